@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.21)
+project(tickline VERSION 0.1.0 LANGUAGES C)
+
+option(TICKLINE_WERROR "Treat warnings as errors" OFF)
+option(TICKLINE_FUZZ "Link the fuzzers with libFuzzer (needs clang)" OFF)
+set(TICKLINE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
+
+include(cmake/Toolchain.cmake)
+include(cmake/Modules.cmake)
+include(cmake/Libraries.cmake)
+
+add_subdirectory(src)
+add_subdirectory(examples)
+add_subdirectory(bench)
+
+enable_testing()
+add_subdirectory(tests)

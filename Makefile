@@ -1,0 +1,41 @@
+# A thin front for the CMake presets. `make PRESET=debug test` picks another one.
+PRESET ?= release
+BUILD := build/$(PRESET)
+
+.PHONY: all demo test test-all lint format fuzz bench clean
+
+all:
+	@scripts/packages build
+	@cmake --preset $(PRESET) --log-level=WARNING >/dev/null
+	@cmake --build $(BUILD)
+
+demo: all
+	$(BUILD)/tickline record --force -o build/demo.tkl -- $(BUILD)/examples/swarm
+	$(BUILD)/tickline summary build/demo.tkl
+
+test: all
+	@scripts/packages test
+	ctest --test-dir $(BUILD) --output-on-failure --parallel 2
+
+test-all: lint
+	$(MAKE) PRESET=sanitizers test
+
+lint: all
+	@scripts/packages lint
+	scripts/lint $(BUILD)
+
+format:
+	@scripts/packages lint
+	scripts/lint --format
+
+fuzz:
+	@scripts/packages fuzz
+	$(MAKE) PRESET=fuzz all
+	scripts/fuzz build/fuzz $(SECONDS_EACH)
+
+bench: all
+	@scripts/packages test
+	python3 bench/run.py $(BUILD) $(ONLY)
+
+clean:
+	rm -rf build

@@ -1,0 +1,29 @@
+# Language, warnings and sanitizers for every target.
+enable_language(CXX) # tests and examples only: the probe's header serves both languages
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_CXX_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wvla -Wformat=2
+                    -Wno-missing-field-initializers
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+add_link_options(-Wl,--as-needed)
+
+if(TICKLINE_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(TICKLINE_SANITIZE)
+    add_compile_options(-fsanitize=${TICKLINE_SANITIZE} -fno-sanitize-recover=all
+                        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${TICKLINE_SANITIZE})
+    add_compile_definitions(TKL_SANITIZED)
+endif()
+if(TICKLINE_FUZZ)
+    add_compile_options(-fsanitize=fuzzer-no-link)
+endif()

@@ -1,0 +1,22 @@
+# Dependencies point one way, down this list. The probe stands apart.
+set(library_modules record sql analysis readers model os base)
+
+set(objects)
+foreach(module ${library_modules})
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${module}/CMakeLists.txt)
+        add_subdirectory(${module})
+        list(APPEND objects $<TARGET_OBJECTS:tkl_${module}>)
+        list(APPEND modules tkl_${module})
+    endif()
+endforeach()
+
+add_library(tickline_library STATIC ${objects})
+set_target_properties(tickline_library PROPERTIES OUTPUT_NAME tickline
+                                                  ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(tickline_library PUBLIC ${modules})
+
+foreach(module cli probe)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${module}/CMakeLists.txt)
+        add_subdirectory(${module})
+    endif()
+endforeach()

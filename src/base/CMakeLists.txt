@@ -1,0 +1,1 @@
+tkl_module(base PkgConfig::XXHASH m)

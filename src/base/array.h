@@ -1,0 +1,45 @@
+// Growing arrays that own their storage. A zeroed one is empty.
+//
+//     TKL_ARRAY(struct point) points = {0};
+//     if (!tkl_array_push(&points, point))
+//         return tkl_fail_memory(err);
+//     free(points.items);
+#pragma once
+
+#include <stdbool.h>
+#include <stdlib.h>
+
+#define TKL_ARRAY(type)  \
+    struct {             \
+        type *items;     \
+        size_t count;    \
+        size_t capacity; \
+    }
+
+// Each is false when memory runs out, and leaves the array as it was. All evaluate `array` twice.
+
+// Makes room for `total` items.
+#define tkl_array_reserve(array, total) \
+    ((total) <= (array)->capacity ||    \
+     tkl_array_grow(&(array)->items, &(array)->capacity, (total), sizeof *(array)->items))
+
+#define tkl_array_push(array, ...)                   \
+    (tkl_array_reserve(array, (array)->count + 1) && \
+     ((array)->items[(array)->count] = (__VA_ARGS__), (array)->count++, true))
+
+// Adds zeroed items until there are at least `total`.
+#define tkl_array_extend(array, total)   \
+    ((total) <= (array)->count ||        \
+     (tkl_array_reserve(array, total) && \
+      tkl_array_zero((array)->items, &(array)->count, (total), sizeof *(array)->items)))
+
+// qsort, which may not be given the NULL of an empty array.
+#define tkl_array_sort(array, compare)                                                       \
+    ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare) \
+                    : (void)0)
+
+// Three-way comparison of two numbers, for such a `compare`.
+#define TKL_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+bool tkl_array_grow(void *items_pointer, size_t *capacity, size_t total, size_t item_size);
+bool tkl_array_zero(void *items, size_t *count, size_t total, size_t item_size);

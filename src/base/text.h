@@ -1,0 +1,16 @@
+// Encodings of text. Everything inside tickline is UTF-8, though a trace may hold invalid bytes.
+#pragma once
+
+#include "base/buffer.h"
+
+#define TKL_REPLACEMENT_CHARACTER "\xef\xbf\xbd"
+
+// Appends UTF-16LE as UTF-8. A surrogate with no partner becomes U+FFFD.
+void tkl_text_put_utf16(struct tkl_buffer *out, struct tkl_str utf16);
+
+// Appends a code point as UTF-8, or U+FFFD for a number that is not a character.
+void tkl_text_put_code_point(struct tkl_buffer *out, uint32_t code_point);
+
+// Takes one character from the front of `text`, which must not be empty. Returns -1, having taken
+// one byte, where the text is not valid UTF-8.
+int32_t tkl_text_take(struct tkl_str *text);

@@ -1,0 +1,1 @@
+tkl_module(model tkl_os PkgConfig::ZSTD)

@@ -1,0 +1,31 @@
+// The part of a trace that a report looks at.
+#pragma once
+
+#include "base/arena.h"
+#include "model/trace.h"
+
+struct tkl_filter {
+    int64_t from_ts, to_ts; // from the first up to, but not including, the second
+    const bool *threads;    // by utid; NULL selects all
+    const bool *processes;  // by upid; NULL selects all
+    size_t thread_count, process_count;
+    bool by_thread; // threads were named, so what belongs to none is left out
+};
+
+#define TKL_FILTER_ALL ((struct tkl_filter){.from_ts = INT64_MIN, .to_ts = INT64_MAX})
+
+// Narrows the filter to the threads and processes that match, by id, by name, or by a pattern with
+// `*` and `?`. Either may be NULL. It is an error if one matches nothing.
+bool tkl_filter_select(struct tkl_filter *filter, struct tkl_trace *trace, const char *thread,
+                       const char *process, struct tkl_arena *arena, struct tkl_error *err);
+
+// Whether it selects what belongs to this thread or, if that is TKL_NONE, to this process.
+bool tkl_filter_has_owner(const struct tkl_filter *filter, int64_t utid, int64_t upid);
+bool tkl_filter_has_track(const struct tkl_filter *filter, struct tkl_trace *trace,
+                          int64_t track_id);
+
+// Whether anything from `ts` to `end_ts` is selected. For a moment, pass the same time twice.
+static inline bool tkl_filter_has_time(const struct tkl_filter *filter, int64_t ts, int64_t end_ts)
+{
+    return (ts < filter->to_ts) & ((end_ts > filter->from_ts) | (ts >= filter->from_ts));
+}

@@ -1,0 +1,9 @@
+// Writes the rows of one stream.
+#pragma once
+
+#include "model/builder.h"
+
+#define TKL_MAX_ROW_BYTES ((size_t)16 << 20) // longer `bytes` are cut, and counted in `stats`
+
+// `row` is the table's struct. `bytes` are copied, in the tables that have them.
+void tkl_rows_append(struct tkl_row_writer *writer, const void *row, struct tkl_str bytes);

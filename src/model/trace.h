@@ -1,0 +1,78 @@
+// A finished trace: catalog tables, names, and streams of blocks with an index over them. Parts of
+// a .tkl are read when first wanted, so opening one costs the same at any size.
+//
+// Everything here may be called from several threads. A damaged block reads as absent and adds to
+// `stats`. Running out of memory or a failed read is sticky: ask tkl_trace_check before trusting a
+// result. Ids inside rows come from a file, so look them up with these functions, which check them.
+#pragma once
+
+#include "base/error.h"
+#include "model/name.h"
+#include "model/schema.h"
+
+struct tkl_trace;
+
+void tkl_trace_destroy(struct tkl_trace *trace);
+bool tkl_trace_check(struct tkl_trace *trace, struct tkl_error *err);
+
+// Reads every block that has not been checked yet, so that `stats` tells of all damage.
+void tkl_trace_verify(struct tkl_trace *trace);
+
+// What a query may allocate for its own work.
+size_t tkl_trace_memory_budget(const struct tkl_trace *trace);
+
+struct tkl_bounds tkl_trace_bounds(struct tkl_trace *trace);
+// The value of a row of `metadata`, or NULL.
+const char *tkl_trace_metadata(struct tkl_trace *trace, const char *name);
+
+// Ids run from 0 to this count less one.
+size_t tkl_trace_name_count(const struct tkl_trace *trace);
+// Never NULL. Valid for as long as the trace.
+const struct tkl_name *tkl_trace_name(struct tkl_trace *trace, int64_t id);
+// The plain name with this text, or 0. Reads every name.
+tkl_name_id tkl_trace_find_name(struct tkl_trace *trace, struct tkl_str text);
+
+// A catalog table, as an array of its struct. Only `stats` can change, as damage is found; read it
+// while no other thread is reading the trace.
+const void *tkl_trace_table(struct tkl_trace *trace, enum tkl_kind kind, size_t *count);
+// NULL when there is no such row.
+const void *tkl_trace_row(struct tkl_trace *trace, enum tkl_kind kind, int64_t id);
+
+// The process that a track belongs to, directly or through its thread, or TKL_NONE.
+int64_t tkl_trace_track_process(struct tkl_trace *trace, const struct tkl_track *track);
+
+// A row's or zone's id is its stream's `first_id` plus its ordinal in the stream.
+struct tkl_stream {
+    enum tkl_kind kind;
+    int64_t owner;
+    int64_t first_id;
+    int64_t row_count;
+    size_t block_count;
+    size_t first_block; // in the index of the whole trace
+};
+
+// The streams of one kind, in order of owner and so of `first_id`.
+const struct tkl_stream *tkl_trace_streams(const struct tkl_trace *trace, enum tkl_kind kind,
+                                           size_t *count);
+// These two are NULL when there is none.
+const struct tkl_stream *tkl_trace_stream(const struct tkl_trace *trace, enum tkl_kind kind,
+                                          int64_t owner);
+const struct tkl_stream *tkl_trace_stream_of_id(const struct tkl_trace *trace, enum tkl_kind kind,
+                                                int64_t id);
+// One more than the greatest id of that kind.
+int64_t tkl_trace_row_count(const struct tkl_trace *trace, enum tkl_kind kind);
+// TKL_NONE when there is no such zone.
+int64_t tkl_trace_slice_id(const struct tkl_trace *trace, int64_t track_id, int64_t ordinal);
+
+// A block holds ordinals `first` to `first + count - 1` (of begins, for zones). Its keys are its
+// first column, which for a span reaches on to its end, or to INT64_MAX if it has none. A zone
+// block's keys run from its track's previous event to its own last, or to INT64_MAX if it ends its
+// track with zones open. So each zone that is open at some time is in a block that covers that
+// time, as one of its own or an inherited one.
+const struct tkl_block *tkl_stream_block(struct tkl_trace *trace, const struct tkl_stream *stream,
+                                         size_t index);
+// The first block from `index` on with keys between the two, inclusive; else `block_count`.
+size_t tkl_stream_seek(struct tkl_trace *trace, const struct tkl_stream *stream, size_t index,
+                       int64_t min_key, int64_t max_key);
+// The block that holds this ordinal; else `block_count`.
+size_t tkl_stream_find(struct tkl_trace *trace, const struct tkl_stream *stream, int64_t ordinal);

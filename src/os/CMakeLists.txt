@@ -1,0 +1,1 @@
+tkl_module(os tkl_base Threads::Threads)

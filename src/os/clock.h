@@ -1,0 +1,7 @@
+// The system's clock.
+#pragma once
+
+#include <stdint.h>
+
+// Never goes back; its origin is arbitrary.
+int64_t tkl_monotonic_ns(void);

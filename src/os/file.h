@@ -1,0 +1,43 @@
+// Files. They are read, never mapped: one that shrinks while open must not crash us, and mapped
+// pages would count as our memory. Every failure names the file.
+#pragma once
+
+#include "base/error.h"
+
+// A zeroed file is closed.
+struct tkl_file {
+    char *path; // for messages
+    int descriptor;
+    int64_t size_bytes; // when opened; -1 for a pipe or a terminal, which cannot be read at offsets
+    char *temporary;    // where a file that is not yet published waits, if it needs a name
+    bool replace;
+};
+
+// "-" is standard input.
+bool tkl_file_open(struct tkl_file *file, const char *path, struct tkl_error *err);
+
+// Creates a file that others can read while it grows. An existing one is an error unless `replace`.
+bool tkl_file_create(struct tkl_file *file, const char *path, bool replace, struct tkl_error *err);
+
+// Creates a file that appears whole at `path` on tkl_file_publish, and otherwise leaves no trace.
+bool tkl_file_create_unpublished(struct tkl_file *file, const char *path, bool replace,
+                                 struct tkl_error *err);
+bool tkl_file_publish(struct tkl_file *file, struct tkl_error *err);
+
+// Creates a nameless file on a real disk: in $TICKLINE_SCRATCH, or else in the first of $TMPDIR,
+// /var/tmp and the current directory that is writable and not kept in memory.
+bool tkl_file_create_scratch(struct tkl_file *file, struct tkl_error *err);
+
+void tkl_file_close(struct tkl_file *file);
+
+// Reads what is available, at least a byte unless the file has ended.
+bool tkl_file_read(struct tkl_file *file, void *data, size_t size, size_t *got,
+                   struct tkl_error *err);
+// Reads `size` bytes, fewer only where the file ends. Safe from several threads.
+bool tkl_file_read_at(const struct tkl_file *file, int64_t offset, void *data, size_t size,
+                      size_t *got, struct tkl_error *err);
+bool tkl_file_write_at(const struct tkl_file *file, int64_t offset, const void *data, size_t size,
+                       struct tkl_error *err);
+
+// Whether both paths, either of which may be "-", lead to one existing file.
+bool tkl_file_same(const char *a, const char *b);

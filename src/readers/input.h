@@ -1,0 +1,33 @@
+// The bytes of a trace, read once from front to back, whether from a file or a pipe.
+#pragma once
+
+#include "base/error.h"
+#include "base/str.h"
+
+#define TKL_INPUT_HEAD_BYTES ((size_t)64 << 10)
+
+struct tkl_input;
+
+// Called now and then with how much of the file has been read; `total` is -1 for a pipe.
+typedef void tkl_progress_fn(void *context, int64_t done_bytes, int64_t total_bytes);
+
+// "-" is standard input. `progress` may be NULL.
+struct tkl_input *tkl_input_open(const char *path, tkl_progress_fn *progress, void *context,
+                                 struct tkl_error *err);
+// Reads borrowed memory, at most `piece_bytes` at a time (0: any amount) after the head.
+struct tkl_input *tkl_input_open_memory(struct tkl_str bytes, size_t piece_bytes,
+                                        struct tkl_error *err);
+void tkl_input_close(struct tkl_input *input);
+
+// For messages.
+const char *tkl_input_name(const struct tkl_input *input);
+
+// The first TKL_INPUT_HEAD_BYTES, or all of a shorter input. Reading still starts at byte 0.
+struct tkl_str tkl_input_head(const struct tkl_input *input);
+
+// Reads up to `size` bytes. `got` is 0 only at the end.
+bool tkl_input_read(struct tkl_input *input, void *data, size_t size, size_t *got,
+                    struct tkl_error *err);
+// The same, but fewer than `size` only at the end.
+bool tkl_input_read_fully(struct tkl_input *input, void *data, size_t size, size_t *got,
+                          struct tkl_error *err);

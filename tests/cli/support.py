@@ -1,0 +1,63 @@
+"""What the command-line tests share. TICKLINE_BUILD names the build folder."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("TICKLINE_BUILD", ROOT / "build/release")).resolve()
+TICKLINE = BUILD / "tickline"
+FIXTURES = ROOT / "tests/fixtures"
+CORPUS = ROOT.parent / "shared/corpus"
+
+needs_corpus = unittest.skipUnless(CORPUS.is_dir(), "../shared/corpus is not here")
+
+
+def expected_values(trace):
+    """The corpus's key-tab-value file for a trace."""
+    stem = trace.name.split(".")[0]
+    lines = (trace.parent / f"{stem}.expected.tsv").read_text().split("\n")
+    return dict(line.split("\t", 1) for line in lines if line)
+
+
+class Case(unittest.TestCase):
+    maxDiff = None
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.tmp = Path(folder.name)
+
+    def tickline(self, *args, status=0, input=b"", **options):
+        """Runs the program in self.tmp. The result's `out` and `err` are text."""
+        done = subprocess.run([TICKLINE, *map(str, args)], input=input, capture_output=True,
+                              cwd=self.tmp, timeout=300, **options)
+        done.out = done.stdout.decode(errors="replace")
+        done.err = done.stderr.decode(errors="replace")
+        self.assertEqual(done.returncode, status, f"{args}\n{done.err}")
+        return done
+
+    def json(self, *args, **options):
+        return json.loads(self.tickline(args[0], "--format", "json", *args[1:], **options).stdout)
+
+    def sql(self, trace, query, *args):
+        """The rows, as tuples. Give the columns distinct names."""
+        return [tuple(row.values()) for row in self.json("sql", *args, trace, query)]
+
+    def value(self, trace, query, *args):
+        [(value,)] = self.sql(trace, query, *args)
+        return value
+
+    def losses(self, trace):
+        return dict(self.sql(trace, "select name, value from stats "
+                                    "where severity != 'info' and value > 0"))
+
+
+def main():
+    """Exits with 77, which ctest shows as skipped, when tests were skipped and none failed."""
+    result = unittest.main(exit=False, verbosity=2).result
+    sys.exit(1 if not result.wasSuccessful() or not result.testsRun else 77 if result.skipped else 0)
