@@ -12,6 +12,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wvla -Wformat=2
                     -Wno-missing-field-initializers
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+add_compile_options(-fwrapv) # arithmetic on numbers from a damaged file wraps; it is never undefined
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 add_link_options(-Wl,--as-needed)
 

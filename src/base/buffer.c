@@ -1,6 +1,5 @@
 #include "base/buffer.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 
 #include "base/array.h"
@@ -22,14 +21,22 @@ uint8_t *tkl_buffer_grow(struct tkl_buffer *out, size_t more)
 
 void tkl_buffer_printf(struct tkl_buffer *out, const char *format, ...)
 {
+    va_list args;
+    va_start(args, format);
+    tkl_buffer_vprintf(out, format, args);
+    va_end(args);
+}
+
+void tkl_buffer_vprintf(struct tkl_buffer *out, const char *format, va_list args)
+{
     for (size_t size = 64;;) {
         char *room = (char *)tkl_buffer_reserve(out, size);
         if (!room)
             return;
-        va_list args;
-        va_start(args, format);
-        int length = vsnprintf(room, size, format, args);
-        va_end(args);
+        va_list copy;
+        va_copy(copy, args);
+        int length = vsnprintf(room, size, format, copy);
+        va_end(copy);
         if (length < 0)
             return;
         if ((size_t)length < size) {

@@ -2,6 +2,8 @@
 // so a writer checks `failed` once at the end. A zeroed buffer is empty.
 #pragma once
 
+#include <stdarg.h>
+
 #include "base/bytes.h"
 #include "base/compiler.h"
 #include "base/str.h"
@@ -16,6 +18,7 @@ struct tkl_buffer {
 void tkl_buffer_deinit(struct tkl_buffer *out);
 uint8_t *tkl_buffer_grow(struct tkl_buffer *out, size_t more);
 TKL_PRINTF(2, 3) void tkl_buffer_printf(struct tkl_buffer *out, const char *format, ...);
+TKL_PRINTF(2, 0) void tkl_buffer_vprintf(struct tkl_buffer *out, const char *format, va_list args);
 
 // Room for `more` bytes at the end, or NULL. The caller adds what it used to `size`.
 static inline uint8_t *tkl_buffer_reserve(struct tkl_buffer *out, size_t more)

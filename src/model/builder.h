@@ -17,9 +17,10 @@ struct tkl_builder;
 struct tkl_trace;
 
 struct tkl_builder_options {
-    size_t memory_bytes;     // for blocks, past which they go to a scratch file; 0 picks a default
-    struct tkl_file *output; // writes this .tkl instead of keeping blocks; the caller closes it
-    bool live;               // keeps `output` readable at every moment. Allows no workers
+    size_t memory_bytes; // for blocks, past which they go to a scratch file; 0 picks a default
+    // Writes this .tkl instead of keeping blocks, and keeps it readable at every moment. Such a
+    // builder allows no workers. The caller closes the file.
+    struct tkl_file *output;
 };
 
 struct tkl_builder *tkl_builder_create(const struct tkl_builder_options *options,
@@ -58,7 +59,7 @@ struct tkl_site {
 tkl_name_id tkl_builder_site(struct tkl_builder *builder, struct tkl_site site);
 // A new site, for zones to use before its true name is known.
 tkl_name_id tkl_builder_reserve_site(struct tkl_builder *builder, struct tkl_site meanwhile);
-// Redefines a reserved site. Not for a live builder, which has written it already.
+// Redefines a reserved site. Not with an `output`, which has it already.
 void tkl_builder_define_site(struct tkl_builder *builder, tkl_name_id id, struct tkl_site site);
 
 // Catalog tables.

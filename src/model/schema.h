@@ -64,7 +64,7 @@ enum tkl_column_type {
 // A zone may have several rows, of which a later one wins where keys repeat.
 #define TKL_ZONE_ARGS_COLUMNS(X) X(ordinal, INT)
 
-// The rest describe the file itself. `text` is the plain name with this one's text.
+// The rest describe the file itself. `text` is the plain name with the same text as this one.
 #define TKL_NAME_ROW_COLUMNS(X) X(text, NAME) X(category, NAME) X(file, NAME) X(line, INT)
 #define TKL_STREAM_ROW_COLUMNS(X) X(kind, INT) X(owner, INT) X(blocks, INT) X(rows, INT)
 // The bytes of a zone block's row say how the zones still open at its end turn out.

@@ -48,7 +48,8 @@ struct tkl_stream {
     int64_t first_id;
     int64_t row_count;
     size_t block_count;
-    size_t first_block; // in the index of the whole trace
+    const struct tkl_block_list *list; // its index if that is in memory, else NULL
+    size_t first_block;                // and then its place in the file's index
 };
 
 // The streams of one kind, in order of owner and so of `first_id`.
@@ -76,3 +77,7 @@ size_t tkl_stream_seek(struct tkl_trace *trace, const struct tkl_stream *stream,
                        int64_t min_key, int64_t max_key);
 // The block that holds this ordinal; else `block_count`.
 size_t tkl_stream_find(struct tkl_trace *trace, const struct tkl_stream *stream, int64_t ordinal);
+
+// Puts these, in order of time, in place of the trace's own frames. No other thread may be reading.
+bool tkl_trace_replace_frames(struct tkl_trace *trace, const struct tkl_frame *frames, size_t count,
+                              struct tkl_error *err);

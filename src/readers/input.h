@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/str.h"
+#include "os/file.h"
 
 #define TKL_INPUT_HEAD_BYTES ((size_t)64 << 10)
 
@@ -14,7 +15,7 @@ typedef void tkl_progress_fn(void *context, int64_t done_bytes, int64_t total_by
 // "-" is standard input. `progress` may be NULL.
 struct tkl_input *tkl_input_open(const char *path, tkl_progress_fn *progress, void *context,
                                  struct tkl_error *err);
-// Reads borrowed memory, at most `piece_bytes` at a time (0: any amount) after the head.
+// Reads borrowed memory, at most `piece_bytes` at a time (0: any amount).
 struct tkl_input *tkl_input_open_memory(struct tkl_str bytes, size_t piece_bytes,
                                         struct tkl_error *err);
 void tkl_input_close(struct tkl_input *input);
@@ -31,3 +32,7 @@ bool tkl_input_read(struct tkl_input *input, void *data, size_t size, size_t *go
 // The same, but fewer than `size` only at the end.
 bool tkl_input_read_fully(struct tkl_input *input, void *data, size_t size, size_t *got,
                           struct tkl_error *err);
+
+// Hands over the whole input as a file that can be read at offsets: itself if it is one, else a
+// scratch copy. Call it before any read.
+bool tkl_input_take_file(struct tkl_input *input, struct tkl_file *file, struct tkl_error *err);

@@ -1,0 +1,5 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_executable(tickline ${sources})
+set_target_properties(tickline PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_compile_definitions(tickline PRIVATE TKL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tickline ${modules} PkgConfig::EDIT)

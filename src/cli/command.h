@@ -1,0 +1,59 @@
+// What a command is, and how it gets its arguments. Each has a file here and a row in main.c.
+#pragma once
+
+#include "base/error.h"
+
+enum tkl_exit {
+    TKL_EXIT_DONE,
+    TKL_EXIT_FAILED,
+    TKL_EXIT_USAGE,
+};
+
+struct tkl_option {
+    const char *name;  // NULL ends a list
+    const char *value; // what to call it in the help; NULL if the option takes none
+    const char *help;
+    char letter;
+};
+
+#define TKL_MAX_OPTIONS 32
+
+struct tkl_arguments {
+    const struct tkl_command *command;
+    char **operands; // ends with NULL
+    int operand_count;
+    const struct tkl_option *options[TKL_MAX_OPTIONS];
+    const char *values[TKL_MAX_OPTIONS];
+    size_t option_count;
+};
+
+struct tkl_command {
+    const char *name;
+    const char *operands;                // for the usage line
+    const char *purpose;                 // one line
+    const char *details;                 // a paragraph or two, each line ended
+    const char *examples;                // each line indented and ended
+    const struct tkl_option *options[5]; // lists, in the order of the help
+    int min_operands, max_operands;
+    bool runs_program;                            // options end at the first operand
+    int (*run)(const struct tkl_arguments *args); // returns the exit status
+};
+
+// Parses the words from the command's name on, and runs it or prints its help.
+int tkl_command_run(const struct tkl_command *command, int argc, char **argv);
+
+// An option's value, "" for one that takes none, or NULL if it was not given.
+const char *tkl_option(const struct tkl_arguments *args, const char *name);
+
+// These leave the value alone if the option was not given, and fail with a usage error.
+bool tkl_option_duration(const struct tkl_arguments *args, const char *name, int64_t *ns,
+                         struct tkl_error *err);
+bool tkl_option_size(const struct tkl_arguments *args, const char *name, int64_t *bytes,
+                     struct tkl_error *err);
+bool tkl_option_count(const struct tkl_arguments *args, const char *name, int64_t *count,
+                      struct tkl_error *err);
+
+#define tkl_fail_usage(err, ...) tkl_fail(err, TKL_ERROR_USAGE, TKL_NO_OFFSET, __VA_ARGS__)
+
+// Prints the error and returns the exit status for it.
+int tkl_command_fail(const struct tkl_arguments *args, const struct tkl_error *err);

@@ -1,0 +1,17 @@
+// Keeps text from a trace as text, wherever it is sent.
+#pragma once
+
+#include "base/buffer.h"
+
+// What is not printable, and bytes that are not UTF-8, become \n, \x1b and the like. Text wider
+// than `max_columns` is cut, with an ellipsis. Returns the columns taken.
+size_t tkl_escape_terminal(struct tkl_buffer *out, struct tkl_str text, size_t max_columns);
+
+// Tab, newline, carriage return and backslash become \t, \n, \r and \\.
+void tkl_escape_tsv(struct tkl_buffer *out, struct tkl_str text);
+
+// Quoted as in RFC 4180. What a spreadsheet would take for a formula gets an apostrophe first.
+void tkl_escape_csv(struct tkl_buffer *out, struct tkl_str text);
+
+// A JSON string. Bytes that are not UTF-8 become U+FFFD.
+void tkl_escape_json(struct tkl_buffer *out, struct tkl_str text);

@@ -1,0 +1,17 @@
+// Everything that goes to standard error. Text from a trace is made safe for the terminal here.
+#pragma once
+
+#include "model/trace.h"
+
+// A line, as it is.
+TKL_PRINTF(1, 2) void tkl_message(const char *format, ...);
+void tkl_message_error(const struct tkl_error *err);
+
+// Whether a row of `stats` is something to warn of.
+bool tkl_is_loss(struct tkl_trace *trace, const struct tkl_stats *stat);
+// A warning for each of those. `file` names the trace.
+void tkl_message_losses(struct tkl_trace *trace, const char *file);
+
+// A tkl_progress_fn. Draws a bar if standard error is a terminal and the reading takes a while.
+void tkl_progress_show(void *context, int64_t done_bytes, int64_t total_bytes);
+void tkl_progress_clear(void);

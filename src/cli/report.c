@@ -1,0 +1,109 @@
+#include "cli/report.h"
+
+#include "base/units.h"
+#include "cli/message.h"
+#include "os/terminal.h"
+#include "readers/open.h"
+
+const struct tkl_option tkl_format_options[] = {
+    {"format", "FORMAT", "table (the default), tsv, csv or json"},
+    {0},
+};
+
+const struct tkl_option tkl_filter_options[] = {
+    {"thread", "THREAD", "only this thread: a name, an id, or a pattern like 'Worker*'"},
+    {"process", "PROCESS", "only this process, likewise"},
+    {"from", "TIME", "start here: 1.5s into the trace, or a bare ts in nanoseconds"},
+    {"to", "TIME", "stop here, likewise"},
+    {"frame-zone", "NAME", "treat each zone of this name as a frame"},
+    {0},
+};
+
+const struct tkl_option tkl_reading_options[] = {
+    {"memory", "SIZE", "keep the trace within this; the rest goes to disk (default 512M)"},
+    {0},
+};
+
+bool tkl_option_format(const struct tkl_arguments *args, enum tkl_format *format,
+                       struct tkl_error *err)
+{
+    static const char *const names[] = {"table", "tsv", "csv", "json"};
+    const char *name = tkl_option(args, "format");
+    for (size_t i = 0; i < TKL_COUNT_OF(names); i++) {
+        *format = (enum tkl_format)i;
+        if (!name || strcmp(name, names[i]) == 0)
+            return true;
+    }
+    return tkl_fail_usage(err, "--format takes table, tsv, csv or json, not \"%s\"", name);
+}
+
+// A time with a unit counts from `start_ts`.
+static bool read_time(const struct tkl_arguments *args, const char *name, int64_t start_ts,
+                      int64_t *ts, struct tkl_error *err)
+{
+    const char *text = tkl_option(args, name);
+    if (!text || tkl_parse_integer(text, ts))
+        return true;
+    if (!tkl_option_duration(args, name, ts, err))
+        return false;
+    *ts = tkl_add_clamped(start_ts, *ts);
+    return true;
+}
+
+static bool read_times(struct tkl_report *report, int64_t start_ts, struct tkl_error *err)
+{
+    report->filter = TKL_FILTER_ALL;
+    return read_time(report->args, "from", start_ts, &report->filter.from_ts, err) &&
+           read_time(report->args, "to", start_ts, &report->filter.to_ts, err);
+}
+
+static bool apply_filter(struct tkl_report *report, struct tkl_error *err)
+{
+    const struct tkl_arguments *args = report->args;
+    struct tkl_filter *filter = &report->filter;
+    struct tkl_bounds bounds = tkl_trace_bounds(report->trace);
+    if (!read_times(report, bounds.start_ts, err))
+        return false;
+    if (filter->from_ts >= filter->to_ts)
+        return tkl_fail_usage(err, "--from must come before --to");
+    if (filter->from_ts > bounds.end_ts || filter->to_ts <= bounds.start_ts)
+        tkl_message("tickline: warning: %s: --from and --to miss the trace, which lasts %s from ts "
+                    "%lld; a time with a unit counts from there",
+                    report->file, tkl_label_duration(bounds.end_ts - bounds.start_ts).text,
+                    (long long)bounds.start_ts);
+    return tkl_filter_select(filter, report->trace, tkl_option(args, "thread"),
+                             tkl_option(args, "process"), &report->arena, err);
+}
+
+bool tkl_report_open(struct tkl_report *report, const struct tkl_arguments *args,
+                     struct tkl_error *err)
+{
+    const char *path = args->operands[0];
+    *report = (struct tkl_report){args, strcmp(path, "-") == 0 ? "standard input" : path};
+    int64_t memory_bytes = 0;
+    // Bad usage is refused before a long read.
+    if (!tkl_option_format(args, &report->format, err) ||
+        !tkl_option_size(args, "memory", &memory_bytes, err) || !read_times(report, 0, err))
+        return false;
+    struct tkl_read_options options = {.memory_bytes = (size_t)memory_bytes,
+                                       .symbols_directory = tkl_option(args, "symbols"),
+                                       .progress = tkl_progress_show};
+    tkl_survive_file_limit();
+    report->trace = tkl_trace_open(path, &options, err);
+    tkl_progress_clear();
+    return report->trace && apply_filter(report, err);
+}
+
+int tkl_report_close(struct tkl_report *report, bool ok, struct tkl_error *err)
+{
+    if (report->trace)
+        tkl_message_losses(report->trace, report->file);
+    ok = ok && tkl_trace_check(report->trace, err);
+    tkl_trace_destroy(report->trace);
+    tkl_arena_deinit(&report->arena);
+    if (ok)
+        return TKL_EXIT_DONE;
+    if (err->kind != TKL_ERROR_USAGE)
+        tkl_error_name_file(err, report->file);
+    return tkl_command_fail(report->args, err);
+}

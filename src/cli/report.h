@@ -1,0 +1,36 @@
+// What the commands that read a trace share: their options, opening it, and the closing warnings.
+#pragma once
+
+#include "cli/command.h"
+#include "cli/value.h"
+#include "model/filter.h"
+#include "readers/reader.h"
+
+// Lists for a command's `options`.
+extern const struct tkl_option tkl_format_options[]; // --format
+extern const struct tkl_option
+    tkl_filter_options[]; // --thread, --process, --from, --to, --frame-zone
+extern const struct tkl_option tkl_reading_options[]; // --memory
+
+struct tkl_report {
+    const struct tkl_arguments *args;
+    const char *file; // for messages
+    struct tkl_trace *trace;
+    struct tkl_filter filter;
+    enum tkl_format format;
+    struct tkl_arena arena;
+};
+
+bool tkl_option_format(const struct tkl_arguments *args, enum tkl_format *format,
+                       struct tkl_error *err);
+
+// Opens the first operand. Whatever this returns, call tkl_report_close.
+bool tkl_report_open(struct tkl_report *report, const struct tkl_arguments *args,
+                     struct tkl_error *err);
+// Prints the trace's losses, and the error unless `ok`. Returns the exit status.
+int tkl_report_close(struct tkl_report *report, bool ok, struct tkl_error *err);
+
+static inline struct tkl_value tkl_name_value(struct tkl_trace *trace, int64_t name)
+{
+    return tkl_text_value(tkl_name_text(tkl_trace_name(trace, name)));
+}

@@ -1,0 +1,179 @@
+// A builder's life, and what it shares among its writers.
+#include <stdio.h>
+
+#include "model/builder_state.h"
+
+#define SMALL_BUFFER_BYTES 4096
+
+struct tkl_builder *tkl_builder_create(const struct tkl_builder_options *options,
+                                       struct tkl_error *err)
+{
+    struct tkl_builder *builder = calloc(1, sizeof *builder);
+    if (!builder) {
+        tkl_fail_memory(err);
+        return NULL;
+    }
+    struct tkl_trace *trace = tkl_trace_create(options->memory_bytes, err);
+    builder->trace = trace;
+    builder->bounds = TKL_NO_BOUNDS;
+    bool ok = trace != NULL;
+    if (ok) {
+        trace->stored.tkl = options->output;
+        builder->store = options->output ? &trace->stored : &trace->scratch;
+        tkl_builder_add(builder, TKL_KIND_PROCESS); // TKL_IDLE
+        tkl_builder_add(builder, TKL_KIND_THREAD);
+    }
+    if (ok && options->output) {
+        builder->file = malloc(sizeof *builder->file);
+        ok = builder->file ? tkl_file_writer_init(builder->file, trace, builder->store, err) &&
+                                 tkl_builder_checkpoint(builder, err)
+                           : tkl_fail_memory(err);
+    }
+    if (ok && tkl_builder_check(builder, err))
+        return builder;
+    tkl_builder_destroy(builder);
+    return NULL;
+}
+
+void tkl_builder_destroy(struct tkl_builder *builder)
+{
+    if (!builder)
+        return;
+    for (size_t i = 0; i < builder->writers.count; i++) {
+        builder->writers.items[i]->destroy(builder->writers.items[i]);
+        free(builder->writers.items[i]);
+    }
+    if (builder->file)
+        tkl_file_writer_deinit(builder->file);
+    free(builder->file);
+    free(builder->writers.items);
+    tkl_map_deinit(&builder->writer_of);
+    tkl_map_deinit(&builder->sites);
+    tkl_map_deinit(&builder->ids);
+    tkl_trace_destroy(builder->trace);
+    free(builder);
+}
+
+bool tkl_builder_check(struct tkl_builder *builder, struct tkl_error *err)
+{
+    return tkl_trace_check(builder->trace, err);
+}
+
+void tkl_builder_fail(struct tkl_builder *builder, const struct tkl_error *err)
+{
+    tkl_trace_fail(builder->trace, err);
+}
+
+bool tkl_builder_allocated(struct tkl_builder *builder, bool allocated)
+{
+    return tkl_trace_allocated(builder->trace, allocated);
+}
+
+void tkl_builder_cover(struct tkl_builder *builder, int64_t start_ts, int64_t end_ts)
+{
+    tkl_mutex_lock(&builder->mutex);
+    tkl_bounds_widen(&builder->bounds, (struct tkl_bounds){start_ts, end_ts});
+    tkl_mutex_unlock(&builder->mutex);
+}
+
+void tkl_builder_count(struct tkl_builder *builder, const struct tkl_stat *stat, int64_t count)
+{
+    tkl_trace_tally(builder->trace, stat, count, TKL_NO_OFFSET, NULL);
+}
+
+void tkl_builder_report(struct tkl_builder *builder, const struct tkl_stat *stat, int64_t count,
+                        int64_t offset, const char *format, ...)
+{
+    char detail[256];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(detail, sizeof detail, format, args);
+    va_end(args);
+    tkl_trace_tally(builder->trace, stat, count, offset, detail);
+}
+
+static struct tkl_writer *add_writer(struct tkl_builder *builder, enum tkl_kind kind, int64_t owner,
+                                     size_t size, void (*init)(struct tkl_writer *))
+{
+    struct tkl_block_list *list = tkl_trace_add_list(builder->trace, builder->store, kind, owner);
+    struct tkl_writer *writer = list ? calloc(1, size) : NULL;
+    if (!writer || !tkl_array_push(&builder->writers, writer)) {
+        free(writer);
+        return NULL;
+    }
+    *writer = (struct tkl_writer){builder, list};
+    init(writer);
+    return tkl_map_set(&builder->writer_of, kind, (uint64_t)owner, builder->writers.count) ? writer
+                                                                                           : NULL;
+}
+
+struct tkl_writer *tkl_builder_writer(struct tkl_builder *builder, enum tkl_kind kind,
+                                      int64_t owner, size_t size, void (*init)(struct tkl_writer *))
+{
+    if (owner < 0 || owner > UINT32_MAX)
+        return NULL;
+    tkl_mutex_lock(&builder->mutex);
+    size_t found = tkl_map_get(&builder->writer_of, kind, (uint64_t)owner);
+    struct tkl_writer *writer =
+        found ? builder->writers.items[found - 1] : add_writer(builder, kind, owner, size, init);
+    tkl_mutex_unlock(&builder->mutex);
+    tkl_builder_allocated(builder, writer != NULL);
+    return writer;
+}
+
+bool tkl_builder_grant(struct tkl_builder *builder, size_t from_bytes, size_t to_bytes)
+{
+    if (to_bytes > SMALL_BUFFER_BYTES &&
+        builder->buffered_bytes + (to_bytes - from_bytes) > builder->trace->memory_bytes)
+        return false;
+    builder->buffered_bytes += to_bytes - from_bytes;
+    return true;
+}
+
+void tkl_builder_release(struct tkl_builder *builder, size_t bytes)
+{
+    builder->buffered_bytes -= bytes;
+}
+
+bool tkl_builder_prepare_block(struct tkl_builder *builder)
+{
+    // A block must not reach the file ahead of the names and tracks that it refers to.
+    struct tkl_error err;
+    if (!builder->trace->failed && builder->file &&
+        !tkl_file_writer_update(builder->file, false, &err))
+        tkl_builder_fail(builder, &err);
+    return !builder->trace->failed;
+}
+
+static void seal_all(struct tkl_builder *builder)
+{
+    for (size_t i = 0; i < builder->writers.count; i++)
+        builder->writers.items[i]->seal(builder->writers.items[i]);
+    tkl_trace_widen_bounds(builder->trace, builder->bounds);
+}
+
+bool tkl_builder_checkpoint(struct tkl_builder *builder, struct tkl_error *err)
+{
+    seal_all(builder);
+    if (!builder->trace->failed && builder->file &&
+        !tkl_file_writer_update(builder->file, true, err))
+        tkl_builder_fail(builder, err);
+    return tkl_builder_check(builder, err);
+}
+
+bool tkl_builder_finish(struct tkl_builder *builder, struct tkl_error *err)
+{
+    struct tkl_trace *trace = builder->trace;
+    seal_all(builder);
+    if (!trace->failed && tkl_trace_list_streams(trace) && builder->file &&
+        !tkl_file_writer_finish(builder->file, trace->lists.items, trace->lists.count, err))
+        tkl_builder_fail(builder, err);
+    return tkl_builder_check(builder, err);
+}
+
+struct tkl_trace *tkl_builder_take(struct tkl_builder *builder)
+{
+    struct tkl_trace *trace = builder->trace;
+    builder->trace = NULL;
+    return trace;
+}

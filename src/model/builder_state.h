@@ -1,0 +1,42 @@
+// The inside of a builder, for the writers that feed it.
+#pragma once
+
+#include "model/builder.h"
+#include "model/file_writer.h"
+
+// What zone and row writers start with.
+struct tkl_writer {
+    struct tkl_builder *builder;
+    struct tkl_block_list *list;
+    void (*seal)(struct tkl_writer *writer); // stores what is buffered
+    void (*destroy)(struct tkl_writer *writer);
+};
+
+struct tkl_builder {
+    struct tkl_trace *trace;
+    struct tkl_store *store;
+    struct tkl_file_writer *file; // with an output
+    atomic_size_t buffered_bytes; // in all the writers
+
+    struct tkl_mutex mutex;   // for these three
+    struct tkl_map writer_of; // by kind and owner
+    TKL_ARRAY(struct tkl_writer *) writers;
+    struct tkl_bounds bounds;
+
+    struct tkl_map sites; // under the names' mutex
+    struct tkl_map ids;   // of catalog rows that are made on first use
+    int64_t nowhere[TKL_MAX_COLUMNS];
+};
+
+// The stream's writer, made on first use from `size` zeroed bytes and passed to `init`; or NULL.
+struct tkl_writer *tkl_builder_writer(struct tkl_builder *builder, enum tkl_kind kind,
+                                      int64_t owner, size_t size,
+                                      void (*init)(struct tkl_writer *));
+
+// Whether a writer may grow a buffer from one size to another. A small one always may. Otherwise
+// the writer seals a short block, so thousands of tracks fit in the budget together.
+bool tkl_builder_grant(struct tkl_builder *builder, size_t from_bytes, size_t to_bytes);
+void tkl_builder_release(struct tkl_builder *builder, size_t bytes);
+
+// Call before storing a block. False if the builder has failed.
+bool tkl_builder_prepare_block(struct tkl_builder *builder);

@@ -1,0 +1,66 @@
+#include "model/filter.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "os/glob.h"
+
+static bool matches(struct tkl_trace *trace, const char *wanted, int64_t id, int64_t name)
+{
+    char number[24];
+    snprintf(number, sizeof number, "%" PRId64, id);
+    const char *text = tkl_trace_name(trace, name)->text;
+    return (id != TKL_NONE && strcmp(wanted, number) == 0) ||
+           (text && (strcmp(wanted, text) == 0 || tkl_glob_matches(wanted, text)));
+}
+
+static bool nothing_matches(const char *what, const char *wanted, struct tkl_error *err)
+{
+    return tkl_fail(err, TKL_ERROR_MALFORMED, TKL_NO_OFFSET, "no %s matches \"%s\"", what, wanted);
+}
+
+bool tkl_filter_select(struct tkl_filter *filter, struct tkl_trace *trace, const char *thread,
+                       const char *process, struct tkl_arena *arena, struct tkl_error *err)
+{
+    if (!thread && !process)
+        return true;
+    const struct tkl_thread *threads =
+        tkl_trace_table(trace, TKL_KIND_THREAD, &filter->thread_count);
+    const struct tkl_process *processes =
+        tkl_trace_table(trace, TKL_KIND_PROCESS, &filter->process_count);
+    bool *has_thread = tkl_arena_new(arena, bool, filter->thread_count);
+    bool *has_process = tkl_arena_new(arena, bool, filter->process_count);
+    if (!has_thread || !has_process)
+        return tkl_fail_memory(err);
+    filter->threads = has_thread;
+    filter->processes = process ? has_process : NULL;
+
+    bool any = !process;
+    for (size_t i = 0; process && i < filter->process_count; i++)
+        any |= has_process[i] = matches(trace, process, processes[i].pid, processes[i].name);
+    if (!any)
+        return nothing_matches("process", process, err);
+    any = !thread;
+    for (size_t i = 0; i < filter->thread_count; i++) {
+        any |= has_thread[i] = tkl_filter_has_owner(filter, TKL_NONE, threads[i].upid) &&
+                               (!thread || matches(trace, thread, threads[i].tid, threads[i].name));
+    }
+    filter->by_thread = thread != NULL;
+    return any || nothing_matches("thread", thread, err);
+}
+
+bool tkl_filter_has_owner(const struct tkl_filter *filter, int64_t utid, int64_t upid)
+{
+    if (utid != TKL_NONE)
+        return !filter->threads || ((uint64_t)utid < filter->thread_count && filter->threads[utid]);
+    return !filter->by_thread && (!filter->processes || ((uint64_t)upid < filter->process_count &&
+                                                         filter->processes[upid]));
+}
+
+bool tkl_filter_has_track(const struct tkl_filter *filter, struct tkl_trace *trace,
+                          int64_t track_id)
+{
+    const struct tkl_track *track = tkl_trace_row(trace, TKL_KIND_TRACK, track_id);
+    return tkl_filter_has_owner(filter, track ? track->utid : TKL_NONE,
+                                track ? track->upid : TKL_NONE);
+}

@@ -1,0 +1,253 @@
+#include "model/row_block.h"
+
+#include "base/heap.h"
+
+enum transform {
+    ABOVE_LEAST, // each value less the least of them
+    STEPS,       // each value less the one before, zigzagged
+};
+
+enum {
+    MOST_ROWS = 1 << 20 // in the root of the index, the one block that has no other bound
+};
+
+void tkl_rows_deinit(struct tkl_rows *rows)
+{
+    free(rows->cells.items);
+    free(rows->byte_ends.items);
+    tkl_buffer_deinit(&rows->bytes);
+    *rows = (struct tkl_rows){0};
+}
+
+void tkl_rows_reset(struct tkl_rows *rows, enum tkl_kind kind, int64_t first)
+{
+    rows->count = rows->byte_ends.count = rows->bytes.size = 0;
+    rows->width = tkl_schema_of(kind)->column_count;
+    rows->first = first;
+}
+
+bool tkl_rows_push(struct tkl_rows *rows, const void *row, struct tkl_str bytes)
+{
+    if (!tkl_array_reserve(&rows->cells, (rows->count + 1) * rows->width))
+        return false;
+    if (bytes.size || rows->bytes.size) {
+        tkl_buffer_put_str(&rows->bytes, bytes);
+        if (rows->bytes.failed || !tkl_array_extend(&rows->byte_ends, rows->count) ||
+            !tkl_array_push(&rows->byte_ends, rows->bytes.size))
+            return false;
+    }
+    const int64_t *from = row;
+    int64_t *to = rows->cells.items + rows->count++ * rows->width;
+    for (size_t i = 0; i < rows->width; i++)
+        to[i] = from[i];
+    return true;
+}
+
+static int64_t key_of(const struct tkl_rows *rows, size_t row)
+{
+    return rows->cells.items[row * rows->width];
+}
+
+// Merges the runs that are in order already: there are seldom more than a few.
+bool tkl_rows_sort(struct tkl_rows *rows)
+{
+    struct tkl_heap runs = {0};
+    bool ok = true;
+    for (size_t i = 1; ok && i < rows->count; i++) {
+        if (key_of(rows, i) < key_of(rows, i - 1))
+            ok = tkl_heap_push(&runs, key_of(rows, i), i);
+    }
+    if (ok && runs.count) {
+        struct tkl_rows sorted = {.width = rows->width, .first = rows->first};
+        ok = tkl_heap_push(&runs, key_of(rows, 0), 0) &&
+             tkl_array_reserve(&sorted.cells, rows->cells.capacity);
+        while (ok && runs.count) {
+            size_t row = runs.items[0].source++;
+            ok = tkl_rows_push(&sorted, tkl_rows_at(rows, row), tkl_rows_bytes(rows, row));
+            if (row + 1 < rows->count && key_of(rows, row + 1) >= key_of(rows, row))
+                tkl_heap_update(&runs, key_of(rows, row + 1));
+            else
+                tkl_heap_pop(&runs);
+        }
+        tkl_rows_deinit(rows);
+        *rows = sorted;
+    }
+    free(runs.items);
+    return ok;
+}
+
+// `endless` stands for the end of a span that has none.
+static struct tkl_bounds key_range(const struct tkl_rows *rows, enum tkl_kind kind, int64_t endless)
+{
+    enum tkl_shape shape = tkl_schema_of(kind)->shape;
+    struct tkl_bounds range = {INT64_MAX, INT64_MIN};
+    for (size_t i = 0; i < rows->count && (shape >= TKL_SHAPE_KEYED || kind == TKL_KIND_BLOCK);
+         i++) {
+        const int64_t *row = tkl_rows_at(rows, i);
+        int64_t low = row[0], high = row[0];
+        if (kind == TKL_KIND_BLOCK) {
+            const struct tkl_block *block = tkl_rows_at(rows, i);
+            low = block->min_key;
+            high = block->max_key;
+        } else if (shape == TKL_SHAPE_SPANS) {
+            high = row[1] < 0 ? TKL_MAX(low, endless) : tkl_add_clamped(low, row[1]);
+        }
+        range.start_ts = TKL_MIN(range.start_ts, low);
+        range.end_ts = TKL_MAX(range.end_ts, high);
+    }
+    return range;
+}
+
+struct tkl_block tkl_rows_describe(const struct tkl_rows *rows, enum tkl_kind kind)
+{
+    struct tkl_bounds keys = key_range(rows, kind, INT64_MAX);
+    return (struct tkl_block){.kind = kind,
+                              .first = rows->first,
+                              .count = (int64_t)rows->count,
+                              .min_key = keys.start_ts,
+                              .max_key = keys.end_ts};
+}
+
+struct tkl_bounds tkl_rows_bounds(const struct tkl_rows *rows, enum tkl_kind kind)
+{
+    return key_range(rows, kind, INT64_MIN);
+}
+
+static void encode_column(struct tkl_payload *out, const int64_t *cells, size_t width, size_t count,
+                          uint64_t *values)
+{
+    int64_t least = INT64_MAX;
+    for (size_t i = 0; i < count; i++)
+        least = TKL_MIN(least, cells[i * width]);
+    // A sample is enough to tell which form has fewer bits.
+    size_t plain_bits = 0, step_bits = 0;
+    for (size_t i = 1; i < count; i += 1 + count / 128) {
+        plain_bits += tkl_highest_bit((uint64_t)(cells[i * width] - least) | 1);
+        step_bits += tkl_highest_bit(tkl_zigzag(cells[i * width] - cells[(i - 1) * width]) | 1);
+    }
+    enum transform transform = step_bits < plain_bits ? STEPS : ABOVE_LEAST;
+    int64_t base = transform == STEPS ? cells[0] : least;
+    tkl_buffer_put_u8(&out->bytes, (uint8_t)transform);
+    tkl_buffer_put_varint(&out->bytes, tkl_zigzag(base));
+    if (transform == STEPS) {
+        for (size_t i = 0; i < count; base = cells[i++ * width])
+            values[i] = tkl_zigzag(cells[i * width] - base);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            values[i] = (uint64_t)(cells[i * width] - base);
+    }
+    tkl_column_pack(out, values, count);
+}
+
+static bool encode(const struct tkl_rows *rows, struct tkl_workspace *work)
+{
+    struct tkl_payload *out = &work->payload;
+    if (!tkl_array_reserve(&work->numbers, rows->count))
+        return false;
+    uint64_t *values = work->numbers.items;
+    tkl_buffer_put_varint(&out->bytes, rows->width);
+    for (size_t column = 0; column < rows->width; column++)
+        encode_column(out, rows->cells.items + column, rows->width, rows->count, values);
+    tkl_buffer_put_varint(&out->bytes, rows->bytes.size);
+    if (rows->bytes.size) {
+        for (size_t i = 0; i < rows->count; i++)
+            values[i] = tkl_rows_bytes(rows, i).size;
+        tkl_column_pack(out, values, rows->count);
+        tkl_buffer_put_str(&out->bytes, tkl_buffer_str(&rows->bytes));
+    }
+    return true;
+}
+
+bool tkl_rows_put(const struct tkl_rows *rows, enum tkl_kind kind, int64_t owner,
+                  struct tkl_store *store, struct tkl_block *block, struct tkl_error *err)
+{
+    *block = tkl_rows_describe(rows, kind);
+    struct tkl_workspace *work = tkl_store_lend(store);
+    bool ok = work && encode(rows, work) ? tkl_store_put(store, work, owner, block, err)
+                                         : tkl_fail_memory(err);
+    tkl_store_take_back(store, work);
+    return ok;
+}
+
+// With no `cells`, passes over a column that a later release added.
+static void decode_column(struct tkl_cursor *in, int64_t *cells, size_t width, size_t count,
+                          uint64_t *values)
+{
+    unsigned transform = tkl_cursor_u8(in);
+    int64_t base = tkl_unzigzag(tkl_cursor_varint(in));
+    tkl_column_unpack(in, values, values + count, count);
+    if (transform > STEPS)
+        tkl_cursor_fail(in);
+    if (in->failed || !cells)
+        return;
+    if (transform == STEPS) {
+        for (size_t i = 0; i < count; i++)
+            cells[i * width] = base += tkl_unzigzag(values[i]);
+    } else {
+        for (size_t i = 0; i < count; i++)
+            cells[i * width] = base + (int64_t)values[i];
+    }
+}
+
+static bool decode_bytes(struct tkl_rows *rows, struct tkl_cursor *in, size_t count,
+                         uint64_t *spare)
+{
+    uint64_t size = tkl_cursor_varint(in);
+    if (!size)
+        return true;
+    if (!tkl_array_reserve(&rows->byte_ends, count))
+        return false;
+    uint64_t *ends = rows->byte_ends.items;
+    tkl_column_unpack(in, ends, spare, count);
+    uint64_t end = 0;
+    for (size_t i = 0; i < count && !in->failed; i++) {
+        if (ends[i] > size - end)
+            tkl_cursor_fail(in);
+        ends[i] = end += ends[i];
+    }
+    rows->byte_ends.count = count;
+    tkl_buffer_put_str(&rows->bytes, tkl_cursor_str(in, size));
+    return !rows->bytes.failed;
+}
+
+static bool decode(struct tkl_rows *rows, struct tkl_str payload, const struct tkl_block *block,
+                   struct tkl_workspace *work, struct tkl_error *err)
+{
+    const struct tkl_schema *schema = tkl_schema_of(block->kind);
+    struct tkl_cursor in = tkl_cursor_of(payload);
+    size_t count = (size_t)block->count;
+    size_t stored = tkl_cursor_varint(&in);
+    if (!count || count > (block->kind == TKL_KIND_BLOCK ? MOST_ROWS : TKL_BLOCK_ROWS) ||
+        stored > 4 * TKL_MAX_COLUMNS)
+        return tkl_fail(err, TKL_ERROR_MALFORMED, block->offset, "a block has an impossible size");
+    if (!tkl_array_reserve(&rows->cells, count * rows->width) ||
+        !tkl_array_reserve(&work->numbers, 2 * count))
+        return tkl_fail_memory(err);
+    for (size_t column = 0; column < stored; column++)
+        decode_column(&in, column < rows->width ? rows->cells.items + column : NULL, rows->width,
+                      count, work->numbers.items);
+    for (size_t column = stored; column < rows->width; column++) {
+        for (size_t i = 0; i < count; i++)
+            rows->cells.items[i * rows->width + column] =
+                tkl_column_default(&schema->columns[column]);
+    }
+    if (!decode_bytes(rows, &in, count, work->numbers.items))
+        return tkl_fail_memory(err);
+    if (in.failed)
+        return tkl_fail(err, TKL_ERROR_MALFORMED, block->offset, "a block of rows is malformed");
+    rows->count = count;
+    return true;
+}
+
+bool tkl_rows_get(struct tkl_rows *rows, struct tkl_store *store, const struct tkl_block *block,
+                  struct tkl_error *err)
+{
+    tkl_rows_reset(rows, (enum tkl_kind)block->kind, block->first);
+    struct tkl_workspace *work = tkl_store_lend(store);
+    struct tkl_str payload;
+    bool ok = work ? tkl_store_get(store, work, block, &payload, err) &&
+                         decode(rows, payload, block, work, err)
+                   : tkl_fail_memory(err);
+    tkl_store_take_back(store, work);
+    return ok;
+}

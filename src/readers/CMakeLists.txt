@@ -1,0 +1,1 @@
+tkl_module(readers tkl_model PkgConfig::LZ4 PkgConfig::CBOR)
