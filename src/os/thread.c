@@ -3,6 +3,8 @@
 #include <sched.h>
 #include <signal.h>
 
+#include "os/clock.h"
+
 void tkl_mutex_lock(struct tkl_mutex *mutex)
 {
     pthread_mutex_lock(&mutex->native);
@@ -16,6 +18,14 @@ void tkl_mutex_unlock(struct tkl_mutex *mutex)
 void tkl_condition_wait(struct tkl_condition *condition, struct tkl_mutex *mutex)
 {
     pthread_cond_wait(&condition->native, &mutex->native);
+}
+
+void tkl_condition_wait_for(struct tkl_condition *condition, struct tkl_mutex *mutex,
+                            int64_t timeout_ns)
+{
+    int64_t end_ns = tkl_monotonic_ns() + timeout_ns;
+    struct timespec end = {end_ns / 1000000000, end_ns % 1000000000};
+    pthread_cond_clockwait(&condition->native, &mutex->native, CLOCK_MONOTONIC, &end);
 }
 
 void tkl_condition_wake_one(struct tkl_condition *condition)

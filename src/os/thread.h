@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 // A zeroed mutex or condition is ready for use, and neither needs releasing.
 struct tkl_mutex {
@@ -22,6 +23,8 @@ struct tkl_os_thread {
 void tkl_mutex_lock(struct tkl_mutex *mutex);
 void tkl_mutex_unlock(struct tkl_mutex *mutex);
 void tkl_condition_wait(struct tkl_condition *condition, struct tkl_mutex *mutex);
+void tkl_condition_wait_for(struct tkl_condition *condition, struct tkl_mutex *mutex,
+                            int64_t timeout_ns);
 void tkl_condition_wake_one(struct tkl_condition *condition);
 void tkl_condition_wake_all(struct tkl_condition *condition);
 
