@@ -1,0 +1,323 @@
+// system.h for Linux. Regions are sealed memfds, passed over an abstract socket: neither has a name
+// in any file system, so nothing is left behind, whoever is killed.
+#include "probe/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <time.h>
+#include <unistd.h>
+
+#define TEXT_OF(x) #x
+#define MEETING_PLACE_OF(version) "tickline-probe-" TEXT_OF(version)
+#define MEETING_PLACE MEETING_PLACE_OF(TKL_WIRE_VERSION)
+#define SMALLEST_BODY_BYTES 8192
+
+static struct sockaddr_un recorder = {AF_UNIX}; // copied, as the program may clear its environment
+static socklen_t recorder_size;
+static pthread_key_t exit_key;
+static atomic_bool has_exit_key;
+
+struct tkl_system_saved tkl_system_enter(void)
+{
+    struct tkl_system_saved saved = {errno};
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved.cancel_state);
+    return saved;
+}
+
+void tkl_system_leave(struct tkl_system_saved saved)
+{
+    pthread_setcancelstate(saved.cancel_state, NULL);
+    errno = saved.error;
+}
+
+__attribute__((constructor(101))) static void on_load(void)
+{
+    tkl_probe_loaded();
+}
+
+__attribute__((destructor(101))) static void on_unload(void)
+{
+    if (atomic_exchange(&has_exit_key, false)) {
+        pthread_key_delete(exit_key); // its destructor may be about to be unmapped
+        tkl_probe_unloading();
+    }
+}
+
+static void on_thread_exit(void *unused)
+{
+    (void)unused;
+    tkl_probe_thread_exiting();
+}
+
+static void find_recorder(void)
+{
+    const char *name = secure_getenv(TKL_WIRE_RECORDER_VARIABLE);
+    size_t size = name ? strlen(name) : 0;
+    if (size == 0 || size >= sizeof recorder.sun_path)
+        return;
+    memcpy(recorder.sun_path + 1, name, size);
+    recorder_size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + size);
+    has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
+    pthread_atfork(NULL, NULL, tkl_probe_forked);
+}
+
+bool tkl_system_start(void (*start)(void))
+{
+    static pthread_once_t found = PTHREAD_ONCE_INIT, started = PTHREAD_ONCE_INIT;
+    pthread_once(&found, find_recorder);
+    return recorder_size && pthread_once(&started, start) == 0;
+}
+
+void tkl_system_watch_thread(void)
+{
+    if (has_exit_key)
+        pthread_setspecific(exit_key, &exit_key);
+}
+
+void tkl_system_lock(struct tkl_system_lock *lock)
+{
+    pthread_mutex_lock(&lock->native);
+}
+
+void tkl_system_unlock(struct tkl_system_lock *lock)
+{
+    pthread_mutex_unlock(&lock->native);
+}
+
+static void *map(size_t size_bytes, int flags, int descriptor)
+{
+    void *memory = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, flags, descriptor, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+void *tkl_system_alloc(size_t size_bytes)
+{
+    void *memory = map(size_bytes, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    if (memory)
+        madvise(memory, size_bytes, MADV_WIPEONFORK);
+    return memory;
+}
+
+// The limit on files holds for a memfd too, and passing it raises a signal that kills.
+static bool within_file_limit(size_t size_bytes)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size_bytes <= limit.rlim_cur;
+}
+
+static int create_memory(const char *name, size_t size_bytes)
+{
+    if (!within_file_limit(size_bytes)) {
+        errno = EFBIG;
+        return -1;
+    }
+    int descriptor = memfd_create(name, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (descriptor < 0)
+        return -1;
+    int failed;
+    do {
+        failed = fallocate(descriptor, 0, 0, (off_t)size_bytes);
+    } while (failed && errno == EINTR);
+    if (!failed && fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK) == 0)
+        return descriptor;
+    close(descriptor);
+    return -1;
+}
+
+// The address of the mapping whose line in /proc/self/maps has `name` in it, or NULL.
+static void *find_mapping(const char *name)
+{
+    int maps = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    if (maps < 0)
+        return NULL;
+    char chunk[2048], line[160];
+    size_t size = 0;
+    void *found = NULL;
+    for (ssize_t got; !found && (got = read(maps, chunk, sizeof chunk)) > 0;) {
+        for (ssize_t i = 0; i < got && !found; i++) {
+            if (chunk[i] == '\n') {
+                line[size] = '\0';
+                size = 0;
+                if (strstr(line, name))
+                    sscanf(line, "%p", &found);
+            } else if (size < sizeof line - 1) {
+                line[size++] = chunk[i];
+            }
+        }
+    }
+    close(maps);
+    return found;
+}
+
+// A symbol would not do: a program does not export its own to a library that it loads. Copies come
+// here from their constructors, which the loader runs one at a time.
+void *tkl_system_meeting_place(size_t size_bytes)
+{
+    void *place = find_mapping(" /memfd:" MEETING_PLACE " ");
+    int descriptor = place ? -1 : create_memory(MEETING_PLACE, size_bytes);
+    if (descriptor >= 0) {
+        place = map(size_bytes, MAP_PRIVATE, descriptor);
+        close(descriptor);
+    }
+    return place;
+}
+
+// Never blocks: the connection waits in the recorder's backlog, and keeps what is sent alive.
+static int connect_to_recorder(void)
+{
+    int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (connection < 0 || connect(connection, (struct sockaddr *)&recorder, recorder_size) == 0)
+        return connection;
+    close(connection);
+    return -1;
+}
+
+// Anyone may take the name of a recorder that has ended.
+static bool is_same_user(int connection)
+{
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
+           peer.uid == geteuid();
+}
+
+bool tkl_system_open_region(struct tkl_system_region *region, size_t head_bytes, size_t body_bytes)
+{
+    while (body_bytes > SMALLEST_BODY_BYTES && !within_file_limit(head_bytes + body_bytes))
+        body_bytes /= 2;
+    *region = (struct tkl_system_region){NULL, head_bytes + body_bytes, connect_to_recorder(), -1};
+    if (region->connection < 0)
+        return false;
+    if (is_same_user(region->connection))
+        region->descriptor = create_memory("tickline", region->size_bytes);
+    if (region->descriptor >= 0) {
+        region->memory = map(region->size_bytes, MAP_SHARED, region->descriptor);
+        if (region->memory)
+            return true;
+        close(region->descriptor);
+    }
+    close(region->connection);
+    return false;
+}
+
+bool tkl_system_send_region(struct tkl_system_region *region, enum tkl_wire_subject subject)
+{
+    struct tkl_wire_greeting greeting = {TKL_WIRE_VERSION, subject};
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){&greeting, sizeof greeting},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    struct cmsghdr *rights = CMSG_FIRSTHDR(&message);
+    rights->cmsg_len = CMSG_LEN(sizeof(int));
+    rights->cmsg_level = SOL_SOCKET;
+    rights->cmsg_type = SCM_RIGHTS;
+    memcpy(CMSG_DATA(rights), &region->descriptor, sizeof(int));
+    bool sent = sendmsg(region->connection, &message, MSG_NOSIGNAL) > 0;
+    close(region->descriptor);
+    close(region->connection);
+    if (!sent)
+        tkl_system_free_region(region->memory, region->size_bytes);
+    else if (subject == TKL_WIRE_RING)
+        madvise(region->memory, region->size_bytes, MADV_DONTFORK);
+    return sent;
+}
+
+void tkl_system_free_region(void *memory, size_t size_bytes)
+{
+    munmap(memory, size_bytes);
+}
+
+void tkl_system_report_failure(void)
+{
+    struct tkl_wire_greeting greeting = {TKL_WIRE_VERSION, TKL_WIRE_FAILURE, errno};
+    int connection = connect_to_recorder();
+    if (connection >= 0) {
+        send(connection, &greeting, sizeof greeting, MSG_NOSIGNAL);
+        close(connection);
+    }
+}
+
+bool tkl_system_wake_recorder(void)
+{
+    int connection = connect_to_recorder();
+    if (connection < 0)
+        return errno != ECONNREFUSED;
+    close(connection);
+    return true;
+}
+
+bool tkl_system_wait(_Atomic uint32_t *word, uint32_t seen, int timeout_ms)
+{
+    // A deadline, so that a program with a fast timer signal still gets to the end of it.
+    uint64_t end_ns = tkl_system_clock_ns() + (uint64_t)timeout_ms * 1000000;
+    struct timespec end = {(time_t)(end_ns / 1000000000), (long)(end_ns % 1000000000)};
+    while (syscall(SYS_futex, word, FUTEX_WAIT_BITSET, seen, &end, NULL, FUTEX_BITSET_MATCH_ANY))
+        if (errno != EINTR)
+            return errno == EAGAIN;
+    return true;
+}
+
+uint64_t tkl_system_clock_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static uint32_t read_file(const char *path, char *data, size_t size)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return 0;
+    ssize_t got = read(descriptor, data, size);
+    close(descriptor);
+    return got < 0 ? 0 : (uint32_t)got;
+}
+
+void tkl_system_describe_process(struct tkl_wire_process *process)
+{
+    process->parent_pid = getppid();
+    process->command_size =
+        read_file("/proc/self/cmdline", process->command, sizeof process->command);
+}
+
+int32_t tkl_system_process_id(void)
+{
+    return getpid();
+}
+
+int32_t tkl_system_thread_id(void)
+{
+    return (int32_t)syscall(SYS_gettid);
+}
+
+bool tkl_system_thread_is_gone(int32_t tid)
+{
+    return syscall(SYS_tgkill, getpid(), tid, 0) != 0 && errno == ESRCH;
+}
+
+uint32_t tkl_system_thread_name(int32_t tid, char name[TKL_WIRE_THREAD_NAME_BYTES])
+{
+    memset(name, 0, TKL_WIRE_THREAD_NAME_BYTES);
+    if (tid == tkl_system_thread_id()) {
+        prctl(PR_GET_NAME, name);
+    } else {
+        char path[48];
+        snprintf(path, sizeof path, "/proc/self/task/%d/comm", tid);
+        uint32_t size = read_file(path, name, TKL_WIRE_THREAD_NAME_BYTES);
+        if (size)
+            name[size - 1] = '\0'; // a newline
+    }
+    return (uint32_t)strlen(name);
+}

@@ -1,0 +1,195 @@
+#include "probe/process.h"
+
+#include <stdlib.h>
+
+#define SITE_TABLE_BYTES ((size_t)1 << 20)
+
+// Zeroed by a fork: the child has none of these threads, and joins the recording anew.
+struct threads {
+    struct tkl_system_lock lock;
+    int32_t pid; // 0 until the process has joined
+    _Atomic(struct tkl_writer *) writers;
+    unsigned ring_count;
+    _Atomic uint64_t given_up_at; // a heartbeat, plus one
+};
+
+// Kept by a fork, because the ids in the program's sites are.
+struct process {
+    struct threads *threads;
+    _Atomic(struct tkl_wire_process *) region; // the parent's, until a child has joined
+    size_t region_bytes;
+    size_t used_bytes;
+    bool system_clock;
+};
+
+int tkl_probe_on = 1;
+static struct process *process;
+
+static bool join(void)
+{
+    struct tkl_system_region made;
+    size_t header_bytes = sizeof(struct tkl_wire_process);
+    if (!tkl_system_open_region(&made, header_bytes, SITE_TABLE_BYTES))
+        return false;
+    struct tkl_wire_process *region = made.memory, *inherited = process->region;
+    region->system_clock = process->system_clock;
+    tkl_system_describe_process(region);
+    // A child under a lower limit than its parent's may lose sites, which the recorder then counts.
+    size_t kept = process->used_bytes < made.size_bytes ? process->used_bytes : made.size_bytes;
+    if (inherited)
+        memcpy(region + 1, inherited + 1, kept - header_bytes);
+    if (!tkl_system_send_region(&made, TKL_WIRE_PROCESS))
+        return false;
+    // The inherited region stays mapped, since another thread may be counting a loss in it.
+    process->region = region;
+    process->region_bytes = made.size_bytes;
+    process->threads->pid = tkl_system_process_id();
+    return true;
+}
+
+static void start(void)
+{
+    process = tkl_system_meeting_place(sizeof *process);
+    if (process && !process->threads) {
+        const char *clock = getenv(TKL_WIRE_CLOCK_VARIABLE);
+        process->system_clock = clock && strcmp(clock, "system") == 0;
+        process->used_bytes = sizeof(struct tkl_wire_process);
+        process->threads = tkl_system_alloc(sizeof *process->threads);
+        if (process->threads)
+            join();
+    }
+    if (!process || !process->region) {
+        tkl_system_report_failure();
+        process = NULL;
+    }
+}
+
+bool tkl_process_start(void)
+{
+    if (tkl_system_start(start) && process)
+        return true;
+    TKL_PROBE_STORE(tkl_probe_on, 0);
+    return false;
+}
+
+// A writer changes hands only once its thread is truly gone, as any destructor may hold a zone.
+static struct tkl_writer *find_writer(struct threads *threads, int32_t tid)
+{
+    struct tkl_writer *spare = NULL;
+    for (struct tkl_writer *writer = threads->writers; writer; writer = writer->next) {
+        if (writer->tid == tid && !writer->exiting)
+            return writer; // through another copy of the probe
+        if (writer->exiting && (!spare || writer->mask > spare->mask) &&
+            tkl_system_thread_is_gone(writer->tid))
+            spare = writer;
+    }
+    if (!spare && (spare = tkl_system_alloc(sizeof *spare))) {
+        spare->next = threads->writers;
+        threads->writers = spare;
+    }
+    if (spare)
+        tkl_writer_hand_over(spare, tid);
+    return spare;
+}
+
+struct tkl_writer *tkl_process_find_writer(void)
+{
+    tkl_system_lock(&process->threads->lock);
+    struct tkl_writer *writer = find_writer(process->threads, tkl_system_thread_id());
+    tkl_system_unlock(&process->threads->lock);
+    return writer;
+}
+
+// Rings get smaller as they get many, which keeps a hundred threads within 20 MiB.
+static size_t ring_bytes(unsigned ring_count)
+{
+    return (size_t)(ring_count < 8 ? 1024 : ring_count < 40 ? 256 : 64) << 10;
+}
+
+bool tkl_process_add_ring(struct tkl_writer *writer)
+{
+    struct threads *threads = process->threads;
+    tkl_system_lock(&threads->lock);
+    struct tkl_system_region made;
+    size_t header_bytes = sizeof(struct tkl_wire_ring);
+    bool added = (threads->pid || join()) &&
+                 tkl_system_open_region(&made, header_bytes, ring_bytes(threads->ring_count)) &&
+                 tkl_system_send_region(&made, TKL_WIRE_RING);
+    if (added) {
+        threads->ring_count++;
+        writer->mask = (uint32_t)((made.size_bytes - header_bytes) / sizeof(uint64_t) - 1);
+        TKL_PROBE_STORE(writer->ring, made.memory);
+    }
+    tkl_system_unlock(&threads->lock);
+    return added;
+}
+
+static void add_site(struct tkl_probe_site *site)
+{
+    size_t name_size = site->name ? strlen(site->name) : 0, file_size = strlen(site->file);
+    size_t size = sizeof(struct tkl_wire_site) + name_size + file_size, at = process->used_bytes;
+    if (size > UINT16_MAX || at + size > process->region_bytes)
+        return;
+    struct tkl_wire_site *entry = (void *)((char *)process->region + at);
+    *entry = (struct tkl_wire_site){site->line, (uint16_t)name_size, (uint16_t)file_size};
+    memcpy(entry + 1, name_size ? site->name : "", name_size);
+    memcpy((char *)(entry + 1) + name_size, site->file, file_size);
+    process->used_bytes += tkl_wire_words((uint32_t)size) * sizeof(uint64_t);
+    // Pairs with the load in probe.c, so whichever thread uses the id has published the entry.
+    TKL_PROBE_STORE(site->id, (unsigned)(at / sizeof(uint64_t)));
+}
+
+uint32_t tkl_process_add_site(struct tkl_probe_site *site)
+{
+    tkl_system_lock(&process->threads->lock);
+    if (!site->id && (process->threads->pid || join()))
+        add_site(site);
+    uint32_t id = site->id;
+    tkl_system_unlock(&process->threads->lock);
+    return id;
+}
+
+bool tkl_process_uses_system_clock(void)
+{
+    return process->system_clock;
+}
+
+void tkl_process_count_dropped(uint64_t count)
+{
+    if (count)
+        atomic_fetch_add_explicit(&process->region->dropped, count, memory_order_relaxed);
+}
+
+uint32_t tkl_process_heartbeat(void)
+{
+    return atomic_load_explicit(&process->region->heartbeat, memory_order_relaxed);
+}
+
+void tkl_process_give_up(uint32_t heartbeat, bool for_good)
+{
+    if (for_good)
+        TKL_PROBE_STORE(tkl_probe_on, 0);
+    process->threads->given_up_at = (uint64_t)heartbeat + 1;
+}
+
+bool tkl_process_gave_up(void)
+{
+    return process->threads->given_up_at == (uint64_t)tkl_process_heartbeat() + 1;
+}
+
+// Takes no lock, since exit() may have been called from a signal handler.
+void tkl_process_note_thread_names(void)
+{
+    for (struct tkl_writer *writer = process->threads->writers; writer; writer = writer->next) {
+        struct tkl_wire_ring *ring = TKL_PROBE_LOAD(writer->ring);
+        if (ring && !writer->exiting)
+            tkl_system_thread_name(writer->tid, ring->last_name);
+    }
+}
+
+// The kernel has done this already, unless it is an emulator that ignores the request.
+void tkl_process_forget_parent(void)
+{
+    if (process && process->threads->pid != tkl_system_process_id())
+        memset(process->threads, 0, sizeof *process->threads);
+}

@@ -1,0 +1,29 @@
+// What a process's threads share, through however many copies of the probe it has loaded.
+#pragma once
+
+#include <tickline/probe.h>
+
+#include "probe/writer.h"
+
+// Joins the recording, the first time. False, with the probe switched off, if there is none.
+// Nothing else here may be called until it has been true.
+bool tkl_process_start(void);
+
+// This thread's writer, or NULL when memory runs out.
+struct tkl_writer *tkl_process_find_writer(void);
+bool tkl_process_add_ring(struct tkl_writer *writer);
+// TKL_WIRE_NO_SITE if the table has no room for it.
+uint32_t tkl_process_add_site(struct tkl_probe_site *site);
+
+bool tkl_process_uses_system_clock(void);
+void tkl_process_count_dropped(uint64_t count);
+
+uint32_t tkl_process_heartbeat(void);
+// Once one thread has given up on a heartbeat, none waits until there is another.
+void tkl_process_give_up(uint32_t heartbeat, bool for_good);
+bool tkl_process_gave_up(void);
+
+// Leaves in each ring the system's name for its thread.
+void tkl_process_note_thread_names(void);
+// For the child of a fork.
+void tkl_process_forget_parent(void);

@@ -1,0 +1,79 @@
+// What the probe asks of the compiler and the operating system. It never calls malloc, which may
+// itself be instrumented, and keeps no descriptor, since programs close those they do not know.
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "probe/wire.h"
+
+#define TKL_PROBE_LIKELY(x) __builtin_expect(!!(x), 1)
+#define TKL_PROBE_INLINE inline __attribute__((always_inline))
+#define TKL_PROBE_OUT_OF_LINE __attribute__((noinline))
+// In a shared library, any other model costs a call at each use.
+#define TKL_PROBE_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+// For the public header's variables, which C++ shares and so cannot be _Atomic.
+#define TKL_PROBE_LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
+#define TKL_PROBE_STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
+
+// The system calls these, in probe.c.
+void tkl_probe_loaded(void);
+void tkl_probe_unloading(void); // also as the process exits
+void tkl_probe_thread_exiting(void);
+void tkl_probe_forked(void); // in the child
+
+// Brackets whatever makes system calls, so that errno is kept and the thread is not cancelled.
+struct tkl_system_saved {
+    int error, cancel_state;
+};
+
+struct tkl_system_saved tkl_system_enter(void);
+void tkl_system_leave(struct tkl_system_saved saved);
+
+// Calls `start` once, if there is a recorder to look for; else it is false.
+bool tkl_system_start(void (*start)(void));
+// Asks for tkl_probe_thread_exiting in this thread.
+void tkl_system_watch_thread(void);
+
+// A zeroed lock is ready for use.
+struct tkl_system_lock {
+    pthread_mutex_t native;
+};
+
+void tkl_system_lock(struct tkl_system_lock *lock);
+void tkl_system_unlock(struct tkl_system_lock *lock);
+
+// Zeroed memory that is zeroed again in the child of a fork, or NULL.
+void *tkl_system_alloc(size_t size_bytes);
+// The same memory for every copy of the probe in the process, zeroed at first; or NULL.
+void *tkl_system_meeting_place(size_t size_bytes);
+
+// A region on its way to the recorder: open it, fill it in, send it.
+struct tkl_system_region {
+    void *memory;
+    size_t size_bytes;
+    int connection, descriptor;
+};
+
+// The region has `head_bytes` and then `body_bytes`, a power of two, or a smaller one where the
+// process is so limited. It is allocated in full, so touching it cannot fail.
+bool tkl_system_open_region(struct tkl_system_region *region, size_t head_bytes, size_t body_bytes);
+// Frees the region if it fails. The child of a fork inherits a process's region, but no ring.
+bool tkl_system_send_region(struct tkl_system_region *region, enum tkl_wire_subject subject);
+void tkl_system_free_region(void *memory, size_t size_bytes);
+
+// Tells the recorder why the last of these calls failed.
+void tkl_system_report_failure(void);
+// False if it no longer listens.
+bool tkl_system_wake_recorder(void);
+// Sleeps while `word` holds `seen`. False if the time ran out.
+bool tkl_system_wait(_Atomic uint32_t *word, uint32_t seen, int timeout_ms);
+
+uint64_t tkl_system_clock_ns(void);
+void tkl_system_describe_process(struct tkl_wire_process *process);
+int32_t tkl_system_process_id(void);
+int32_t tkl_system_thread_id(void);
+bool tkl_system_thread_is_gone(int32_t tid);
+// Padded with zeroes. Returns its length.
+uint32_t tkl_system_thread_name(int32_t tid, char name[TKL_WIRE_THREAD_NAME_BYTES]);

@@ -1,0 +1,122 @@
+// What the probe and the recorder share. A process makes one region for itself and one ring for
+// each thread, and hands each to the recorder, which from then on can read whatever is stored there
+// even if the process is killed.
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#define TKL_WIRE_VERSION 1
+
+#define TKL_WIRE_RECORDER_VARIABLE "TICKLINE_RECORDER" // where the recorder listens
+#define TKL_WIRE_CLOCK_VARIABLE "TICKLINE_CLOCK"       // "system" keeps the probe off the counter
+
+// The CPU's counter, where it has one that we know; else 0.
+static inline uint64_t tkl_wire_counter(void)
+{
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    uint64_t ticks;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#else
+    return 0;
+#endif
+}
+
+enum tkl_wire_subject {
+    TKL_WIRE_PROCESS, // comes before the process's rings
+    TKL_WIRE_RING,
+    TKL_WIRE_FAILURE, // the process could not make its region
+};
+
+// The one message of a connection, sent with the region. A connection without one only wakes the
+// recorder.
+struct tkl_wire_greeting {
+    uint32_t version;
+    uint32_t subject;
+    int32_t error; // the errno of a failure
+};
+
+#define TKL_WIRE_THREAD_NAME_BYTES 16
+
+// The start of a process's region. Sites fill the rest.
+struct tkl_wire_process {
+    _Atomic uint32_t heartbeat; // the recorder advances it for as long as it runs
+    uint32_t system_clock;      // ticks are nanoseconds of the monotonic clock, not the counter's
+    _Atomic uint64_t dropped;   // events, of which a zone is one
+    int32_t parent_pid;
+    uint32_t command_size;
+    char command[2024]; // arguments, each with a terminator
+};
+
+// Followed by the name and the file. A site's id is its offset in the region, in words.
+struct tkl_wire_site {
+    uint32_t line;
+    uint16_t name_size;
+    uint16_t file_size;
+};
+
+enum {
+    TKL_WIRE_NO_SITE, // the name is the text before the record
+    TKL_WIRE_END,     // in place of a zone's site
+    TKL_WIRE_FIRST_SITE = sizeof(struct tkl_wire_process) / 8,
+};
+
+// Followed by the words, a power of two of them. Positions count words, and wrap.
+struct tkl_wire_ring {
+    _Alignas(128) _Atomic uint32_t head;        // the thread has written whole records up to here
+    _Atomic uint32_t withheld;                  // open zones whose begins are waiting for room
+    _Alignas(128) _Atomic uint32_t tail;        // the recorder has read up to here
+    _Atomic uint32_t waiting;                   // the thread sleeps on `tail`
+    char last_name[TKL_WIRE_THREAD_NAME_BYTES]; // the system's, as the process exits
+    _Alignas(128) uint64_t words[];
+};
+
+_Static_assert(sizeof(struct tkl_wire_process) == 2048, "the layout is fixed");
+_Static_assert(sizeof(struct tkl_wire_site) == 8, "the layout is fixed");
+_Static_assert(sizeof(struct tkl_wire_ring) == 256, "the layout is fixed");
+
+// A record starts with a word that holds a kind, an argument, and the low half of its ticks.
+enum tkl_wire_kind {
+    TKL_WIRE_ZONE,         // argument: a site, or TKL_WIRE_END
+    TKL_WIRE_INSTANT,      // argument: a site
+    TKL_WIRE_FRAME,        // argument: a site
+    TKL_WIRE_COUNTER,      // argument: a site; value: a double
+    TKL_WIRE_TEXT,         // argument: how many bytes follow. Adds to the next record's text
+    TKL_WIRE_EPOCH,        // in place of ticks: their high half, from here on
+    TKL_WIRE_THREAD_START, // a new thread has the ring. Value: its id; text: the system's name
+    TKL_WIRE_THREAD_NAME,  // text
+    TKL_WIRE_THREAD_EXIT,  // text: the system's name. Its other destructors may yet write
+    TKL_WIRE_STALL,        // the thread has waited for room. Value: since when
+    TKL_WIRE_GAP,          // events are missing from here. Value: how many open zones ended
+    TKL_WIRE_NAMELESS,     // a zone begins whose text was lost in a gap
+    TKL_WIRE_KIND_COUNT,
+};
+
+#define TKL_WIRE_ARGUMENT_BITS 26
+#define TKL_WIRE_PIECE_BYTES 1024                     // the most in one record of text
+#define TKL_WIRE_TEXT_BYTES ((UINT32_C(1) << 20) + 1) // in all: one over, so that a cut shows
+
+static inline uint32_t tkl_wire_code(enum tkl_wire_kind kind, uint32_t argument)
+{
+    return (uint32_t)kind << TKL_WIRE_ARGUMENT_BITS | argument;
+}
+
+static inline uint64_t tkl_wire_word(uint32_t code, uint64_t ticks)
+{
+    return (uint64_t)code << 32 | (uint32_t)ticks;
+}
+
+// Whether a second word follows.
+static inline _Bool tkl_wire_has_value(enum tkl_wire_kind kind)
+{
+    return kind == TKL_WIRE_COUNTER || kind == TKL_WIRE_THREAD_START || kind == TKL_WIRE_STALL ||
+           kind == TKL_WIRE_GAP;
+}
+
+static inline uint32_t tkl_wire_words(uint32_t size_bytes)
+{
+    return (size_bytes + 7) / 8;
+}
