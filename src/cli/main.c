@@ -8,6 +8,7 @@
 // In the order of the help.
 // clang-format off
 #define COMMANDS(X) \
+    X(record) \
     X(convert)
 // clang-format on
 

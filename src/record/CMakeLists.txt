@@ -1,0 +1,1 @@
+tkl_module(record tkl_model)

@@ -1,0 +1,33 @@
+#include "record/clock_map.h"
+
+void tkl_clock_map_add(struct tkl_clock_map *map, struct tkl_clock_reading reading)
+{
+    if (map->count && reading.ticks <= map->readings[map->count - 1].ticks)
+        map->count = 0; // the counter was reset, as it may be when the machine sleeps
+    if (map->count == TKL_COUNT_OF(map->readings)) {
+        size_t old = map->count / 2, kept = 0;
+        for (size_t i = 0; i < map->count; i += i < old ? 2 : 1)
+            map->readings[kept++] = map->readings[i];
+        map->count = kept;
+    }
+    map->readings[map->count++] = reading;
+}
+
+struct tkl_clock_line tkl_clock_map_line(const struct tkl_clock_map *map, uint64_t ticks)
+{
+    size_t after = 0; // the first reading past `ticks`
+    for (size_t end = map->count; after < end;) {
+        size_t middle = (after + end) / 2;
+        if (map->readings[middle].ticks <= ticks)
+            after = middle + 1;
+        else
+            end = middle;
+    }
+    struct tkl_clock_reading from = map->readings[after ? after - 1 : 0];
+    if (after == 0 || after == map->count)
+        return (struct tkl_clock_line){{ticks, from.time}, 1, 0};
+    struct tkl_clock_reading to = map->readings[after];
+    uint64_t span = to.ticks - from.ticks;
+    return (struct tkl_clock_line){from, span,
+                                   tkl_scale(to.time - from.time, UINT64_C(1) << 56, span)};
+}

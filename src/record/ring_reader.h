@@ -1,0 +1,41 @@
+// Reads one ring (see probe/wire.h) into the trace. It trusts nothing that it finds there.
+#pragma once
+
+#include "base/buffer.h"
+#include "record/clock_map.h"
+#include "record/process_reader.h"
+
+struct tkl_ring_reader {
+    struct tkl_process_reader *process;
+    struct tkl_region region; // the caller's
+    uint32_t mask;
+    uint32_t head, tail;
+    uint64_t epoch_ticks;
+    struct tkl_clock_line line;
+    struct tkl_buffer text; // for the next record that takes any
+    bool has_text;
+    int64_t counts[TKL_WIRE_KIND_COUNT]; // of records, not yet in the trace
+
+    // The thread that has the ring.
+    int64_t tid, utid;
+    struct tkl_zone_writer *zones; // NULL if there is none
+    int64_t last_time;             // in units of the clock map
+    bool named;                    // by the program, which the system's name then does not replace
+    bool exited;
+};
+
+// False if the region is not the size of a ring.
+bool tkl_ring_reader_init(struct tkl_ring_reader *ring, struct tkl_process_reader *process,
+                          struct tkl_region region);
+// Ends the thread at `ts`, unless it has exited.
+void tkl_ring_reader_deinit(struct tkl_ring_reader *ring, int64_t ts);
+
+// Notes how far the thread has written, and returns how full the ring is, from 0 to 1.
+double tkl_ring_reader_look(struct tkl_ring_reader *ring);
+// Reads that far. `clock` maps the process's ticks, and must have been read since the look.
+void tkl_ring_reader_read(struct tkl_ring_reader *ring, const struct tkl_clock_map *clock);
+
+// Gives the thread the system's name for it.
+void tkl_ring_reader_name_thread(struct tkl_ring_reader *ring, struct tkl_str name);
+// Brings `event_type` up to date. False if there was nothing to add.
+bool tkl_ring_reader_count_records(struct tkl_ring_reader *ring);
