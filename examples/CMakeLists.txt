@@ -1,0 +1,2 @@
+add_executable(swarm swarm/main.c swarm/flock.c swarm/jobs.c swarm/terrain.c)
+target_link_libraries(swarm tkl_probe m)

@@ -1,0 +1,7 @@
+// Birds that keep apart, match their neighbours' heading, and prefer the valleys.
+#pragma once
+
+void flock_hatch(void);
+void flock_update(void);
+// Returns how many pixels have a bird in them.
+int flock_draw(void);
