@@ -1,0 +1,1 @@
+tkl_module(sql tkl_model PkgConfig::SQLITE)
