@@ -9,6 +9,7 @@
 // clang-format off
 #define COMMANDS(X) \
     X(record) \
+    X(sql) \
     X(convert)
 // clang-format on
 

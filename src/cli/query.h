@@ -1,0 +1,9 @@
+// Runs SQL and prints its results.
+#pragma once
+
+#include "cli/value.h"
+#include "sql/sql.h"
+
+// Runs the statements in `text` from `offset` on, as far as the first that fails.
+bool tkl_query_print(struct tkl_sql *sql, const char *text, size_t offset, enum tkl_format format,
+                     struct tkl_error *err);
