@@ -4,7 +4,7 @@
 #include "model/row_writer.h"
 #include "model/zone_block.h"
 
-static const struct tkl_stat unmatched_ends = {
+const struct tkl_stat tkl_stat_unmatched_ends = {
     "unmatched_ends", TKL_INFO, "ends with no open zone, as when a trace starts inside one"};
 static const struct tkl_stat times_adjusted = {"zone_times_adjusted", TKL_ERROR,
                                                "begins and ends that were moved, being before the "
@@ -97,7 +97,7 @@ static void count(struct tkl_zone_writer *zones, const struct tkl_stat *stat, in
 static void seal(struct tkl_writer *base)
 {
     struct tkl_zone_writer *zones = (struct tkl_zone_writer *)base;
-    count(zones, &unmatched_ends, &zones->unmatched);
+    count(zones, &tkl_stat_unmatched_ends, &zones->unmatched);
     count(zones, &times_adjusted, &zones->adjusted);
     count(zones, &too_deep, &zones->dropped);
     if (!zones->event_count)

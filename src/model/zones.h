@@ -8,6 +8,9 @@
 #define TKL_MAX_DEPTH 65535
 #define TKL_ZONE_END UINT32_MAX // in place of a name
 
+// For a reader that can tell a stray end itself.
+extern const struct tkl_stat tkl_stat_unmatched_ends;
+
 // From now on times are in units of this many nanoseconds, which packs a coarse clock better.
 // Call it before the first zone, if at all.
 void tkl_zones_set_unit(struct tkl_zone_writer *zones, uint32_t unit_ns);
