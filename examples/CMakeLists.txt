@@ -1,2 +1,5 @@
 add_executable(swarm swarm/main.c swarm/flock.c swarm/jobs.c swarm/terrain.c)
 target_link_libraries(swarm tkl_probe m)
+
+add_executable(utrace_frames utrace_frames.c)
+target_link_libraries(utrace_frames tickline_library)

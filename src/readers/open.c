@@ -2,8 +2,10 @@
 
 #include "base/buffer.h"
 #include "model/tkl_file.h"
+#include "readers/utrace/reader.h"
 
 static const struct tkl_reader *const readers[] = {
+    &tkl_utrace_reader,
     NULL,
 };
 

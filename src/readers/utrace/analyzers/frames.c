@@ -1,0 +1,96 @@
+// Game and render frames.
+#include "base/cursor.h"
+#include "readers/utrace/analyzers/import.h"
+
+enum {
+    GAME,
+    RENDER,
+    SERIES_COUNT
+};
+enum {
+    CYCLE,
+    FRAME_TYPE
+};
+enum {
+    ENDS = SERIES_COUNT
+}; // added to a series, for a route's id
+
+// A frame is held until the next begins, since any end until then is its own.
+struct series {
+    struct tkl_frame latest;
+    int64_t count;
+    uint64_t cycle; // UE 4 sends steps from this
+};
+
+struct frames {
+    struct tkl_utrace_import *import;
+    struct series series[SERIES_COUNT];
+};
+
+static void write_latest(struct frames *frames, const struct series *series)
+{
+    if (series->count)
+        tkl_builder_append(frames->import->builder, TKL_KIND_FRAME, 0, &series->latest,
+                           TKL_STR(""));
+}
+
+static void mark(struct frames *frames, const struct tkl_utrace_event *event, size_t which,
+                 int64_t ts)
+{
+    struct series *series = &frames->series[which];
+    if (event->route >= ENDS) {
+        if (series->count && ts >= series->latest.ts)
+            series->latest.dur = tkl_sub_clamped(ts, series->latest.ts);
+        return;
+    }
+    write_latest(frames, series);
+    series->latest = (struct tkl_frame){
+        .ts = ts,
+        .dur = TKL_UNFINISHED,
+        .series = tkl_utrace_intern(frames->import, which == GAME ? "game" : "render"),
+        .number = series->count++,
+        .utid = tkl_utrace_utid(frames->import, event->thread),
+        .upid = frames->import->upid,
+    };
+}
+
+static bool on_frame(void *context, const struct tkl_utrace_event *event)
+{
+    uint64_t which = tkl_utrace_uint_at(event, FRAME_TYPE);
+    if (which < SERIES_COUNT)
+        mark(context, event, which, tkl_utrace_ts_at(event, CYCLE));
+    return true;
+}
+
+static bool on_old_frame(void *context, const struct tkl_utrace_event *event)
+{
+    struct frames *frames = context;
+    size_t which = (size_t)event->route % SERIES_COUNT;
+    struct tkl_cursor step = tkl_cursor_of(tkl_utrace_bytes(tkl_utrace_attachment(event)));
+    uint64_t cycle = frames->series[which].cycle += tkl_cursor_varint(&step);
+    if (!step.failed)
+        mark(frames, event, which, tkl_utrace_time_ns(event->reader, cycle));
+    return true;
+}
+
+static void on_end(void *context, struct tkl_utrace *reader)
+{
+    (void)reader;
+    struct frames *frames = context;
+    for (size_t i = 0; i < SERIES_COUNT; i++)
+        write_latest(frames, &frames->series[i]);
+}
+
+static const struct tkl_utrace_route routes[] = {
+    {"Misc", "BeginFrame", on_frame, {"Cycle", "FrameType"}},
+    {"Misc", "EndFrame", on_frame, {"Cycle", "FrameType"}, ENDS},
+    {"Misc", "BeginGameFrame", on_old_frame, .id = GAME},
+    {"Misc", "EndGameFrame", on_old_frame, .id = GAME + ENDS},
+    {"Misc", "BeginRenderFrame", on_old_frame, .id = RENDER},
+    {"Misc", "EndRenderFrame", on_old_frame, .id = RENDER + ENDS},
+};
+
+const struct tkl_utrace_importer tkl_utrace_frames_importer = {
+    sizeof(struct frames),
+    {TKL_UTRACE_ROUTES(routes), .on_end = on_end},
+};
