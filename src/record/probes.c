@@ -9,6 +9,7 @@
 
 #define SHORTEST_SLEEP_NS 100000
 #define LONGEST_SLEEP_NS 50000000
+#define REVIEW_NS 100000000
 #define BEST_FULLNESS 0.2 // well short of the half at which a probe pays to wake us
 
 static const struct tkl_stat refused = {"probe_connections_failed", TKL_DATA_LOSS,
@@ -181,6 +182,21 @@ static void read_rings(struct tkl_probes *probes, int64_t settled_ts)
     }
 }
 
+// What is too costly to keep up with at each read.
+static void review_threads(struct tkl_probes *probes)
+{
+    for (struct process *process = probes->processes; process; process = process->next) {
+        for (size_t i = 0; i < process->rings.count; i++) {
+            // A thread that is killed cannot tell us its name, so we ask while it is at work.
+            struct tkl_ring_reader *ring = &process->rings.items[i];
+            char name[TKL_WIRE_THREAD_NAME_BYTES];
+            if (tkl_ring_reader_count_records(ring) && !ring->named)
+                tkl_ring_reader_name_thread(ring,
+                                            tkl_thread_system_name(process->pid, ring->tid, name));
+        }
+    }
+}
+
 // Each step relies on those before: a process that was gone can send no more rings, a ring holds
 // all that was written before the read began, and the clock's reading is later than all that we
 // read.
@@ -194,6 +210,8 @@ void tkl_probes_read(struct tkl_probes *probes)
     double fullest = look_at_rings(probes);
     read_clocks(probes);
     read_rings(probes, now_ns);
+    if (now_ns / REVIEW_NS != (now_ns - elapsed_ns) / REVIEW_NS)
+        review_threads(probes);
 
     int64_t longest_ns = TKL_MIN(2 * probes->sleep_ns + SHORTEST_SLEEP_NS, LONGEST_SLEEP_NS);
     double best_ns = fullest > 0 ? (double)elapsed_ns * BEST_FULLNESS / fullest : LONGEST_SLEEP_NS;
@@ -205,20 +223,6 @@ void tkl_probes_wait(struct tkl_probes *probes, int other_descriptor)
     int64_t left_ns = probes->read_at_ns + probes->sleep_ns - tkl_monotonic_ns();
     if (left_ns > 0)
         tkl_listener_wait(&probes->listener, other_descriptor, left_ns);
-}
-
-void tkl_probes_prepare_checkpoint(struct tkl_probes *probes)
-{
-    for (struct process *process = probes->processes; process; process = process->next) {
-        for (size_t i = 0; i < process->rings.count; i++) {
-            // A thread that is killed cannot tell us its name, so we ask while it is at work.
-            struct tkl_ring_reader *ring = &process->rings.items[i];
-            char name[TKL_WIRE_THREAD_NAME_BYTES];
-            if (tkl_ring_reader_count_records(ring) && !ring->named)
-                tkl_ring_reader_name_thread(ring,
-                                            tkl_thread_system_name(process->pid, ring->tid, name));
-        }
-    }
 }
 
 size_t tkl_probes_running(const struct tkl_probes *probes)

@@ -14,8 +14,6 @@ void tkl_probes_destroy(struct tkl_probes *probes);
 void tkl_probes_wait(struct tkl_probes *probes, int other_descriptor);
 // Adds to the trace all that the probes have stored so far.
 void tkl_probes_read(struct tkl_probes *probes);
-// Adds what is too costly to keep up with at each read.
-void tkl_probes_prepare_checkpoint(struct tkl_probes *probes);
 
 // How many processes are running, as of the last read.
 size_t tkl_probes_running(const struct tkl_probes *probes);

@@ -76,7 +76,6 @@ static bool step(struct session *session, struct tkl_error *err)
     if (now_ns < session->checkpoint_at_ns)
         return tkl_builder_check(session->builder, err);
     session->checkpoint_at_ns = now_ns + CHECKPOINT_NS;
-    tkl_probes_prepare_checkpoint(session->probes);
     return tkl_builder_checkpoint(session->builder, err);
 }
 
