@@ -1,0 +1,201 @@
+"""`tickline record`: its files, its statuses, and what survives when things go wrong."""
+
+import os
+import pty
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from support import BUILD, TICKLINE, main
+from test_probe import SCENES, ProbeCase, pairs
+
+
+class Files(ProbeCase):
+    def test_streams_pass_through_and_the_next_step_is_named(self):
+        self.record("sh", "-c", 'cat; "$0" pairs 1', SCENES, input=b"typed\n")
+        self.assertEqual(self.done.out, "typed\n")
+        self.assertIn("tickline summary t.tkl", self.done.err)
+        self.assertNotIn("no probe", self.done.err)
+        self.assertEqual(self.rows("select value from metadata where name = 'format'"),
+                         [("tickline",)])
+
+    def test_default_names_do_not_collide(self):
+        for _ in range(3):
+            self.tickline("record", "true")
+        self.assertEqual(len(os.listdir(self.tmp)), 3)
+        for name in os.listdir(self.tmp):
+            self.assertRegex(name, r"^tickline-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(-\d)?\.tkl$")
+
+    def test_an_existing_file_needs_force(self):
+        (self.tmp / "t.tkl").write_text("mine")
+        self.assertIn("--force", self.tickline("record", "-o", "t.tkl", "--", "touch", "ran",
+                                               status=1).err)
+        self.assertEqual(os.listdir(self.tmp), ["t.tkl"])
+        self.record(SCENES, "pairs", 1)
+        self.assertEqual(self.tree(), pairs(1))
+
+    def test_a_missing_program_changes_no_file(self):
+        (self.tmp / "old.tkl").write_text("mine")
+        for options in [], ["-o", "new.tkl"], ["--force", "-o", "old.tkl"]:
+            done = self.tickline("record", *options, "--", "./absent", status=1)
+            self.assertIn("./absent: cannot run: No such file", done.err)
+        self.assertEqual(os.listdir(self.tmp), ["old.tkl"])
+        self.assertEqual((self.tmp / "old.tkl").read_text(), "mine")
+
+    def test_the_program_is_never_replaced(self):
+        (self.tmp / "game").write_text("#!/bin/sh\n")
+        self.tickline("record", "--force", "-o", "game", "--", "./game", status=1)
+        self.assertEqual((self.tmp / "game").read_text(), "#!/bin/sh\n")
+
+    def test_no_program_is_bad_usage(self):
+        self.tickline("record", status=2)
+
+    def test_a_program_with_no_probe(self):
+        self.record("sh", "-c", "exit 7", status=7)
+        self.assertIn("no probe", self.done.err)
+
+    def test_a_full_disk_keeps_what_was_written(self):
+        def limit_files():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+
+        self.record("sh", "-c", '"$0" pairs 2000000 && echo survived', SCENES, status=1,
+                    losses=True, preexec_fn=limit_files)
+        self.assertIn("t.tkl: cannot write: File too large", self.done.err)
+        self.assertEqual(self.done.out, "survived\n")
+        self.assertGreater(self.tree()[("inner", "outer")], 1000)
+
+    def test_a_probe_that_cannot_get_memory_says_so(self):
+        self.record("sh", "-c", 'ulimit -f 0; exec "$0" pairs 1', SCENES, losses=True)
+        self.assertEqual(self.losses("t.tkl"), {"probe_connections_failed": 1})
+
+    def test_the_example(self):
+        self.record(BUILD / "examples/swarm", 20)
+        self.assertEqual(self.rows("select count(*) from frame"), [(20,)])
+
+
+class Interruptions(ProbeCase):
+    def start(self, *command, **options):
+        """Returns once the program is at its first meeting."""
+        self.recorder = subprocess.Popen(
+            [TICKLINE, "record", "--force", "-o", "t.tkl", "--", *map(str, command)], cwd=self.tmp,
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0,
+            **options)
+        self.addCleanup(self.recorder.communicate)
+        self.addCleanup(self.recorder.send_signal, signal.SIGCONT)
+        self.meet()
+
+    def meet(self):
+        self.assertEqual(self.recorder.stdout.readline(), b"ready\n")
+
+    def release(self):
+        self.recorder.stdin.write(b"\n")
+
+    def until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.05)
+
+    def stop_recorder(self):
+        self.recorder.send_signal(signal.SIGSTOP)
+        os.waitpid(self.recorder.pid, os.WUNTRACED)
+
+    def test_a_killed_program_loses_nothing(self):
+        for number in signal.SIGKILL, signal.SIGABRT:
+            self.record(SCENES, "killed", int(number), status=128 + number)
+            self.assertEqual(self.tree(), pairs(100_000, "open"))
+            self.assertEqual(self.unfinished(), ["open"])
+
+    def test_signals_reach_the_program_and_the_file_is_completed(self):
+        for number in signal.SIGINT, signal.SIGTERM:
+            self.start(SCENES, "burst", 0,
+                       preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+            self.recorder.send_signal(number)
+            self.assertEqual(self.recorder.wait(), 128 + number)
+            self.assertEqual((self.tree(), self.losses("t.tkl")), (pairs(1), {}))
+
+    def test_a_thread_that_never_exits_has_its_latest_name(self):
+        self.start(SCENES, "renamed")
+        self.addCleanup(self.recorder.terminate)
+        self.until(lambda: self.rows("select 1 from thread where name = 'renamed'"))
+
+    def test_ctrl_c_at_a_terminal(self):
+        keyboard, terminal = pty.openpty()
+        self.addCleanup(os.close, keyboard)
+        self.addCleanup(os.close, terminal)
+
+        def take_terminal():
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            os.close(os.open(os.ttyname(terminal), os.O_RDWR))
+
+        self.start(SCENES, "burst", 0, start_new_session=True, preexec_fn=take_terminal)
+        os.write(keyboard, b"\x03")
+        self.assertEqual(self.recorder.wait(), 128 + signal.SIGINT)
+        self.assertEqual((self.tree(), self.losses("t.tkl")), (pairs(1), {}))
+
+    def test_children_that_stay_can_be_cut_off(self):
+        # The launcher stays until its child has joined, however slow that is.
+        self.start("sh", "-c", 'exec 3<&0; { "$0" burst 0 <&3 & } | head -n 1', SCENES)
+        self.assertIn(b"recording what it left running", self.recorder.stderr.readline())
+        self.recorder.terminate()
+        self.assertEqual(self.recorder.wait(), 0)
+        self.assertEqual((self.tree(), self.losses("t.tkl")), (pairs(1), {"processes_cut_off": 1}))
+
+    def test_a_stall_is_a_zone(self):
+        self.start("sh", "-c", 'echo $$ > pid; exec "$0" burst 200000', SCENES)
+        waiting_in = Path("/proc", (self.tmp / "pid").read_text().strip(), "stat")
+        self.stop_recorder()
+        self.release()
+        self.until(lambda: waiting_in.read_text().split()[2] == "S")
+        self.recorder.send_signal(signal.SIGCONT)
+        self.assertEqual(self.recorder.wait(), 0)
+        self.assertEqual((self.tree(), self.losses("t.tkl")), (pairs(200_001), {}))
+        self.assertTrue(self.rows("select 1 from slice where name = 'tickline: stall' and dur > 0"))
+
+    def test_a_stopped_recorder_makes_a_counted_gap(self):
+        self.start(SCENES, "gap")
+        self.stop_recorder()
+        self.release()
+        self.meet()
+        self.recorder.send_signal(signal.SIGCONT)
+        self.until(lambda: self.rows("select 1 from stats where name = 'probe_events_dropped' "
+                                     "and value > 0"))
+        self.release()
+        self.assertEqual(self.recorder.wait(), 0)
+        self.assertIn(b"could not hand", self.recorder.stderr.read())
+
+        tree = self.tree()
+        kept = tree.pop(("outer", "ends in the gap")) + tree.pop(("inner", "outer")) - 10
+        self.assertEqual(tree, {("whole", None): 1, ("begins in the gap", "whole"): 1,
+                                ("tickline: name lost", "begins in the gap"): 1,
+                                ("outer", "tickline: name lost"): 10})
+        self.assertEqual(self.unfinished()[0], "ends in the gap")
+        # The pairs, the zone around them and a frame mark.
+        self.assertEqual(self.losses("t.tkl"), {"probe_events_dropped": 400_002 - kept})
+        self.assertEqual(self.rows("select number, dur < 1e9 from frame"), [(0, 1), (1, 1)])
+
+    def test_a_killed_recorder_leaves_a_file_and_a_running_program(self):
+        self.start("sh", "-c", '"$0" burst 1000000 && echo survived', SCENES)
+        self.until(lambda: self.tree() == pairs(1))
+        self.recorder.kill()
+        self.recorder.wait()
+        self.release()
+        self.assertEqual(self.recorder.stdout.read(), b"survived\n")
+        self.assertEqual(self.tree(), pairs(1))
+
+    def test_an_idle_recorder_sleeps(self):
+        self.start(SCENES, "burst", 0)
+        status = Path(f"/proc/{self.recorder.pid}/stat")
+
+        def cpu_s():
+            return sum(map(int, status.read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+
+        before_s = cpu_s()
+        time.sleep(0.5)
+        self.assertLess(cpu_s() - before_s, 0.1)
+
+
+if __name__ == "__main__":
+    main()
