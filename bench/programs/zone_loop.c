@@ -1,0 +1,98 @@
+// zone_loop MODE ZONES: runs nested zones with 64 names, and prints the thread's CPU nanoseconds a
+// zone, then the peak KiB of itself and of its parent. MODE is `empty`; `jittered`, with about 100
+// ns of random work in each zone; or `counter`, the yardstick, with two reads of the CPU's counter
+// instead.
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <tickline/probe.h>
+
+#include "base/random.h"
+#include "probe/wire.h"
+
+#define NAMES 64
+
+#define LEAF(BEGIN, END, name) \
+    BEGIN(name);               \
+    END();
+// clang-format off
+#define EIGHT(BEGIN, END, name) \
+    BEGIN(name); \
+    LEAF(BEGIN, END, name ".a") LEAF(BEGIN, END, name ".b") LEAF(BEGIN, END, name ".c") \
+    BEGIN(name ".d"); \
+    LEAF(BEGIN, END, name ".e") LEAF(BEGIN, END, name ".f") LEAF(BEGIN, END, name ".g") \
+    END(); \
+    END();
+#define ALL(BEGIN, END) \
+    EIGHT(BEGIN, END, "input") EIGHT(BEGIN, END, "script") EIGHT(BEGIN, END, "physics") \
+    EIGHT(BEGIN, END, "paths") EIGHT(BEGIN, END, "animate") EIGHT(BEGIN, END, "cull") \
+    EIGHT(BEGIN, END, "draw") EIGHT(BEGIN, END, "audio")
+// clang-format on
+
+static uint64_t state = 1;
+
+static void work(void)
+{
+    for (uint64_t steps = tkl_random_below(&state, 64); steps; steps--)
+        state = tkl_random(&state);
+}
+
+#define BEGIN_AND_WORK(name) \
+    TKL_BEGIN(name);         \
+    work()
+#define READ_COUNTER(...) tkl_wire_counter()
+
+static void run_empty(void)
+{
+    ALL(TKL_BEGIN, TKL_END);
+}
+
+static void run_jittered(void)
+{
+    ALL(BEGIN_AND_WORK, TKL_END);
+}
+
+static void run_counter(void)
+{
+    ALL(READ_COUNTER, READ_COUNTER);
+}
+
+static double cpu_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+// getrusage would include the memory of whatever started us.
+static long peak_kib(long pid)
+{
+    char line[256];
+    snprintf(line, sizeof line, "/proc/%ld/status", pid);
+    FILE *status = fopen(line, "r");
+    long kib = -1;
+    while (status && fgets(line, sizeof line, status))
+        sscanf(line, "VmHWM: %ld", &kib);
+    if (status)
+        fclose(status);
+    return kib;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 3)
+        return 2;
+    void (*run)(void) = strcmp(argv[1], "empty") == 0      ? run_empty
+                        : strcmp(argv[1], "jittered") == 0 ? run_jittered
+                                                           : run_counter;
+    long rounds = atol(argv[2]) / NAMES;
+    double start_ns = cpu_ns();
+    for (long i = 0; i < rounds; i++)
+        run();
+    double zone_ns = (cpu_ns() - start_ns) / (double)(rounds * NAMES);
+    printf("%.3f %ld %ld\n", zone_ns, peak_kib(getpid()), peak_kib(getppid()));
+    return 0;
+}
