@@ -49,6 +49,8 @@ JOINS = {
         join slice s on s.ts >= f.ts and s.ts < f.ts + f.dur group by f.number""",
     "slices that overlap each frame": """
         select count(*) from frame f join slice s on s.ts < f.end_ts and s.end_ts > f.ts""",
+    "the same, by ts + dur": """
+        select count(*) from frame f join slice s on s.ts < f.ts + f.dur and s.ts + s.dur > f.ts""",
     "frame of each slice": """
         select sum(f.number) from slice s left join frame f on s.ts >= f.ts and s.ts < f.end_ts""",
     "thread states during slices": """

@@ -4,6 +4,7 @@
 #include <histedit.h>
 #include <locale.h>
 #include <stdlib.h>
+#include <wchar.h>
 
 #include "cli/message.h"
 #include "os/state_folder.h"
@@ -30,7 +31,7 @@ static const char *label_of(EditLine *editor)
     return prompt_of(editor)->label;
 }
 
-static unsigned char cancel(EditLine *editor, int key)
+static unsigned char cancel(EditLine *editor, wint_t key)
 {
     (void)key;
     prompt_of(editor)->cancelled = true;
@@ -47,7 +48,8 @@ static void configure(struct tkl_prompt *prompt)
     el_set(editor, EL_HIST, history, prompt->history);
     // While a line is edited Ctrl-C is a key like any other, and no signal.
     el_set(editor, EL_SETTY, "-d", "-intr", NULL);
-    el_set(editor, EL_ADDFN, "cancel", "Forget the statement", cancel);
+    el_wset(editor, EL_ADDFN, L"cancel", L"Forget the statement",
+            cancel); // el_set would leak these
     el_set(editor, EL_BIND, "^C", "cancel", NULL);
     el_set(editor, EL_BIND, "^I", "ed-insert", NULL);
     el_set(editor, EL_BIND, "^R", "em-inc-search-prev", NULL);

@@ -72,6 +72,12 @@ static bool test_integer(struct tkl_search *search, int column, enum tkl_sign si
     tkl_search_narrow(search, column, range);
     if (column == search->table->alias)
         tkl_search_narrow(search, search->table->locator, range);
+    if (column == search->table->sum) {
+        // `ts + dur` lies from `ts - 1`, where `dur` is -1, up to `end_ts`.
+        tkl_search_narrow(search, search->table->ts,
+                          (struct tkl_range){INT64_MIN, tkl_add_clamped(range.high, 1)});
+        tkl_search_narrow(search, search->table->end_ts, (struct tkl_range){range.low, INT64_MAX});
+    }
     return true;
 }
 
@@ -113,6 +119,8 @@ static bool test(struct tkl_sql *sql, struct tkl_search *search, int column, enu
         tkl_search_narrow(search, column, wants_null ? only(tkl_cell_null(type)) : TKL_RANGE_EMPTY);
         return true;
     }
+    if (column == search->table->sum && operand_type == SQLITE_TEXT)
+        return true; // it has no affinity to make that a number
     if (type != TKL_CELL_NAME && type != TKL_CELL_BOXED_TEXT)
         return test_integer(search, column, sign, operand, operand_type);
     return operand_type != SQLITE_TEXT ||

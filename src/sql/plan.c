@@ -83,7 +83,8 @@ static void estimate(const struct tkl_sql_table *table, struct bounds bounds,
                      sqlite3_index_info *info)
 {
     uint32_t unique = TKL_COLUMN_BIT(table->locator) | TKL_COLUMN_BIT(table->alias);
-    uint32_t times = TKL_COLUMN_BIT(table->ts) | TKL_COLUMN_BIT(table->end_ts);
+    uint32_t times =
+        TKL_COLUMN_BIT(table->ts) | TKL_COLUMN_BIT(table->end_ts) | TKL_COLUMN_BIT(table->sum);
     double all = (double)table->row_count + 1, rows = all, cost = SEARCH_COST;
 
     // Columns are seldom independent, so all but the most telling one count for little.
@@ -203,7 +204,8 @@ int tkl_plan_choose(const struct tkl_sql_table *table, sqlite3_index_info *info)
             info->aConstraintUsage[i].argvIndex = ++operand_count;
             // How text compares with a number hangs on the operand's affinity, which a scan is not
             // told. So for text it may let more rows through, and SQLite has the last word.
-            info->aConstraintUsage[i].omit = is_integer(table->columns[column].type);
+            info->aConstraintUsage[i].omit =
+                is_integer(table->columns[column].type) && column != table->sum;
         }
         *(sign == TKL_SIGN_EQUAL || sign == TKL_SIGN_IS           ? &bounds.equal
           : sign == TKL_SIGN_GREATER || sign == TKL_SIGN_AT_LEAST ? &bounds.above

@@ -68,6 +68,12 @@ static int64_t end_ts(const struct tkl_row_view *row)
     return dur >= 0 ? tkl_add_clamped(ts, dur) : TKL_MAX(ts, tkl_trace_bounds(row->trace).end_ts);
 }
 
+static int64_t ts_plus_dur(const struct tkl_row_view *row)
+{
+    const int64_t *cells = row->cells;
+    return tkl_add_clamped(cells[0], cells[1]);
+}
+
 static int64_t reach(const struct tkl_row_view *row)
 {
     const int64_t *so_far = row->page->cells[row->table->reach];
@@ -209,6 +215,7 @@ void tkl_row_table_describe(struct tkl_sql_table *table)
             apply(table, &changes[i]);
     if (schema->shape == TKL_SHAPE_SPANS) {
         table->end_ts = add_derived(table, "end_ts", end_ts);
+        table->sum = add_derived(table, "_end", ts_plus_dur);
         table->reach = add_derived(table, NULL, reach);
     }
 

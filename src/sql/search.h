@@ -11,6 +11,11 @@ struct tkl_range {
 #define TKL_RANGE_ALL ((struct tkl_range){INT64_MIN, INT64_MAX})
 #define TKL_RANGE_EMPTY ((struct tkl_range){INT64_MAX, INT64_MIN})
 
+static inline struct tkl_range tkl_range_intersect(struct tkl_range a, struct tkl_range b)
+{
+    return (struct tkl_range){TKL_MAX(a.low, b.low), TKL_MIN(a.high, b.high)};
+}
+
 struct tkl_sort_key {
     int column;
     bool descending;
@@ -43,6 +48,9 @@ static inline struct tkl_range tkl_search_range(const struct tkl_search *search,
 {
     return search->bounded & TKL_COLUMN_BIT(column) ? search->ranges[column] : TKL_RANGE_ALL;
 }
+
+// Of a search that has candidates, the first from this locator on.
+const uint32_t *tkl_search_first_candidate(const struct tkl_search *search, int64_t locator);
 
 // The columns that its pages must have.
 uint32_t tkl_search_columns(const struct tkl_search *search);

@@ -17,9 +17,6 @@ struct tkl_sql {
     size_t statement_count;    // when it falls to 0, all that statements have gathered is freed
 };
 
-// Passes over space, comments and empty statements.
-size_t tkl_sql_skip_blanks(const char *text, size_t offset);
-
 // Each returns SQLite's result code.
 int tkl_sql_add_tables(struct tkl_sql *sql);
 int tkl_sql_add_extract_arg(struct tkl_sql *sql);

@@ -103,6 +103,9 @@ TKL_VECTORIZED static void fill(const struct block *block, int column, int64_t *
     case TKL_SLICE_end_ts:
         FILL(zones.end_ts[row]);
         break;
+    case TKL_SLICE__end:
+        FILL(zones.ts[row] + tkl_slices_dur(&zones, row));
+        break;
     case TKL_SLICE__rows:
         FILL(1);
         break;
@@ -146,5 +149,6 @@ void tkl_slice_table_describe(struct tkl_sql_table *table)
     table->parent = TKL_SLICE_parent_id;
     table->ts = TKL_SLICE_ts;
     table->end_ts = TKL_SLICE_end_ts;
+    table->sum = TKL_SLICE__end;
     table->load = load;
 }

@@ -1,7 +1,8 @@
 // Sessions and their statements.
 #include "base/text.h"
+#include "sql/rewrite.h"
 #include "sql/session.h"
-#include "sql/totals.h"
+#include "sql/tokens.h"
 
 struct position {
     size_t line, column;
@@ -84,20 +85,6 @@ static struct position position_of(const char *text, size_t offset)
     return position;
 }
 
-size_t tkl_sql_skip_blanks(const char *text, size_t offset)
-{
-    for (;;) {
-        offset += strspn(text + offset, " \t\r\n\f;");
-        const char *at = text + offset, *end;
-        if (strncmp(at, "--", 2) == 0)
-            offset += strcspn(at, "\n");
-        else if (strncmp(at, "/*", 2) == 0 && (end = strstr(at + 2, "*/")))
-            offset += (size_t)(end + 2 - at);
-        else
-            return offset;
-    }
-}
-
 bool tkl_sql_is_complete(const char *text)
 {
     return !text[tkl_sql_skip_blanks(text, 0)] || sqlite3_complete(text) != 0;
@@ -130,11 +117,9 @@ static size_t error_offset(sqlite3 *db, const char *statement)
 
 static sqlite3_stmt *quicken(sqlite3 *db, sqlite3_stmt *written)
 {
-    struct tkl_buffer text = {0};
-    sqlite3_stmt *quicker = NULL;
-    if (tkl_totals_rewrite(sqlite3_sql(written), &text))
-        sqlite3_prepare_v2(db, (const char *)text.data, -1, &quicker, NULL);
-    tkl_buffer_deinit(&text);
+    sqlite3_stmt *quicker = tkl_rewrite_ends(db, sqlite3_sql(written));
+    if (!quicker)
+        quicker = tkl_rewrite_totals(db, sqlite3_sql(written));
     return quicker ? quicker : written;
 }
 

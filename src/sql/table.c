@@ -12,7 +12,7 @@ bool tkl_sql_table_init(struct tkl_sql_table *table, struct tkl_source *source, 
 {
     *table = (struct tkl_sql_table){.kind = kind, .source = source, .locator = TKL_ID_COLUMN};
     table->alias = table->owner = table->parent = table->selected = TKL_NO_COLUMN;
-    table->ts = table->end_ts = table->reach = TKL_NO_COLUMN;
+    table->ts = table->end_ts = table->sum = table->reach = TKL_NO_COLUMN;
 
     const struct tkl_schema *schema = tkl_schema_of(kind);
     if (kind == TKL_KIND_ZONES)

@@ -89,6 +89,7 @@ struct tkl_sql_table {
     int parent;   // the id of the zone around this one
     int ts;       // what the blocks' keys cover,
     int end_ts;   // up to this
+    int sum;      // `_end`, which is `ts + dur` even where `dur` is -1: see rewrite.h
     int reach;    // the greatest `end_ts` so far in the page; for a zone, its parent's row or -1
     int selected; // 0 in a row that is not shown
 

@@ -1,18 +1,12 @@
 // Aggregates over `slice` without a step of SQLite's for every zone.
 //
-// SQLite cannot hand an aggregate to a virtual table, so this takes two parts. rewrite.c restates
+// SQLite cannot hand an aggregate to a virtual table, so this takes two parts. rewrite.h restates
 // count(*) as sum(_rows), max(dur) as max(_max_dur) and so on, which by itself changes no answer.
 // But now a scan is free to merge zones that agree in every other column that the statement reads
 // into one row of their totals, and does so on all cores.
 #pragma once
 
-#include "base/buffer.h"
 #include "sql/search.h"
-
-// Writes the statement in terms of the hidden columns, with a terminator. False unless it is a
-// single SELECT that cannot tell merged rows from others. The result may yet fail to prepare, as
-// when `dur` is another table's.
-bool tkl_totals_rewrite(const char *statement, struct tkl_buffer *out);
 
 // Whether a scan that must deliver these columns can merge.
 bool tkl_totals_can_deliver(const struct tkl_sql_table *table, uint32_t columns);

@@ -40,9 +40,10 @@ static int declare(sqlite3 *db, const struct tkl_sql_table *table)
     // As in Perfetto, trace_bounds has no id, so that it can be joined to anything.
     sqlite3_str_appendf(text, "create table x(%s",
                         table->kind == TKL_KIND_BOUNDS ? "_id INTEGER HIDDEN" : "id INTEGER");
+    // `_end` has no affinity, so that it compares as the expression that it stands for.
     for (int i = 1; i < table->column_count && table->columns[i].name; i++)
         sqlite3_str_appendf(text, ", \"%w\" %s%s", table->columns[i].name,
-                            types[table->columns[i].type],
+                            i == table->sum ? "BLOB" : types[table->columns[i].type],
                             table->columns[i].name[0] == '_' ? " HIDDEN" : "");
     sqlite3_str_appendall(text, ")");
     char *statement = sqlite3_str_finish(text);

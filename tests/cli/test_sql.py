@@ -113,6 +113,11 @@ class Queries(Case):
                 self.value(TRACE, f"select count(b.id) from slice a left join slice b on {join}"),
                 count, join)
 
+    def test_a_join_on_ts_plus_dur_does_not_either(self):
+        query = ("select count(*) from slice a join slice b on b.track_id = a.track_id "
+                 "and b.ts > a.ts and b.ts + b.dur < a.ts + a.dur")
+        self.assertEqual(self.value(TRACE, query), self.value(TRACE, "select sum(depth) from slice"))
+
     def test_the_manuals_examples_run(self):
         examples = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/sql.md").read_text(), re.S)
         self.assertGreater(len(examples), 1)

@@ -345,6 +345,38 @@ TEST(joins_that_people_write_are_the_same)
     close_pair(&pair, TKL_COUNT_OF(joins));
 }
 
+TEST(ts_plus_dur_is_the_same)
+{
+    static const char *const spans[] = {"slice", "sched", "frame", "thread_state"};
+    static const char *const conditions[] = {
+        "b.ts < a.ts + a.dur and b.ts + b.dur > a.ts",
+        "b.ts >= a.ts and b.ts+b.dur <= a.ts+a.dur",
+        "a.ts between b.ts and (B.TS /* */ + b.dur)",
+        "b.ts + b.dur = a.ts + a.dur or b.ts + b.dur = a.ts - 1",
+        "b.ts + b.dur < a.ts and b.dur < 0",
+        "b.ts + b.dur * 2 > a.ts and 2 * b.ts + b.dur < a.ts + 9000",
+        "0 - b.ts + b.dur > a.ts and b.ts + a.dur > 0",
+        "b.ts + b.dur > '5' or b.ts + b.dur < a.ts + 0.5",
+        "b.ts + b.dur < '5' and b.ts > a.ts",
+        "exists (select 1 from (select 1 as ts, 2 as dur) where ts + dur = 3)",
+        "exists (select 1 from (select 1 as ts, 2 as dur) b where b.ts + b.dur = 3)",
+    };
+    struct pair pair = open_pair(11, 0);
+    for (size_t span = 0; span < TKL_COUNT_OF(spans); span++) {
+        for (size_t i = 0; i < TKL_COUNT_OF(conditions); i++) {
+            say(&pair,
+                "with a as (select * from slice where id %% 97 = 0 or dur < 0 order by id limit 90)"
+                " select count(*), sum(b.id) from a join %s b on %s",
+                spans[span], conditions[i]);
+            compare(&pair);
+        }
+        say(&pair, "select count(*), sum(id) from %s where ts + dur > 5000 and ts < 5100",
+            spans[span]);
+        compare(&pair);
+    }
+    close_pair(&pair, 40);
+}
+
 TEST(groups_give_their_rowids)
 {
     struct pair pair = open_pair(9, 0);
@@ -377,6 +409,7 @@ int main(void)
         cmocka_unit_test(joins_are_the_same),
         cmocka_unit_test(joins_are_the_same_with_little_memory),
         cmocka_unit_test(joins_that_people_write_are_the_same),
+        cmocka_unit_test(ts_plus_dur_is_the_same),
         cmocka_unit_test(groups_give_their_rowids),
         cmocka_unit_test(extract_arg_agrees_with_args),
     };

@@ -109,6 +109,21 @@ TEST(errors_name_the_position)
     assert_answer(sql, " ;; -- nothing\n/* at all", "");
 }
 
+TEST(a_statement_cut_at_any_byte_runs_or_fails_with_a_position)
+{
+    struct tkl_buffer text = {0};
+    require(test_read_file("tests/fixtures/sql/totals.sql", &text));
+    require(test_read_file("tests/fixtures/sql/ends.sql", &text));
+    for (size_t size = 0; size <= text.size; size++) {
+        char *cut = strndup((const char *)text.data, size), *result = answer(sql, cut);
+        const char *error = strstr(result, "error: ");
+        assert_true(!error || (size < text.size && strstr(error, "error: line ") == error));
+        free(result);
+        free(cut);
+    }
+    tkl_buffer_deinit(&text);
+}
+
 TEST(a_query_reaches_no_file)
 {
     assert_error(sql, "attach 'other.db' as other", "cannot use files");
@@ -157,6 +172,7 @@ int main(void)
         cmocka_unit_test(percentiles_keep_to_the_budget),
         cmocka_unit_test(totals_overflow_as_sqlites_do),
         cmocka_unit_test(errors_name_the_position),
+        cmocka_unit_test(a_statement_cut_at_any_byte_runs_or_fails_with_a_position),
         cmocka_unit_test(a_query_reaches_no_file),
         cmocka_unit_test(users_make_their_own_tables_but_cannot_change_the_trace),
         cmocka_unit_test(another_thread_interrupts_a_query),

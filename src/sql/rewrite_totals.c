@@ -1,9 +1,8 @@
 // Restates a statement's aggregates for totals.h. It gives up at anything that it does not know to
 // be safe, and the statement then runs as it was written.
-#include <ctype.h>
-
-#include "sql/session.h"
-#include "sql/totals.h"
+#include "base/buffer.h"
+#include "sql/rewrite.h"
+#include "sql/tokens.h"
 
 // In each restatement, @ is the argument's table and dot, if it has them.
 static const struct aggregate {
@@ -33,38 +32,6 @@ static const char *const safe_openers[] = {
     "round", "abs",    "coalesce", "ifnull", "printf", "substr", NULL,
 };
 
-static bool is_word_byte(char byte)
-{
-    return byte < 0 || byte > '~' || isalnum(byte) || byte == '_' || byte == '$';
-}
-
-// A word, something in quotes, or a single sign; empty at the end.
-static struct tkl_str take_token(const char **text)
-{
-    const char *start = *text + tkl_sql_skip_blanks(*text, 0), *end = start;
-    while (is_word_byte(*end))
-        end++;
-    if (end == start && *start) {
-        const char *close =
-            strchr("'\"`[", *start) ? strchr(start + 1, *start == '[' ? ']' : *start) : NULL;
-        end = (close ? close : start) + 1;
-    }
-    *text = end;
-    return (struct tkl_str){start, (size_t)(end - start)};
-}
-
-static bool is(struct tkl_str token, const char *word)
-{
-    return token.size == strlen(word) && sqlite3_strnicmp(token.data, word, (int)token.size) == 0;
-}
-
-static bool is_among(struct tkl_str token, const char *const *words)
-{
-    while (*words && !is(token, *words))
-        words++;
-    return *words != NULL;
-}
-
 // `*text` is just after the function's name, and on success moves past the call. All calls that
 // name a table must name `*only_table`: were both sides of a join merged, each would miscount the
 // other.
@@ -72,18 +39,15 @@ static bool restate(struct tkl_str function, const char **text, struct tkl_str *
                     struct tkl_buffer *out)
 {
     const char *at = *text;
-    if (!is(take_token(&at), "("))
+    if (!tkl_token_is(tkl_token_take(&at), "("))
         return false;
-    struct tkl_str argument = take_token(&at), after = take_token(&at), table = {0};
-    if (is(after, ".")) {
-        table = argument;
-        argument = take_token(&at);
-        after = take_token(&at);
-        if (only_table->size > 0 && !tkl_str_equal(table, *only_table))
-            return false;
-    }
-    for (size_t i = 0; i < TKL_COUNT_OF(aggregates) && is(after, ")"); i++) {
-        if (!is(function, aggregates[i].function) || !is(argument, aggregates[i].argument))
+    struct tkl_str table, argument = tkl_token_take_column(&at, &table);
+    if (!tkl_token_is(tkl_token_take(&at), ")") ||
+        (table.size > 0 && only_table->size > 0 && !tkl_token_equals(table, *only_table)))
+        return false;
+    for (size_t i = 0; i < TKL_COUNT_OF(aggregates); i++) {
+        if (!tkl_token_is(function, aggregates[i].function) ||
+            !tkl_token_is(argument, aggregates[i].argument))
             continue;
         for (const char *byte = aggregates[i].restated; *byte; byte++) {
             if (*byte != '@')
@@ -100,23 +64,24 @@ static bool restate(struct tkl_str function, const char **text, struct tkl_str *
 
 static bool is_safe(struct tkl_str previous, struct tkl_str token)
 {
-    if (is(token, "("))
-        return (!is_word_byte(previous.data[0]) && !strchr("\"`[", previous.data[0])) ||
-               is(previous, "select") || is_among(previous, safe_openers);
+    if (tkl_token_is(token, "("))
+        return (!tkl_token_is_word(previous) && !strchr("\"`[", previous.data[0])) ||
+               tkl_token_is(previous, "select") || tkl_token_is_among(previous, safe_openers);
     if (strchr("\"`[", token.data[0]))
-        return is(previous, "as"); // a name in quotes could be any of the unsafe ones
-    return !is_among(token, unsafe_words) && !(is(previous, ".") && token.data[0] == '\'');
+        return tkl_token_is(previous, "as"); // a name in quotes could be any of the unsafe ones
+    return !tkl_token_is_among(token, unsafe_words) &&
+           !(tkl_token_is(previous, ".") && token.data[0] == '\'');
 }
 
-bool tkl_totals_rewrite(const char *statement, struct tkl_buffer *out)
+static bool restate_all(const char *statement, struct tkl_buffer *out)
 {
     const char *at = statement, *copied = statement;
-    struct tkl_str previous = take_token(&at);
-    if (!is(previous, "select"))
+    struct tkl_str previous = tkl_token_take(&at);
+    if (!tkl_token_is(previous, "select"))
         return false;
     bool restated = false;
     struct tkl_str only_table = {0};
-    for (struct tkl_str token; (token = take_token(&at)).size > 0; previous = token) {
+    for (struct tkl_str token; (token = tkl_token_take(&at)).size > 0; previous = token) {
         tkl_buffer_put(out, copied, (size_t)(token.data - copied));
         if (restate(token, &at, &only_table, out))
             restated = true;
@@ -128,4 +93,15 @@ bool tkl_totals_rewrite(const char *statement, struct tkl_buffer *out)
     }
     tkl_buffer_put_u8(out, 0);
     return restated && !out->failed;
+}
+
+// It fails to prepare where `dur` is another table's, or `slice` is joined to itself.
+sqlite3_stmt *tkl_rewrite_totals(sqlite3 *db, const char *statement)
+{
+    struct tkl_buffer text = {0};
+    sqlite3_stmt *prepared = NULL;
+    if (restate_all(statement, &text))
+        sqlite3_prepare_v2(db, (const char *)text.data, -1, &prepared, NULL);
+    tkl_buffer_deinit(&text);
+    return prepared;
 }

@@ -1,0 +1,20 @@
+// As much of SQL's spelling as it takes to restate a part of a statement.
+#pragma once
+
+#include "base/str.h"
+
+// Passes over space, comments and empty statements.
+size_t tkl_sql_skip_blanks(const char *text, size_t offset);
+
+// A word, something in quotes, or a single sign; empty at the end.
+struct tkl_str tkl_token_take(const char **text);
+
+// A keyword, a bare name or a number.
+bool tkl_token_is_word(struct tkl_str token);
+// These ignore case. `words` ends with NULL.
+bool tkl_token_is(struct tkl_str token, const char *word);
+bool tkl_token_is_among(struct tkl_str token, const char *const *words);
+bool tkl_token_equals(struct tkl_str a, struct tkl_str b);
+
+// Takes `name` or `table.name`, and returns the name. `*table` is empty if there is none.
+struct tkl_str tkl_token_take_column(const char **text, struct tkl_str *table);
