@@ -9,6 +9,9 @@
 // clang-format off
 #define COMMANDS(X) \
     X(record) \
+    X(summary) \
+    X(top) \
+    X(frames) \
     X(sql) \
     X(convert)
 // clang-format on

@@ -1,5 +1,6 @@
 #include "cli/report.h"
 
+#include "analysis/frame_zone.h"
 #include "base/units.h"
 #include "cli/message.h"
 #include "os/terminal.h"
@@ -71,8 +72,10 @@ static bool apply_filter(struct tkl_report *report, struct tkl_error *err)
                     "%lld; a time with a unit counts from there",
                     report->file, tkl_label_duration(bounds.end_ts - bounds.start_ts).text,
                     (long long)bounds.start_ts);
+    const char *frame_zone = tkl_option(args, "frame-zone");
     return tkl_filter_select(filter, report->trace, tkl_option(args, "thread"),
-                             tkl_option(args, "process"), &report->arena, err);
+                             tkl_option(args, "process"), &report->arena, err) &&
+           (!frame_zone || tkl_use_zone_as_frame(report->trace, filter, frame_zone, err));
 }
 
 bool tkl_report_open(struct tkl_report *report, const struct tkl_arguments *args,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "cli/value.h"
+#include "cli/table.h"
 #include "model/filter.h"
 #include "readers/reader.h"
 
@@ -33,4 +33,9 @@ int tkl_report_close(struct tkl_report *report, bool ok, struct tkl_error *err);
 static inline struct tkl_value tkl_name_value(struct tkl_trace *trace, int64_t name)
 {
     return tkl_text_value(tkl_name_text(tkl_trace_name(trace, name)));
+}
+
+static inline void tkl_print_name(struct tkl_trace *trace, int64_t name, size_t max_columns)
+{
+    tkl_print_text(tkl_name_text(tkl_trace_name(trace, name)), max_columns);
 }

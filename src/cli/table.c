@@ -20,6 +20,19 @@ const char *tkl_style(enum tkl_style style)
     return colour ? codes[style] : "";
 }
 
+void tkl_print_heading(const char *heading)
+{
+    printf("\n%s%s%s\n", tkl_style(TKL_STYLE_BOLD), heading, tkl_style(TKL_STYLE_PLAIN));
+}
+
+void tkl_print_text(struct tkl_str text, size_t max_columns)
+{
+    struct tkl_buffer out = {0};
+    tkl_escape_terminal(&out, text, max_columns);
+    tkl_output_send(&out, TKL_FORMAT_TABLE);
+    tkl_buffer_deinit(&out);
+}
+
 static void hold(struct tkl_table *table, struct tkl_value value, size_t column)
 {
     size_t limit = table->max_text_columns ? table->max_text_columns : SIZE_MAX;

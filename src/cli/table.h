@@ -2,6 +2,8 @@
 // first thousand. JSON is an array with an object for each row.
 #pragma once
 
+#include <stdio.h>
+
 #include "base/array.h"
 #include "cli/value.h"
 
@@ -43,3 +45,7 @@ enum tkl_style {
 
 // What switches to that style on standard output: nothing, unless it is a terminal with colour.
 const char *tkl_style(enum tkl_style style);
+
+// For the lines between tables.
+void tkl_print_heading(const char *heading);
+void tkl_print_text(struct tkl_str text, size_t max_columns);

@@ -51,6 +51,8 @@ bool tkl_filter_select(struct tkl_filter *filter, struct tkl_trace *trace, const
 
 bool tkl_filter_has_owner(const struct tkl_filter *filter, int64_t utid, int64_t upid)
 {
+    if (filter->by_thread && !filter->threads)
+        return utid == filter->only_utid;
     if (utid != TKL_NONE)
         return !filter->threads || ((uint64_t)utid < filter->thread_count && filter->threads[utid]);
     return !filter->by_thread && (!filter->processes || ((uint64_t)upid < filter->process_count &&

@@ -9,10 +9,17 @@ struct tkl_filter {
     const bool *threads;    // by utid; NULL selects all
     const bool *processes;  // by upid; NULL selects all
     size_t thread_count, process_count;
-    bool by_thread; // threads were named, so what belongs to none is left out
+    bool by_thread;    // threads were named, so what belongs to none is left out
+    int64_t only_utid; // the thread, if `by_thread` is set and `threads` is not
 };
 
 #define TKL_FILTER_ALL ((struct tkl_filter){.from_ts = INT64_MIN, .to_ts = INT64_MAX})
+
+// One thread, or every thread for TKL_NONE, between two times.
+static inline struct tkl_filter tkl_filter_of_thread(int64_t utid, int64_t from_ts, int64_t to_ts)
+{
+    return (struct tkl_filter){from_ts, to_ts, .by_thread = utid != TKL_NONE, .only_utid = utid};
+}
 
 // Narrows the filter to the threads and processes that match, by id, by name, or by a pattern with
 // `*` and `?`. Either may be NULL. It is an error if one matches nothing.

@@ -1,0 +1,1 @@
+tkl_module(analysis tkl_model)

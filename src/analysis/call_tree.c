@@ -1,0 +1,135 @@
+#include "analysis/call_tree.h"
+
+#include "analysis/ranking.h"
+#include "analysis/zone_scan.h"
+#include "os/pool.h"
+
+void tkl_call_tree_deinit(struct tkl_call_tree *tree)
+{
+    free(tree->nodes.items);
+    tkl_map_deinit(&tree->child_of);
+}
+
+static TKL_COLD size_t add_child(struct tkl_call_tree *tree, size_t parent, tkl_name_id name)
+{
+    if (!tkl_array_extend(&tree->nodes, 1))
+        return 0;
+    struct tkl_call_node node = {name, parent ? tree->nodes.items[parent].depth + 1 : 0, parent};
+    size_t child = tree->nodes.count;
+    return tkl_array_push(&tree->nodes, node) && tkl_map_set(&tree->child_of, parent, name, child)
+               ? child
+               : 0;
+}
+
+size_t tkl_call_tree_child(struct tkl_call_tree *tree, size_t parent, tkl_name_id name)
+{
+    size_t child = tkl_map_get(&tree->child_of, parent, name);
+    return child ? child : add_child(tree, parent, name);
+}
+
+bool tkl_call_tree_finish(struct tkl_call_tree *tree, struct tkl_trace *trace)
+{
+    if (!tkl_array_extend(&tree->nodes, 1))
+        return false;
+    struct tkl_call_node *nodes = tree->nodes.items;
+    struct tkl_ranking ranking = {0};
+    bool ok = true;
+    for (size_t i = tree->nodes.count; ok && --i;) {
+        nodes[i].total += nodes[i].self;
+        nodes[nodes[i].parent].total += nodes[i].total;
+        ok = tkl_ranking_add(&ranking, nodes[i].total,
+                             tkl_name_text(tkl_trace_name(trace, nodes[i].name)), i);
+    }
+    tkl_ranking_finish(&ranking);
+    for (size_t rank = ranking.count; rank--;) {
+        size_t i = ranking.items[rank].id;
+        nodes[i].next_sibling = nodes[nodes[i].parent].first_child;
+        nodes[nodes[i].parent].first_child = i;
+    }
+    free(ranking.items);
+    return ok;
+}
+
+size_t tkl_call_tree_next(const struct tkl_call_tree *tree, size_t node, bool skip_children)
+{
+    const struct tkl_call_node *nodes = tree->nodes.items;
+    if (!skip_children && nodes[node].first_child)
+        return nodes[node].first_child;
+    while (node && !nodes[node].next_sibling)
+        node = nodes[node].parent;
+    return nodes[node].next_sibling;
+}
+
+struct worker {
+    struct tkl_call_tree tree;
+    TKL_ARRAY(size_t) node_of; // by row of a block, or by node when merging
+};
+
+struct job {
+    const struct tkl_filter *filter;
+    const tkl_name_id *plain;
+    struct worker workers[TKL_MAX_WORKERS];
+};
+
+static bool visit_block(void *context, const struct tkl_zone_visit *visit, struct tkl_error *err)
+{
+    struct job *job = context;
+    struct worker *worker = &job->workers[visit->worker];
+    const struct tkl_slices *slices = visit->slices;
+    if (!tkl_array_extend(&worker->node_of, slices->count))
+        return tkl_fail_memory(err);
+    size_t *node_of = worker->node_of.items;
+    for (size_t row = 1; row < slices->count; row++) {
+        // Even a zone that only touches the filter's start may hold an instant that is selected.
+        if (visit->cut &&
+            (slices->end_ts[row] < job->filter->from_ts || slices->ts[row] >= job->filter->to_ts))
+            continue;
+        node_of[row] = tkl_call_tree_child(&worker->tree, node_of[slices->parent[row]],
+                                           job->plain[slices->name[row]]);
+        if (!node_of[row])
+            return tkl_fail_memory(err);
+        struct tkl_call_node *node = &worker->tree.nodes.items[node_of[row]];
+        node->self += TKL_MAX(slices->self_dur[row], 0);
+        node->count +=
+            row >= visit->first_new && slices->self_dur[row] >= 0 &&
+            (!visit->cut || tkl_filter_has_time(job->filter, slices->ts[row], slices->end_ts[row]));
+    }
+    return true;
+}
+
+static bool merge(struct tkl_call_tree *tree, struct worker *worker)
+{
+    if (!tree->nodes.count) {
+        *tree = worker->tree;
+        worker->tree = (struct tkl_call_tree){0};
+        return true;
+    }
+    if (!tkl_array_extend(&worker->node_of, worker->tree.nodes.count))
+        return false;
+    size_t *node_of = worker->node_of.items;
+    for (size_t i = 1; i < worker->tree.nodes.count; i++) {
+        const struct tkl_call_node *from = &worker->tree.nodes.items[i];
+        node_of[i] = tkl_call_tree_child(tree, node_of[from->parent], from->name);
+        if (!node_of[i])
+            return false;
+        tree->nodes.items[node_of[i]].count += from->count;
+        tree->nodes.items[node_of[i]].self += from->self;
+    }
+    return true;
+}
+
+bool tkl_call_tree_of_zones(struct tkl_call_tree *tree, struct tkl_trace *trace,
+                            const struct tkl_filter *filter, struct tkl_error *err)
+{
+    *tree = (struct tkl_call_tree){0};
+    tkl_name_id *plain = tkl_plain_names(trace);
+    struct job job = {filter, plain};
+    bool ok = plain ? tkl_scan_zones(trace, filter, visit_block, &job, err) : tkl_fail_memory(err);
+    for (struct worker *worker = job.workers; worker < job.workers + TKL_MAX_WORKERS; worker++) {
+        ok = ok && (merge(tree, worker) || tkl_fail_memory(err));
+        tkl_call_tree_deinit(&worker->tree);
+        free(worker->node_of.items);
+    }
+    free(plain);
+    return ok && (tkl_call_tree_finish(tree, trace) || tkl_fail_memory(err));
+}

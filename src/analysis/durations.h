@@ -1,0 +1,54 @@
+// A distribution of durations, to within 1%: each is kept as its bucket, of which there are 64 to
+// every doubling. Most names have few zones, so a short list comes before the table of counts.
+#pragma once
+
+#include <stdlib.h>
+
+#include "base/compiler.h"
+
+#define TKL_DURATION_BUCKETS (64 * 58)
+#define TKL_LISTED_DURATIONS 2048
+
+// The owner keeps the count. A zeroed one is empty; free `storage`.
+union tkl_durations {
+    void *storage;
+    uint16_t *listed; // up to TKL_LISTED_DURATIONS
+    uint64_t *counts; // beyond
+};
+
+static inline unsigned tkl_duration_bucket(int64_t ns)
+{
+    unsigned shift = tkl_highest_bit((uint64_t)ns | 64) - 6;
+    return 64 * shift + (unsigned)(ns >> shift);
+}
+
+bool tkl_durations_list(union tkl_durations *durations, size_t count, int64_t ns);
+
+// `count` is how many it held before. False when memory runs out.
+static inline bool tkl_durations_add(union tkl_durations *durations, size_t count, int64_t ns)
+{
+    if (TKL_UNLIKELY(count <= TKL_LISTED_DURATIONS))
+        return tkl_durations_list(durations, count, ns);
+    durations->counts[tkl_duration_bucket(ns)]++;
+    return true;
+}
+
+// For merging several, and reading the result. A zeroed one is empty.
+struct tkl_duration_tally {
+    uint64_t counts[TKL_DURATION_BUCKETS];
+    size_t count;
+    unsigned first, last; // of the buckets in use
+};
+
+void tkl_duration_tally_add(struct tkl_duration_tally *tally, union tkl_durations durations,
+                            size_t count);
+// By nearest rank. The tally must not be empty.
+int64_t tkl_duration_tally_percentile(const struct tkl_duration_tally *tally, unsigned percent);
+void tkl_duration_tally_clear(struct tkl_duration_tally *tally);
+
+// The index of a percentile among `count` sorted values, by nearest rank.
+static inline size_t tkl_percentile_index(size_t count, unsigned percent)
+{
+    size_t rank = (count * percent + 99) / 100;
+    return rank ? rank - 1 : 0;
+}

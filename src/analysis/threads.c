@@ -1,0 +1,52 @@
+#include "analysis/threads.h"
+
+#include "base/map.h"
+
+static int compare_threads(const void *first, const void *second)
+{
+    const struct tkl_thread_time *a = first, *b = second;
+    return a->busy_ns != b->busy_ns ? TKL_ORDER(b->busy_ns, a->busy_ns)
+                                    : TKL_ORDER(a->utid, b->utid);
+}
+
+static void add_zones(struct tkl_thread_times *times, struct tkl_trace *trace,
+                      const struct tkl_profile *profile)
+{
+    for (size_t i = 0; i < profile->tracks.count; i++) {
+        const struct tkl_track_time *time = &profile->tracks.items[i];
+        const struct tkl_track *track = tkl_trace_row(trace, TKL_KIND_TRACK, time->track_id);
+        if (!track || (uint64_t)track->utid >= times->count)
+            continue;
+        struct tkl_thread_time *thread = &times->items[track->utid];
+        thread->zone_count += time->zone_count;
+        thread->busy_ns = TKL_MAX(thread->busy_ns, time->busy_ns);
+    }
+}
+
+bool tkl_thread_times_init(struct tkl_thread_times *times, struct tkl_trace *trace,
+                           const struct tkl_filter *filter, const struct tkl_profile *profile,
+                           struct tkl_error *err)
+{
+    *times = (struct tkl_thread_times){0};
+    size_t count;
+    const struct tkl_thread *threads = tkl_trace_table(trace, TKL_KIND_THREAD, &count);
+    if (!tkl_array_extend(times, count))
+        return tkl_fail_memory(err);
+    add_zones(times, trace, profile);
+    struct tkl_map processes = {0};
+    bool ok = true;
+    times->count = 0;
+    for (int64_t utid = 0; ok && utid < (int64_t)count; utid++) {
+        if (!tkl_filter_has_owner(filter, utid, TKL_NONE) ||
+            (utid == TKL_IDLE && !times->items[utid].zone_count))
+            continue;
+        times->items[utid].utid = utid;
+        times->items[times->count++] = times->items[utid];
+        ok = threads[utid].upid == TKL_NONE ||
+             tkl_map_set(&processes, (uint64_t)threads[utid].upid, 0, 1);
+    }
+    times->process_count = processes.count;
+    tkl_map_deinit(&processes);
+    tkl_array_sort(times, compare_threads);
+    return ok || tkl_fail_memory(err);
+}

@@ -1,0 +1,158 @@
+#include "cli/frame_report.h"
+
+#include <math.h>
+
+#include "analysis/profile.h"
+#include "base/units.h"
+
+enum {
+    STRIP_COLUMNS = 72,
+    SERIES_TO_NAME = 3,
+};
+
+const struct tkl_option tkl_frame_choice_options[] = {
+    {"series", "NAME", "which frames (default: game, else the series with most)"},
+    {"budget", "TIME", "a longer frame is a hitch (default: twice the median)"},
+    {0},
+};
+
+bool tkl_frame_options_read(const struct tkl_arguments *args, struct tkl_frame_options *options,
+                            struct tkl_error *err)
+{
+    *options = (struct tkl_frame_options){tkl_option(args, "series")};
+    if (!tkl_option_duration(args, "budget", &options->budget_ns, err))
+        return false;
+    return options->budget_ns || !tkl_option(args, "budget") ||
+           tkl_fail_usage(err, "--budget must be more than 0");
+}
+
+static void print_heading(const struct tkl_report *report, const struct tkl_frame_times *times)
+{
+    printf("%sFrames%s  %s in series ", tkl_style(TKL_STYLE_BOLD), tkl_style(TKL_STYLE_PLAIN),
+           tkl_label_count((int64_t)times->frames.count).text);
+    tkl_print_name(report->trace, times->series, 40);
+    printf(", %.1f a second", times->per_second);
+    size_t others = 0;
+    for (size_t i = 0; i < times->all_series.count && others < SERIES_TO_NAME; i++) {
+        if (times->all_series.items[i].name == times->series)
+            continue;
+        printf(others++ ? ", " : " (--series also has ");
+        tkl_print_name(report->trace, times->all_series.items[i].name, 20);
+    }
+    puts(!others ? "" : others + 1 < times->all_series.count ? ", …)" : ")");
+}
+
+// Each column is the longest of its frames. The median is low on the scale and a hitch is high.
+static void print_strip(const struct tkl_frame_times *times)
+{
+    static const char *const bars[] = {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    size_t count = times->frames.count, columns = TKL_MIN(count, STRIP_COLUMNS);
+    printf("  ");
+    for (size_t column = 0; column < columns; column++) {
+        int64_t longest = 0;
+        for (size_t i = column * count / columns; i < (column + 1) * count / columns; i++)
+            longest = TKL_MAX(longest, times->frames.items[i].dur);
+        int64_t height = tkl_scale(longest, 4, (uint64_t)TKL_MAX(times->budget_ns, 1));
+        bool hitch = longest > times->budget_ns;
+        printf("%s%s%s", hitch ? tkl_style(TKL_STYLE_ALERT) : "",
+               bars[hitch ? TKL_MIN(height + 1, 7) : TKL_MAX(height - 1, 0)],
+               hitch ? tkl_style(TKL_STYLE_PLAIN) : "");
+    }
+    printf("\n");
+}
+
+void tkl_frames_print_overview(const struct tkl_report *report, const struct tkl_frame_times *times)
+{
+    print_heading(report, times);
+    printf("  median %s   p90 %s   p99 %s   worst %s\n",
+           tkl_label_duration(tkl_frame_times_percentile(times, 50)).text,
+           tkl_label_duration(tkl_frame_times_percentile(times, 90)).text,
+           tkl_label_duration(tkl_frame_times_percentile(times, 99)).text,
+           tkl_label_duration(tkl_frame_times_percentile(times, 100)).text);
+    print_strip(times);
+    const char *basis = tkl_option(report->args, "budget") ? "the budget" : "twice the median";
+    if (!times->hitch_count) {
+        printf("  No hitches: no frame is over %s (%s).\n",
+               tkl_label_duration(times->budget_ns).text, basis);
+        return;
+    }
+    printf("  %s%s hitch%s%s over %s (%s), by %s in all\n", tkl_style(TKL_STYLE_ALERT),
+           tkl_label_count((int64_t)times->hitch_count).text, times->hitch_count == 1 ? "" : "es",
+           tkl_style(TKL_STYLE_PLAIN), tkl_label_duration(times->budget_ns).text, basis,
+           tkl_label_duration(times->hitch_cost_ns).text);
+}
+
+static bool find_hottest(const struct tkl_report *report, const struct tkl_frame *frame,
+                         struct tkl_profile_row *hottest, struct tkl_error *err)
+{
+    struct tkl_filter filter =
+        tkl_filter_of_thread(frame->utid, frame->ts, tkl_add_clamped(frame->ts, frame->dur));
+    struct tkl_profile profile;
+    bool ok = tkl_profile_zones(&profile, report->trace, &filter,
+                                &(struct tkl_profile_options){.limit = 1}, err);
+    *hottest = profile.rows.count ? profile.rows.items[0] : (struct tkl_profile_row){0};
+    tkl_profile_deinit(&profile);
+    return ok;
+}
+
+bool tkl_frames_print_worst(const struct tkl_report *report, const struct tkl_frame_times *times,
+                            size_t count, struct tkl_error *err)
+{
+    static const char *const headers[] = {"frame", "at", "took", "of which", "in (self time)"};
+    struct tkl_table table;
+    bool has_zones = tkl_trace_row_count(report->trace, TKL_KIND_ZONES) > 0;
+    tkl_table_begin(&table, report->format, headers, has_zones ? 5 : 3);
+    table.indent = 2;
+    table.max_text_columns = 56;
+    int64_t start_ts = tkl_trace_bounds(report->trace).start_ts;
+    bool ok = true;
+    for (size_t rank = 0; ok && rank < TKL_MIN(count, times->frames.count); rank++) {
+        const struct tkl_frame *frame = tkl_frame_times_worst(times, rank);
+        struct tkl_profile_row hottest;
+        ok = find_hottest(report, frame, &hottest, err);
+        bool found = hottest.self_ns > 0;
+        tkl_table_row(&table, (struct tkl_value[]){
+                                  TKL_INT(frame->number), TKL_SECONDS(frame->ts - start_ts),
+                                  TKL_DURATION(frame->dur),
+                                  found ? TKL_DURATION(hottest.self_ns) : TKL_NULL,
+                                  found ? tkl_name_value(report->trace, hottest.name) : TKL_NULL});
+    }
+    tkl_table_end(&table);
+    return ok;
+}
+
+void tkl_frames_put_overview(struct tkl_document *document, const struct tkl_report *report,
+                             const struct tkl_frame_times *times)
+{
+    static const struct {
+        const char *key;
+        unsigned percent;
+    } percentiles[] = {{"min_ns", 0},  {"p50_ns", 50}, {"p90_ns", 90},
+                       {"p95_ns", 95}, {"p99_ns", 99}, {"max_ns", 100}};
+    tkl_document_put(document, "series", tkl_name_value(report->trace, times->series));
+    tkl_document_put(document, "count", TKL_COUNT(times->frames.count));
+    tkl_document_put(document, "per_second", TKL_REAL(round(times->per_second * 1000) / 1000));
+    tkl_document_put(document, "total_ns", TKL_DURATION(times->total_ns));
+    tkl_document_put(document, "mean_ns",
+                     TKL_DURATION(times->total_ns / (int64_t)times->frames.count));
+    for (size_t i = 0; i < TKL_COUNT_OF(percentiles); i++)
+        tkl_document_put(document, percentiles[i].key,
+                         TKL_DURATION(tkl_frame_times_percentile(times, percentiles[i].percent)));
+    tkl_document_put(document, "budget_ns", TKL_DURATION(times->budget_ns));
+    tkl_document_put(document, "hitch_count", TKL_COUNT(times->hitch_count));
+    tkl_document_put(document, "over_budget_ns", TKL_DURATION(times->hitch_cost_ns));
+}
+
+void tkl_frames_put_worst(struct tkl_document *document, const char *key,
+                          const struct tkl_frame_times *times, size_t count)
+{
+    tkl_document_open_list(document, key);
+    for (size_t rank = 0; rank < TKL_MIN(count, times->frames.count); rank++) {
+        const struct tkl_frame *frame = tkl_frame_times_worst(times, rank);
+        tkl_document_put_item(document, (const char *[]){"number", "ts", "dur_ns"},
+                              (struct tkl_value[]){TKL_INT(frame->number), TKL_INT(frame->ts),
+                                                   TKL_DURATION(frame->dur)},
+                              3);
+    }
+    tkl_document_close(document);
+}

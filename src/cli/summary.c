@@ -1,0 +1,139 @@
+// tickline summary
+#include "cli/summary.h"
+
+#include "cli/message.h"
+
+enum {
+    ITEMS_FOR_PROGRAMS = 10
+};
+
+static bool gather(struct tkl_summary *summary, const struct tkl_frame_options *frame_options,
+                   struct tkl_error *err)
+{
+    struct tkl_trace *trace = summary->report.trace;
+    const struct tkl_filter *filter = &summary->report.filter;
+    struct tkl_bounds whole = tkl_trace_bounds(trace);
+    summary->bounds.start_ts = TKL_MAX(whole.start_ts, filter->from_ts);
+    summary->bounds.end_ts =
+        TKL_MAX(summary->bounds.start_ts, TKL_MIN(whole.end_ts, filter->to_ts));
+    struct tkl_profile_options options = {.limit = ITEMS_FOR_PROGRAMS};
+    if (!tkl_frame_times_init(&summary->frames, trace, filter, frame_options, err) ||
+        !tkl_profile_zones(&summary->zones, trace, filter, &options, err) ||
+        !tkl_thread_times_init(&summary->threads, trace, filter, &summary->zones, err))
+        return false;
+    // "Nothing was lost" is a claim about the whole file, unless only a stretch was asked for.
+    if (filter->from_ts == INT64_MIN && filter->to_ts == INT64_MAX)
+        tkl_trace_verify(trace);
+    return tkl_trace_check(trace, err);
+}
+
+static void put_zones(struct tkl_document *document, const struct tkl_summary *summary)
+{
+    static const char *const keys[] = {"name", "count", "self_ns", "total_ns", "max_ns"};
+    tkl_document_open_list(document, "zones");
+    for (size_t i = 0; i < summary->zones.rows.count; i++) {
+        const struct tkl_profile_row *row = &summary->zones.rows.items[i];
+        struct tkl_value values[] = {tkl_name_value(summary->report.trace, row->name),
+                                     TKL_COUNT(row->count), TKL_DURATION(row->self_ns),
+                                     TKL_DURATION(row->total_ns), TKL_DURATION(row->max_ns)};
+        tkl_document_put_item(document, keys, values, TKL_COUNT_OF(keys));
+    }
+    tkl_document_close(document);
+}
+
+static void put_threads(struct tkl_document *document, const struct tkl_summary *summary)
+{
+    static const char *const keys[] = {"utid", "tid", "name", "zone_count", "in_zones_ns"};
+    struct tkl_trace *trace = summary->report.trace;
+    tkl_document_open_list(document, "threads");
+    for (size_t i = 0; i < summary->threads.count; i++) {
+        const struct tkl_thread_time *time = &summary->threads.items[i];
+        const struct tkl_thread *thread = tkl_trace_row(trace, TKL_KIND_THREAD, time->utid);
+        struct tkl_value values[] = {TKL_INT(time->utid), tkl_optional_value(thread->tid),
+                                     tkl_name_value(trace, thread->name),
+                                     TKL_COUNT(time->zone_count), TKL_DURATION(time->busy_ns)};
+        tkl_document_put_item(document, keys, values, TKL_COUNT_OF(keys));
+    }
+    tkl_document_close(document);
+}
+
+static void put_losses(struct tkl_document *document, struct tkl_trace *trace)
+{
+    static const char *const keys[] = {"name", "severity", "value", "description"};
+    size_t count;
+    const struct tkl_stats *stats = tkl_trace_table(trace, TKL_KIND_STATS, &count);
+    tkl_document_open_list(document, "losses");
+    for (size_t i = 0; i < count; i++) {
+        struct tkl_value values[] = {
+            tkl_name_value(trace, stats[i].name), tkl_name_value(trace, stats[i].severity),
+            TKL_COUNT(stats[i].value), tkl_name_value(trace, stats[i].description)};
+        if (tkl_is_loss(trace, &stats[i]))
+            tkl_document_put_item(document, keys, values, TKL_COUNT_OF(keys));
+    }
+    tkl_document_close(document);
+}
+
+static void print_for_programs(const struct tkl_summary *summary)
+{
+    const struct tkl_report *report = &summary->report;
+    struct tkl_document document;
+    tkl_document_begin(&document, report->format);
+    tkl_document_put(&document, "file", tkl_text_value(tkl_str_of(report->file)));
+    tkl_document_put(&document, "format",
+                     tkl_text_value(tkl_str_of(tkl_trace_metadata(report->trace, "format"))));
+    tkl_document_put(&document, "start_ts", TKL_INT(summary->bounds.start_ts));
+    tkl_document_put(&document, "duration_ns",
+                     TKL_DURATION(summary->bounds.end_ts - summary->bounds.start_ts));
+    tkl_document_put(&document, "process_count", TKL_COUNT(summary->threads.process_count));
+    tkl_document_put(&document, "thread_count", TKL_COUNT(summary->threads.count));
+    tkl_document_put(&document, "zone_count", TKL_COUNT(summary->zones.zone_count));
+    tkl_document_put(&document, "unfinished_zone_count", TKL_COUNT(summary->zones.unfinished));
+    tkl_document_open(&document, "frames");
+    if (summary->frames.frames.count) {
+        tkl_frames_put_overview(&document, report, &summary->frames);
+        tkl_frames_put_worst(&document, "worst", &summary->frames, ITEMS_FOR_PROGRAMS);
+    } else {
+        tkl_document_put(&document, "count", TKL_COUNT(0));
+    }
+    tkl_document_close(&document);
+    put_zones(&document, summary);
+    put_threads(&document, summary);
+    put_losses(&document, report->trace);
+    tkl_document_end(&document);
+}
+
+static int run(const struct tkl_arguments *args)
+{
+    struct tkl_error err;
+    struct tkl_frame_options options;
+    if (!tkl_frame_options_read(args, &options, &err))
+        return tkl_command_fail(args, &err);
+    struct tkl_summary summary = {0};
+    bool ok = tkl_report_open(&summary.report, args, &err) && gather(&summary, &options, &err);
+    if (ok && summary.report.format == TKL_FORMAT_TABLE)
+        ok = tkl_summary_print(&summary, &err);
+    else if (ok)
+        print_for_programs(&summary);
+    tkl_frame_times_deinit(&summary.frames);
+    tkl_profile_deinit(&summary.zones);
+    free(summary.threads.items);
+    return tkl_report_close(&summary.report, ok, &err);
+}
+
+const struct tkl_command tkl_summary_command = {
+    .name = "summary",
+    .operands = "TRACE",
+    .purpose = "one screen: frame times, worst frames, hottest zones, what was lost",
+    .details =
+        "Shows a trace on one screen: its length, frame times and worst frames, the zones and\n"
+        "threads that took most time, and anything that was lost. TRACE is a file in any\n"
+        "format that tickline reads, or - for standard input.\n",
+    .examples = "  tickline summary run.tkl\n"
+                "  tickline summary game.utrace --from 12s --budget 16.6ms\n"
+                "  tickline summary game.utrace --format json\n",
+    .options = {tkl_frame_choice_options, tkl_format_options, tkl_filter_options,
+                tkl_reading_options},
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,16 @@
+// What `summary` finds out. summary.c gathers it and writes it for programs, summary_screen.c for
+// people.
+#pragma once
+
+#include "analysis/threads.h"
+#include "cli/frame_report.h"
+
+struct tkl_summary {
+    struct tkl_report report;
+    struct tkl_bounds bounds; // of the selected part
+    struct tkl_frame_times frames;
+    struct tkl_profile zones;
+    struct tkl_thread_times threads;
+};
+
+bool tkl_summary_print(const struct tkl_summary *summary, struct tkl_error *err);

@@ -1,0 +1,139 @@
+// The summary as people see it.
+#include "base/units.h"
+#include "cli/message.h"
+#include "cli/summary.h"
+
+enum {
+    WORST_FRAMES = 3,
+    HOTTEST_ZONES = 8,
+    BUSIEST_THREADS = 5,
+    NAME_COLUMNS = 48,
+};
+
+static void print_amount(int64_t count, const char *one, const char *many)
+{
+    if (count)
+        printf(", %s %s", tkl_label_count(count).text, count == 1 ? one : many);
+}
+
+static void print_title(const struct tkl_summary *summary)
+{
+    struct tkl_trace *trace = summary->report.trace;
+    printf("%s", tkl_style(TKL_STYLE_BOLD));
+    tkl_print_text(tkl_str_of(summary->report.file), SIZE_MAX);
+    printf("%s  %s", tkl_style(TKL_STYLE_PLAIN),
+           tkl_label_duration(summary->bounds.end_ts - summary->bounds.start_ts).text);
+    if (summary->threads.process_count == 1) {
+        const struct tkl_thread *thread =
+            tkl_trace_row(trace, TKL_KIND_THREAD, summary->threads.items[0].utid);
+        const struct tkl_process *process = tkl_trace_row(trace, TKL_KIND_PROCESS, thread->upid);
+        if (process && process->name) {
+            printf(" of ");
+            tkl_print_name(trace, process->name, NAME_COLUMNS);
+        }
+    } else {
+        print_amount((int64_t)summary->threads.process_count, "process", "processes");
+    }
+    print_amount((int64_t)summary->threads.count, "thread", "threads");
+    print_amount(summary->zones.zone_count, "zone", "zones");
+    if (summary->zones.unfinished)
+        printf(" (%s unfinished)", tkl_label_count(summary->zones.unfinished).text);
+    printf("\n\n");
+}
+
+static bool print_frames(const struct tkl_summary *summary, struct tkl_error *err)
+{
+    if (!summary->frames.frames.count) {
+        printf("%sFrames%s  none; --frame-zone NAME treats a zone as the frame\n",
+               tkl_style(TKL_STYLE_BOLD), tkl_style(TKL_STYLE_PLAIN));
+        return true;
+    }
+    tkl_frames_print_overview(&summary->report, &summary->frames);
+    tkl_print_heading("Worst frames");
+    return tkl_frames_print_worst(&summary->report, &summary->frames, WORST_FRAMES, err);
+}
+
+static void begin_section(struct tkl_table *table, const char *heading, const char *const *headers,
+                          size_t count)
+{
+    tkl_print_heading(heading);
+    tkl_table_begin(table, TKL_FORMAT_TABLE, headers, count);
+    table->indent = 2;
+    table->max_text_columns = NAME_COLUMNS;
+}
+
+static void print_zones(const struct tkl_summary *summary)
+{
+    static const char *const headers[] = {"self", "share", "total", "count", "longest", "zone"};
+    const struct tkl_profile *zones = &summary->zones;
+    if (zones->zone_count == zones->unfinished)
+        return;
+    struct tkl_table table;
+    begin_section(&table, "Hottest zones", headers, TKL_COUNT_OF(headers));
+    for (size_t i = 0; i < TKL_MIN(zones->rows.count, HOTTEST_ZONES); i++) {
+        const struct tkl_profile_row *row = &zones->rows.items[i];
+        if (row->count)
+            tkl_table_row(&table,
+                          (struct tkl_value[]){TKL_DURATION(row->self_ns),
+                                               tkl_percent_value(row->self_ns, zones->self_ns),
+                                               TKL_DURATION(row->total_ns), TKL_COUNT(row->count),
+                                               TKL_DURATION(row->max_ns),
+                                               tkl_name_value(summary->report.trace, row->name)});
+    }
+    tkl_table_end(&table);
+}
+
+static void print_threads(const struct tkl_summary *summary)
+{
+    static const char *const headers[] = {"in zones", "of trace", "zones", "tid", "thread"};
+    struct tkl_trace *trace = summary->report.trace;
+    if (!summary->threads.count || !summary->threads.items[0].zone_count)
+        return;
+    struct tkl_table table;
+    begin_section(&table, "Busiest threads", headers, TKL_COUNT_OF(headers));
+    for (size_t i = 0; i < TKL_MIN(summary->threads.count, BUSIEST_THREADS); i++) {
+        const struct tkl_thread_time *time = &summary->threads.items[i];
+        const struct tkl_thread *thread = tkl_trace_row(trace, TKL_KIND_THREAD, time->utid);
+        if (time->zone_count)
+            tkl_table_row(
+                &table,
+                (struct tkl_value[]){TKL_DURATION(time->busy_ns),
+                                     tkl_percent_value(time->busy_ns, summary->bounds.end_ts -
+                                                                          summary->bounds.start_ts),
+                                     TKL_COUNT(time->zone_count), tkl_optional_value(thread->tid),
+                                     tkl_name_value(trace, thread->name)});
+    }
+    tkl_table_end(&table);
+}
+
+static void print_losses(struct tkl_trace *trace)
+{
+    static const char *const headers[] = {"count", "what"};
+    size_t count, losses = 0;
+    const struct tkl_stats *stats = tkl_trace_table(trace, TKL_KIND_STATS, &count);
+    struct tkl_table table;
+    for (size_t i = 0; i < count; i++) {
+        if (!tkl_is_loss(trace, &stats[i]))
+            continue;
+        if (!losses++)
+            begin_section(&table, "Lost or damaged", headers, TKL_COUNT_OF(headers));
+        table.max_text_columns = 0;
+        tkl_table_row(&table, (struct tkl_value[]){TKL_COUNT(stats[i].value),
+                                                   tkl_name_value(trace, stats[i].description)});
+    }
+    if (losses)
+        tkl_table_end(&table);
+    else
+        printf("\nNothing was lost.\n");
+}
+
+bool tkl_summary_print(const struct tkl_summary *summary, struct tkl_error *err)
+{
+    print_title(summary);
+    if (!print_frames(summary, err))
+        return false;
+    print_zones(summary);
+    print_threads(summary);
+    print_losses(summary->report.trace);
+    return true;
+}
