@@ -16,6 +16,7 @@ struct tkl_builder *tkl_builder_create(const struct tkl_builder_options *options
     struct tkl_trace *trace = tkl_trace_create(options->memory_bytes, err);
     builder->trace = trace;
     builder->bounds = TKL_NO_BOUNDS;
+    builder->flow_marks.builder = builder;
     bool ok = trace != NULL;
     if (ok) {
         trace->stored.tkl = options->output;
@@ -43,6 +44,7 @@ void tkl_builder_destroy(struct tkl_builder *builder)
         builder->writers.items[i]->destroy(builder->writers.items[i]);
         free(builder->writers.items[i]);
     }
+    tkl_sorter_deinit(&builder->flow_marks);
     if (builder->file)
         tkl_file_writer_deinit(builder->file);
     free(builder->file);
@@ -95,13 +97,15 @@ void tkl_builder_report(struct tkl_builder *builder, const struct tkl_stat *stat
 static struct tkl_writer *add_writer(struct tkl_builder *builder, enum tkl_kind kind, int64_t owner,
                                      size_t size, void (*init)(struct tkl_writer *))
 {
-    struct tkl_block_list *list = tkl_trace_add_list(builder->trace, builder->store, kind, owner);
-    struct tkl_writer *writer = list ? calloc(1, size) : NULL;
+    struct tkl_block_list *list =
+        kind == TKL_SPANS_KIND ? NULL
+                               : tkl_trace_add_list(builder->trace, builder->store, kind, owner);
+    struct tkl_writer *writer = list || kind == TKL_SPANS_KIND ? calloc(1, size) : NULL;
     if (!writer || !tkl_array_push(&builder->writers, writer)) {
         free(writer);
         return NULL;
     }
-    *writer = (struct tkl_writer){builder, list};
+    *writer = (struct tkl_writer){builder, owner, list};
     init(writer);
     return tkl_map_set(&builder->writer_of, kind, (uint64_t)owner, builder->writers.count) ? writer
                                                                                            : NULL;
@@ -147,8 +151,11 @@ bool tkl_builder_prepare_block(struct tkl_builder *builder)
 
 static void seal_all(struct tkl_builder *builder)
 {
-    for (size_t i = 0; i < builder->writers.count; i++)
-        builder->writers.items[i]->seal(builder->writers.items[i]);
+    for (size_t i = 0; i < builder->writers.count; i++) {
+        struct tkl_writer *writer = builder->writers.items[i];
+        if (writer->seal)
+            writer->seal(writer);
+    }
     tkl_trace_widen_bounds(builder->trace, builder->bounds);
 }
 
@@ -164,6 +171,8 @@ bool tkl_builder_checkpoint(struct tkl_builder *builder, struct tkl_error *err)
 bool tkl_builder_finish(struct tkl_builder *builder, struct tkl_error *err)
 {
     struct tkl_trace *trace = builder->trace;
+    tkl_builder_nest_spans(builder);
+    tkl_builder_join_flows(builder);
     seal_all(builder);
     if (!trace->failed && tkl_trace_list_streams(trace) && builder->file &&
         !tkl_file_writer_finish(builder->file, trace->lists.items, trace->lists.count, err))

@@ -114,7 +114,7 @@ void tkl_builder_report(struct tkl_builder *builder, const struct tkl_stat *stat
                         int64_t offset, const char *format, ...);
 
 // Streams: see schema.h for their rows and owners. Writers are made on first use, and are the
-// builder's. Rows may come in any order.
+// builder's. Rows may come in any order, and so may zones through spans.h. Any thread.
 
 struct tkl_zone_writer *tkl_builder_zones(struct tkl_builder *builder, int64_t track_id);
 struct tkl_row_writer *tkl_builder_rows(struct tkl_builder *builder, enum tkl_kind kind,

@@ -3,11 +3,16 @@
 
 #include "model/builder.h"
 #include "model/file_writer.h"
+#include "model/sorter.h"
 
-// What zone and row writers start with.
+// A span writer has no stream of its own: it feeds a zone writer.
+#define TKL_SPANS_KIND ((enum tkl_kind)0)
+
+// What every writer starts with.
 struct tkl_writer {
     struct tkl_builder *builder;
-    struct tkl_block_list *list;
+    int64_t owner;
+    struct tkl_block_list *list;             // NULL, as is `seal`, for a span writer
     void (*seal)(struct tkl_writer *writer); // stores what is buffered
     void (*destroy)(struct tkl_writer *writer);
 };
@@ -22,6 +27,9 @@ struct tkl_builder {
     struct tkl_map writer_of; // by kind and owner
     TKL_ARRAY(struct tkl_writer *) writers;
     struct tkl_bounds bounds;
+
+    struct tkl_mutex flows_mutex;
+    struct tkl_sorter flow_marks;
 
     struct tkl_map sites; // under the names' mutex
     struct tkl_map ids;   // of catalog rows that are made on first use
@@ -40,3 +48,7 @@ void tkl_builder_release(struct tkl_builder *builder, size_t bytes);
 
 // Call before storing a block. False if the builder has failed.
 bool tkl_builder_prepare_block(struct tkl_builder *builder);
+
+// The steps of finishing, in this order.
+void tkl_builder_nest_spans(struct tkl_builder *builder);
+void tkl_builder_join_flows(struct tkl_builder *builder);

@@ -1,0 +1,64 @@
+#include "model/flows.h"
+
+#include "model/builder_state.h"
+
+static const struct tkl_stat no_start = {"flow_no_start", TKL_INFO,
+                                         "flows that end without having started in the trace"};
+
+struct marked_zone {
+    uint64_t id;
+    int64_t ordinal;
+    uint32_t track_id, roles;
+};
+
+void tkl_builder_mark_flow(struct tkl_builder *builder, int64_t ts, struct tkl_flow_mark mark,
+                           int64_t track_id, int64_t ordinal)
+{
+    if (ordinal == TKL_NONE)
+        return;
+    struct marked_zone zone = {mark.id, ordinal, (uint32_t)track_id, (uint32_t)mark.roles};
+    tkl_mutex_lock(&builder->flows_mutex);
+    tkl_sorter_add(&builder->flow_marks, (struct tkl_sort_key){ts, mark.sequence},
+                   (struct tkl_str){(const char *)&zone, sizeof zone}, TKL_STR(""));
+    tkl_mutex_unlock(&builder->flows_mutex);
+}
+
+enum part {
+    TRACK,
+    ORDINAL,
+};
+
+static bool set_source(struct tkl_map *sources, uint64_t id, int64_t track_id, int64_t ordinal)
+{
+    return tkl_map_set(sources, id, TRACK, (uint64_t)track_id + 1) &&
+           tkl_map_set(sources, id, ORDINAL, (uint64_t)ordinal + 1);
+}
+
+void tkl_builder_join_flows(struct tkl_builder *builder)
+{
+    struct tkl_map sources = {0}; // the zone that each flow last left
+    struct tkl_sort_key key;
+    int64_t unstarted = 0;
+    bool ok = true;
+    for (struct tkl_str record; ok && tkl_sorter_next(&builder->flow_marks, &key, &record);) {
+        struct marked_zone zone;
+        memcpy(&zone, record.data, sizeof zone);
+        struct tkl_flow flow = {.ts = key.key,
+                                .out_track = (int64_t)tkl_map_get(&sources, zone.id, TRACK) - 1,
+                                .out_ordinal = (int64_t)tkl_map_get(&sources, zone.id, ORDINAL) - 1,
+                                .in_track = zone.track_id,
+                                .in_ordinal = zone.ordinal,
+                                .trace_id = (int64_t)zone.id};
+        if ((zone.roles & TKL_FLOW_ARRIVES) && flow.out_track != TKL_NONE)
+            tkl_builder_append(builder, TKL_KIND_FLOW, 0, &flow, TKL_STR(""));
+        unstarted += !(zone.roles & TKL_FLOW_LEAVES) && flow.out_track == TKL_NONE;
+        if (zone.roles & TKL_FLOW_ENDS)
+            ok = set_source(&sources, zone.id, TKL_NONE, TKL_NONE);
+        else if (zone.roles & TKL_FLOW_LEAVES)
+            ok = set_source(&sources, zone.id, zone.track_id, zone.ordinal);
+    }
+    if (tkl_builder_allocated(builder, ok) && unstarted)
+        tkl_builder_count(builder, &no_start, unstarted);
+    tkl_map_deinit(&sources);
+    tkl_sorter_deinit(&builder->flow_marks);
+}

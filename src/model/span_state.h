@@ -1,0 +1,29 @@
+// A track's spans while they wait to be sorted. spans.c stores them and span_nesting.c turns them
+// into zones.
+#pragma once
+
+#include "model/builder_state.h"
+#include "model/spans.h"
+
+struct tkl_span_writer {
+    struct tkl_writer base;
+    struct tkl_sorter edges; // all but wholes
+    struct tkl_sorter wholes;
+    struct tkl_sorter overlaps;
+    bool has_named_end;
+};
+
+// A span as a record holds it. Its marks are unaligned, so they are bytes here.
+struct tkl_stored_span {
+    enum tkl_span_type type;
+    int64_t ts, dur;
+    tkl_name_id name;
+    struct tkl_str args, marks;
+};
+
+// Longer wholes of one time come first, and of those the one with the lower `rank`.
+void tkl_span_store(struct tkl_sorter *sorter, const struct tkl_stored_span *span, size_t rank);
+bool tkl_span_next(struct tkl_sorter *sorter, struct tkl_stored_span *span);
+
+// Turns begins and ends into wholes.
+void tkl_spans_pair(struct tkl_span_writer *spans);

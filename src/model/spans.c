@@ -1,0 +1,105 @@
+#include "model/span_state.h"
+
+#include "model/row_writer.h"
+
+enum {
+    RANK_BITS = 10,
+    HAS_MARKS = 8,
+};
+
+static void destroy(struct tkl_writer *base)
+{
+    struct tkl_span_writer *spans = (struct tkl_span_writer *)base;
+    tkl_sorter_deinit(&spans->edges);
+    tkl_sorter_deinit(&spans->wholes);
+    tkl_sorter_deinit(&spans->overlaps);
+}
+
+static void init(struct tkl_writer *base)
+{
+    struct tkl_span_writer *spans = (struct tkl_span_writer *)base;
+    base->destroy = destroy;
+    spans->edges.builder = spans->wholes.builder = spans->overlaps.builder = base->builder;
+}
+
+struct tkl_span_writer *tkl_builder_spans(struct tkl_builder *builder, int64_t track_id)
+{
+    return (struct tkl_span_writer *)tkl_builder_writer(builder, TKL_SPANS_KIND, track_id,
+                                                        sizeof(struct tkl_span_writer), init);
+}
+
+// Edges have order 0. Among wholes, marks for the next zone come first and for the enclosing last.
+static uint64_t order_of(const struct tkl_stored_span *span, size_t rank)
+{
+    if (span->type != TKL_SPAN_WHOLE)
+        return span->type == TKL_SPAN_MARK && rank ? UINT64_MAX : 0;
+    uint64_t dur = TKL_MIN((uint64_t)span->dur, (UINT64_MAX >> RANK_BITS) - 2);
+    return (~(dur + 1) << RANK_BITS) | TKL_MIN(rank, (1 << RANK_BITS) - 1);
+}
+
+static void store(struct tkl_sorter *sorter, const struct tkl_stored_span *span,
+                  struct tkl_str tail, size_t rank)
+{
+    uint8_t head[3 * TKL_VARINT_MAX];
+    uint8_t *at = tkl_store_varint(head, (uint64_t)span->name << 4 |
+                                             (span->marks.size ? HAS_MARKS : 0) | span->type);
+    if (span->type == TKL_SPAN_WHOLE)
+        at = tkl_store_varint(at, (uint64_t)span->dur + 1);
+    if (span->marks.size)
+        at = tkl_store_varint(at, span->marks.size);
+    tkl_sorter_add(sorter, (struct tkl_sort_key){span->ts, order_of(span, rank)},
+                   (struct tkl_str){(const char *)head, (size_t)(at - head)}, tail);
+}
+
+void tkl_span_store(struct tkl_sorter *sorter, const struct tkl_stored_span *span, size_t rank)
+{
+    // One byte past the limit, so that the zone's writer still counts the cut.
+    struct tkl_str args = {span->args.data, TKL_MIN(span->args.size, TKL_MAX_ROW_BYTES + 1)};
+    if (!span->marks.size || !args.size) {
+        store(sorter, span, args.size ? args : span->marks, rank);
+        return;
+    }
+    struct tkl_buffer both = {0};
+    tkl_buffer_put_str(&both, span->marks);
+    tkl_buffer_put_str(&both, args);
+    if (tkl_builder_allocated(sorter->builder, !both.failed))
+        store(sorter, span, tkl_buffer_str(&both), rank);
+    tkl_buffer_deinit(&both);
+}
+
+bool tkl_span_next(struct tkl_sorter *sorter, struct tkl_stored_span *span)
+{
+    struct tkl_sort_key key;
+    struct tkl_str record;
+    if (!tkl_sorter_next(sorter, &key, &record))
+        return false;
+    struct tkl_cursor in = tkl_cursor_of(record);
+    uint64_t head = tkl_cursor_varint(&in);
+    span->type = (enum tkl_span_type)(head & 7);
+    span->ts = key.key;
+    span->name = (tkl_name_id)(head >> 4);
+    span->dur = span->type == TKL_SPAN_WHOLE ? (int64_t)tkl_cursor_varint(&in) - 1 : 0;
+    span->marks = tkl_cursor_str(&in, head & HAS_MARKS ? tkl_cursor_varint(&in) : 0);
+    span->args = tkl_cursor_rest(&in);
+    return true;
+}
+
+void tkl_spans_add(struct tkl_span_writer *spans, const struct tkl_span *span)
+{
+    struct tkl_stored_span stored = {
+        span->type,
+        span->ts,
+        TKL_MAX(span->dur, TKL_UNFINISHED),
+        span->name,
+        span->args,
+        {(const char *)span->marks, span->mark_count * sizeof *span->marks}};
+    spans->has_named_end |= span->type == TKL_SPAN_END && span->name;
+    tkl_span_store(span->type == TKL_SPAN_WHOLE ? &spans->wholes : &spans->edges, &stored, 0);
+}
+
+void tkl_builder_span(struct tkl_builder *builder, int64_t track_id, const struct tkl_span *span)
+{
+    struct tkl_span_writer *spans = tkl_builder_spans(builder, track_id);
+    if (spans)
+        tkl_spans_add(spans, span);
+}
