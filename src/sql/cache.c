@@ -13,8 +13,8 @@ struct tkl_cached_page {
 
 static void unlink_page(struct tkl_page_cache *cache, struct tkl_cached_page *entry)
 {
-    *(entry->older ? &entry->older->newer : &cache->oldest) = entry->newer;
-    *(entry->newer ? &entry->newer->older : &cache->newest) = entry->older;
+    *(entry == cache->oldest ? &cache->oldest : &entry->older->newer) = entry->newer;
+    *(entry == cache->newest ? &cache->newest : &entry->newer->older) = entry->older;
 }
 
 static void destroy(struct tkl_cached_page *entry)
