@@ -90,7 +90,7 @@ static void estimate(const struct tkl_sql_table *table, struct bounds bounds,
     // Columns are seldom independent, so all but the most telling one count for little.
     for (uint32_t left = bounds.equal & ~unique; left; left &= left - 1) {
         double values = count_values(table, (int)tkl_lowest_bit(left));
-        rows = fmin(rows, values ? all / fmin(values, 100) : 4) * 0.8;
+        rows = fmin(rows, values > 0 ? all / fmin(values, 100) : 4) * 0.8;
     }
     if ((bounds.above & times && bounds.below & times) || (bounds.above & bounds.below & unique)) {
         rows = fmin(rows, cbrt(rows) * 2);
