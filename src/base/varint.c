@@ -40,6 +40,7 @@ void tkl_varint_read_run_portably(struct tkl_cursor *in, uint8_t stop_bits,
 
 #define AVX512 __attribute__((target("avx512f,avx512bw,avx512vbmi,avx512vbmi2,bmi,bmi2,popcnt")))
 #define WINDOW 64
+#define PREFETCH_BYTES 768 // the input is often fresh from another core
 
 // Which varints are operands, given which are odd: in a run of odd ones, every second one is, and
 // so is the one after a run of odd length. The subtraction carries each run's parity along it.
@@ -113,6 +114,7 @@ static AVX512 void read_run_avx512(struct tkl_cursor *in, uint8_t stop_bits,
     while (at < end && count + WINDOW <= TKL_VARINT_RUN) {
         uint64_t valid = _bzhi_u64(UINT64_MAX, (unsigned)TKL_MIN(end - at, WINDOW));
         __m512i bytes = _mm512_maskz_loadu_epi8(valid, at);
+        __builtin_prefetch(at + PREFETCH_BYTES);
         struct records found = find_records(bytes, valid, stop_bits);
         if (!found.size)
             break;

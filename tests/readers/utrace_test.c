@@ -308,6 +308,23 @@ TEST(a_corrupt_packet_is_named_with_its_offset)
     assert_int_equal(expect(&w, "0;!corrupt*8;"), offset);
 }
 
+TEST(reading_resumes_at_a_compressed_packet_after_noise)
+{
+    static const char zeroes[500];
+    const struct tkl_str noises[] = {TKL_STR("\1\0\0\0 noise"), TKL_STR("\x0c\0\x77\x80 noise")};
+    for (size_t i = 0; i < TKL_COUNT_OF(noises); i++) {
+        struct utrace_writer w;
+        start(&w, 7);
+        send_serial(&w, 2, 0);
+        int64_t offset = (int64_t)w.file.size;
+        tkl_buffer_put_str(&w.file, noises[i]);
+        UTRACE_EVENT(&w, 2, &note, {1}, {.bytes = {zeroes, sizeof zeroes}});
+        utrace_flush(&w, 2);
+        send_serial(&w, 3, 2);
+        assert_int_equal(expect(&w, "0;!corrupt*10;!corrupt*0;!corrupt*0;!corrupt*0;1;2;"), offset);
+    }
+}
+
 TEST(a_cut_at_any_byte_keeps_the_whole_packets)
 {
     for (unsigned protocol = 0; protocol <= 7; protocol++) {
@@ -428,6 +445,7 @@ int main(void)
         cmocka_unit_test(no_fault_holds_events_back_for_long),
         cmocka_unit_test(a_damaged_thread_resumes_with_its_next_packet),
         cmocka_unit_test(a_corrupt_packet_is_named_with_its_offset),
+        cmocka_unit_test(reading_resumes_at_a_compressed_packet_after_noise),
         cmocka_unit_test(a_cut_at_any_byte_keeps_the_whole_packets),
         cmocka_unit_test(routes_go_from_the_most_specific_until_the_analyzer_retires),
         cmocka_unit_test(fields_are_listed_and_encoded_as_cbor),

@@ -38,7 +38,8 @@ bool tkl_utrace_read_header(struct tkl_str bytes, struct tkl_utrace_info *info,
 struct tkl_utrace_transport {
     int64_t offset;          // of the next header or packet
     struct tkl_buffer carry; // as much of it as has come
-    int64_t lost_at;         // where the packets stopped making sense, or 0
+    size_t carry_used;       // bytes at its front that are done with
+    int64_t lost_at;         // where the packets stopped making sense, until they do again; or 0
     // Transport 2 holds a batch of packets, which is read backwards.
     struct tkl_buffer batch;
     TKL_ARRAY(size_t) batch_starts;
@@ -89,11 +90,16 @@ bool tkl_utrace_frame_unterminated(struct tkl_utrace *reader, struct tkl_utrace_
 
 // ordering.c
 
+#define TKL_UTRACE_SOON_SERIALS 1024
+
 struct tkl_utrace_ordering {
     TKL_ARRAY(struct tkl_utrace_stream *) streams; // by thread; NULL for those not seen
     TKL_ARRAY(struct tkl_utrace_stream *) paused;  // on a uid that is not declared yet
     bool has_new_types;
-    struct tkl_heap waiting; // threads, by the serial that each is blocked on
+    // Threads, by the serial that each is blocked on: in `soon`, as thread + 1, if that is near.
+    uint16_t soon[TKL_UTRACE_SOON_SERIALS];
+    struct tkl_heap later;
+    size_t waiting_count;
     // Serials are unwrapped, so that they only grow.
     bool has_serial, started;
     int64_t next, first;
@@ -101,6 +107,11 @@ struct tkl_utrace_ordering {
     // Time is measured in bytes that have arrived.
     uint64_t now, patience, last_check, last_sync;
 };
+
+static inline bool tkl_utrace_has_stream(const struct tkl_utrace_ordering *ordering, size_t thread)
+{
+    return thread < ordering->streams.count && ordering->streams.items[thread];
+}
 
 // NULL when memory runs out.
 struct tkl_utrace_stream *tkl_utrace_stream_of(struct tkl_utrace *reader, uint32_t thread);

@@ -4,7 +4,6 @@
 #define FIRST_USER_UID 16 // from protocol 5
 #define AUX_HEADER_BYTES 4
 #define AUX_UID 1
-#define SERIAL_BYTES 3
 
 // Past either, an event's terminator is taken to be lost.
 #define MAX_NESTED_ITEMS 32767
@@ -19,7 +18,7 @@ struct marker {
 // clang-format off
 #define MARKER(kind, stamp, size) {TKL_UTRACE_ITEM_##kind, TKL_UTRACE_STAMP_##stamp, size}
 #define UE5_MARKERS \
-    [AUX_UID] = MARKER(AUX, NONE, 3), [3] = MARKER(TERMINATOR, NONE, 0), \
+    [AUX_UID] = MARKER(AUX, NONE, 0), [3] = MARKER(TERMINATOR, NONE, 0), \
     [4] = MARKER(ENTER, NONE, 0), [5] = MARKER(LEAVE, NONE, 0)
 
 static const struct marker markers[][FIRST_USER_UID] = {
@@ -36,6 +35,13 @@ static TKL_INLINE struct tkl_cursor cursor_at(const struct tkl_utrace_stream *st
 {
     const uint8_t *at = tkl_utrace_stream_head(stream) + place;
     return tkl_cursor_over(at, tkl_utrace_stream_left(stream) - place, 0);
+}
+
+// In two loads, since a copy of three bytes goes through memory and stalls.
+static TKL_INLINE uint32_t read_u24(struct tkl_cursor *in)
+{
+    const uint8_t *bytes = tkl_cursor_bytes(in, 3);
+    return bytes ? (uint32_t)tkl_load(bytes, 2) | (uint32_t)bytes[2] << 16 : 0;
 }
 
 static TKL_INLINE uint32_t read_packed_uid(struct tkl_cursor *in)
@@ -61,7 +67,7 @@ static TKL_INLINE void read_marker(const struct tkl_utrace *reader, struct tkl_c
     const struct marker *marker = &markers[reader->info.protocol][item->uid];
     size_t size = marker->size;
     if (marker->kind == TKL_UTRACE_ITEM_AUX) {
-        uint32_t bits = (uint32_t)tkl_cursor_uint(in, size);
+        uint32_t bits = read_u24(in);
         item->uid = bits & 31; // the field
         size = bits >> 5;
     }
@@ -69,8 +75,8 @@ static TKL_INLINE void read_marker(const struct tkl_utrace *reader, struct tkl_c
     read_body(in, size, marker->kind ? marker->kind : TKL_UTRACE_ITEM_DAMAGED, item);
 }
 
-static void add_block(struct tkl_utrace *reader, struct tkl_utrace_stream *stream,
-                      struct tkl_utrace_block block)
+static TKL_INLINE void add_block(struct tkl_utrace *reader, struct tkl_utrace_stream *stream,
+                                 struct tkl_utrace_block block)
 {
     if (block.size)
         tkl_utrace_allocated(reader, tkl_array_push(&stream->blocks, block));
@@ -90,7 +96,7 @@ static TKL_INLINE void read_item(const struct tkl_utrace *reader, struct tkl_cur
         read_marker(reader, &in, item);
     } else if ((item->layout = tkl_utrace_layout_of(&reader->types, item->uid))) {
         if (!(item->layout->type.flags & TKL_UTRACE_NO_SYNC))
-            item->serial = (int32_t)tkl_cursor_uint(&in, SERIAL_BYTES);
+            item->serial = (int32_t)read_u24(&in);
         read_body(&in, item->layout->fixed_size, TKL_UTRACE_ITEM_EVENT, item);
     } else {
         item->kind = TKL_UTRACE_ITEM_UNDECLARED;
@@ -102,11 +108,11 @@ static bool has_aux(const struct tkl_utrace_item *item)
     return item->kind == TKL_UTRACE_ITEM_EVENT && (item->layout->type.flags & TKL_UTRACE_HAS_AUX);
 }
 
-// Makes the search's host the stream's item. If other items are nested in its aux data, the stream
-// moves on to the first of them, and later passes over the host's blocks as it would over orphans.
+// If other items are nested in the event's aux data, the stream will move on to the first of them,
+// and later pass over the event's own blocks as it would over orphans.
 static void end_search(struct tkl_utrace_stream *stream)
 {
-    stream->item = stream->search.host;
+    stream->item.kind = TKL_UTRACE_ITEM_EVENT;
     stream->search.at = 0;
 }
 
@@ -129,31 +135,33 @@ bool tkl_utrace_frame_unterminated(struct tkl_utrace *reader, struct tkl_utrace_
 static void search_aux(struct tkl_utrace *reader, struct tkl_utrace_stream *stream)
 {
     struct tkl_utrace_search *search = &stream->search;
-    struct tkl_utrace_item *next = &stream->item;
+    struct tkl_utrace_item *event = &stream->item, next = {0};
     while (search->nested < MAX_NESTED_ITEMS && search->depth < MAX_NESTING) {
-        read_item(reader, cursor_at(stream, search->at), next);
-        if (next->kind == TKL_UTRACE_ITEM_DAMAGED)
-            break;
-        if (next->kind >= TKL_UTRACE_ITEM_INCOMPLETE)
+        read_item(reader, cursor_at(stream, search->at), &next);
+        if (next.kind >= TKL_UTRACE_ITEM_INCOMPLETE) {
+            event->kind = next.kind;
+            event->uid = next.uid;
+            if (next.kind == TKL_UTRACE_ITEM_DAMAGED)
+                break;
             return;
-        size_t start = search->at;
-        search->at += next->span;
-        bool is_end = next->kind == TKL_UTRACE_ITEM_TERMINATOR;
-        if (search->depth || (!is_end && next->kind != TKL_UTRACE_ITEM_AUX)) {
+        }
+        size_t data = search->at + next.body;
+        search->at += next.span;
+        bool is_end = next.kind == TKL_UTRACE_ITEM_TERMINATOR;
+        if (search->depth || (!is_end && next.kind != TKL_UTRACE_ITEM_AUX)) {
             search->nested++;
-            search->depth = search->depth + has_aux(next) - is_end;
+            search->depth = search->depth + has_aux(&next) - is_end;
             continue;
         }
-        search->host.size_bytes += next->span;
+        event->size_bytes += next.span;
         if (!search->nested)
-            search->host.span = search->at;
+            event->span = search->at;
         if (is_end) {
             end_search(stream);
             return;
         }
-        add_block(
-            reader, stream,
-            (struct tkl_utrace_block){start + next->body, next->body_end - next->body, next->uid});
+        add_block(reader, stream,
+                  (struct tkl_utrace_block){data, next.body_end - next.body, next.uid});
     }
     tkl_utrace_frame_unterminated(reader, stream);
 }
@@ -180,7 +188,7 @@ static void frame_record(struct tkl_utrace *reader, struct tkl_utrace_stream *st
     tkl_cursor_bytes(&aux, item->layout->fixed_size);
     item->body_end = (uint32_t)tkl_cursor_offset(&aux);
     while (has_aux(item) && tkl_cursor_u8(&aux) == AUX_UID) {
-        uint32_t bits = (uint32_t)tkl_cursor_uint(&aux, AUX_HEADER_BYTES - 1);
+        uint32_t bits = read_u24(&aux);
         struct tkl_utrace_block block = {(size_t)tkl_cursor_offset(&aux), bits >> 5, bits & 31};
         if (tkl_cursor_bytes(&aux, block.size))
             add_block(reader, stream, block);
@@ -196,7 +204,7 @@ static bool read_old_blocks(struct tkl_utrace *reader, struct tkl_utrace_stream 
     struct tkl_cursor in =
         tkl_cursor_over(tkl_utrace_stream_head(stream) + *at, end - *at, (int64_t)*at);
     for (uint8_t first; (first = tkl_cursor_u8(&in));) {
-        uint32_t size = (uint32_t)tkl_cursor_uint(&in, AUX_HEADER_BYTES - 1);
+        uint32_t size = read_u24(&in);
         tkl_cursor_bytes(&in, size);
         if (in.failed)
             return false;
@@ -212,7 +220,7 @@ static void search_old_aux(struct tkl_utrace *reader, struct tkl_utrace_stream *
     struct tkl_utrace_search *search = &stream->search;
     stream->item.kind = TKL_UTRACE_ITEM_INCOMPLETE;
     if (read_old_blocks(reader, stream, &search->at, tkl_utrace_stream_left(stream))) {
-        search->host.size_bytes = search->host.span = search->at + 1;
+        stream->item.size_bytes = stream->item.span = search->at + 1;
         end_search(stream);
     }
 }
@@ -232,7 +240,7 @@ static void read_old_item(const struct tkl_utrace *reader, struct tkl_cursor in,
     item->layout = tkl_utrace_layout_of(&reader->types, item->uid);
     bool is_sync = item->layout ? !(item->layout->type.flags & TKL_UTRACE_NO_SYNC) : protocol < 3;
     if (protocol > 0 && is_sync)
-        item->serial = (int32_t)tkl_cursor_uint(&in, protocol == 1 ? 2 : SERIAL_BYTES);
+        item->serial = (int32_t)(protocol == 1 ? tkl_cursor_u16le(&in) : read_u24(&in));
     read_body(&in, size, item->uid ? TKL_UTRACE_ITEM_EVENT : TKL_UTRACE_ITEM_DECLARATION, item);
     if (item->kind == TKL_UTRACE_ITEM_EVENT && !item->layout) // protocol 0 has no other stream
         item->kind = protocol ? TKL_UTRACE_ITEM_UNDECLARED : TKL_UTRACE_ITEM_DAMAGED;
@@ -242,7 +250,7 @@ static void read_old_item(const struct tkl_utrace *reader, struct tkl_cursor in,
 
 static void begin_search(struct tkl_utrace_stream *stream)
 {
-    stream->search = (struct tkl_utrace_search){.at = stream->item.span, .host = stream->item};
+    stream->search = (struct tkl_utrace_search){.at = stream->item.span};
 }
 
 static void frame_old(struct tkl_utrace *reader, struct tkl_utrace_stream *stream)
@@ -274,6 +282,8 @@ void tkl_utrace_frame(struct tkl_utrace *reader, struct tkl_utrace_stream *strea
                 begin_search(stream);
         }
     }
-    if (stream->search.at)
-        (is_old ? search_old_aux : search_aux)(reader, stream);
+    if (stream->search.at && is_old)
+        search_old_aux(reader, stream);
+    else if (stream->search.at)
+        search_aux(reader, stream);
 }

@@ -27,7 +27,7 @@ void tkl_utrace_order_deinit(struct tkl_utrace_ordering *order)
         tkl_utrace_stream_destroy(order->streams.items[i]);
     free(order->streams.items);
     free(order->paused.items);
-    free(order->waiting.items);
+    free(order->later.items);
 }
 
 // Serials.
@@ -67,7 +67,8 @@ static struct tkl_utrace_warning warning_at(const struct tkl_utrace_stream *stre
                                        tkl_utrace_stream_packet(stream)->offset, count};
 }
 
-static void take_turn(struct tkl_utrace *reader, struct tkl_utrace_stream *stream, int64_t serial)
+static TKL_INLINE void take_turn(struct tkl_utrace *reader, struct tkl_utrace_stream *stream,
+                                 int64_t serial)
 {
     struct tkl_utrace_ordering *order = &reader->ordering;
     order->delivered++;
@@ -79,6 +80,58 @@ static void take_turn(struct tkl_utrace *reader, struct tkl_utrace_stream *strea
     tkl_utrace_warn(reader, warning_at(stream, TKL_UTRACE_LATE_EVENT, 1),
                     "the event with serial %d, of thread %u, came too late to be put in order",
                     stream->item.serial, stream->thread);
+}
+
+static uint16_t *slot_for(struct tkl_utrace_ordering *order, int64_t serial)
+{
+    return &order->soon[(uint64_t)serial % TKL_UTRACE_SOON_SERIALS];
+}
+
+static TKL_INLINE void wait_for_turn(struct tkl_utrace *reader, struct tkl_utrace_stream *stream,
+                                     int64_t serial)
+{
+    struct tkl_utrace_ordering *order = &reader->ordering;
+    uint16_t *slot = slot_for(order, serial);
+    if (order->started && serial - order->next < TKL_UTRACE_SOON_SERIALS && !*slot)
+        *slot = (uint16_t)(stream->thread + 1);
+    else if (!tkl_utrace_allocated(reader, tkl_heap_push(&order->later, serial, stream->thread)))
+        return;
+    stream->waiting = true;
+    order->waiting_count++;
+}
+
+// Some thread must be waiting.
+static struct tkl_heap_item lowest_waiting(struct tkl_utrace_ordering *order)
+{
+    int64_t serial = order->next,
+            limit = order->later.count ? order->later.items[0].key : INT64_MAX;
+    for (; order->waiting_count > order->later.count && serial < limit; serial++)
+        if (*slot_for(order, serial))
+            return (struct tkl_heap_item){serial, *slot_for(order, serial) - 1u};
+    return order->later.items[0];
+}
+
+// Finds a waiting thread whose turn has come, and stops it waiting.
+static TKL_INLINE bool take_due(struct tkl_utrace *reader, struct tkl_heap_item *due)
+{
+    struct tkl_utrace_ordering *order = &reader->ordering;
+    uint16_t *slot = slot_for(order, order->next);
+    if (*slot) {
+        *due = (struct tkl_heap_item){order->next, *slot - 1u};
+        *slot = 0;
+        return true;
+    }
+    if (!order->later.count)
+        return false;
+    *due = order->later.items[0];
+    if (!order->started && (due->key & serial_mask(reader)) == 0) {
+        order->started = true;
+        order->first = order->next = due->key;
+    }
+    if (!order->started || due->key > order->next)
+        return false;
+    tkl_heap_pop(&order->later);
+    return true;
 }
 
 // Running threads.
@@ -100,8 +153,7 @@ static TKL_INLINE bool offer(struct tkl_utrace *reader, struct tkl_utrace_stream
     if (stream->item.serial != TKL_UTRACE_NO_SERIAL && stream->thread != TKL_UTRACE_REPLAY_STREAM) {
         int64_t serial = unwrap(reader, stream->item.serial);
         if (serial > order->next || !order->started) {
-            stream->waiting = tkl_utrace_allocated(
-                reader, tkl_heap_push(&order->waiting, serial, stream->thread));
+            wait_for_turn(reader, stream, serial);
             return false;
         }
         take_turn(reader, stream, serial);
@@ -164,19 +216,13 @@ static void settle(struct tkl_utrace *reader)
             resume_paused(reader);
             continue;
         }
-        if (!order->waiting.count)
+        struct tkl_heap_item due;
+        if (!take_due(reader, &due))
             return;
-        struct tkl_heap_item lowest = order->waiting.items[0];
-        if (TKL_UNLIKELY(!order->started) && (lowest.key & serial_mask(reader)) == 0) {
-            order->started = true;
-            order->first = order->next = lowest.key;
-        }
-        if (lowest.key > order->next || !order->started)
-            return;
-        struct tkl_utrace_stream *stream = order->streams.items[lowest.source];
-        tkl_heap_pop(&order->waiting);
+        struct tkl_utrace_stream *stream = order->streams.items[due.source];
         stream->waiting = false;
-        take_turn(reader, stream, lowest.key);
+        order->waiting_count--;
+        take_turn(reader, stream, due.key);
         tkl_utrace_deliver(reader, stream);
         run(reader, stream);
     }
@@ -187,7 +233,7 @@ static void settle(struct tkl_utrace *reader)
 static void skip_hole(struct tkl_utrace *reader)
 {
     struct tkl_utrace_ordering *order = &reader->ordering;
-    struct tkl_heap_item lowest = order->waiting.items[0];
+    struct tkl_heap_item lowest = lowest_waiting(order);
     if (order->started)
         tkl_utrace_warn(reader,
                         warning_at(order->streams.items[lowest.source], TKL_UTRACE_SERIAL_HOLE,
@@ -269,8 +315,8 @@ static void expire(struct tkl_utrace *reader, uint64_t time)
         if (moved || !blocked)
             continue;
         moved = true;
-        size_t waiting = order->waiting.count;
-        while (arrived_before(blocked, time) && blocked->waiting && order->waiting.count >= waiting)
+        size_t waiting = order->waiting_count;
+        while (arrived_before(blocked, time) && blocked->waiting && order->waiting_count >= waiting)
             skip_hole(reader);
     }
 }
@@ -287,7 +333,7 @@ void tkl_utrace_order_packet(struct tkl_utrace *reader, struct tkl_utrace_stream
         run(reader, stream);
         settle(reader);
     }
-    if (!order->started && order->waiting.count && order->now > OLD_START_PATIENCE &&
+    if (!order->started && order->waiting_count && order->now > OLD_START_PATIENCE &&
         reader->info.protocol < TKL_UTRACE_PROTOCOL_UE5)
         skip_hole(reader);
     if (order->now - order->last_check > order->patience / 8 && order->now > order->patience) {

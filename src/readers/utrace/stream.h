@@ -50,11 +50,11 @@ struct tkl_utrace_block {
     uint32_t size, field;
 };
 
-// The search for the end of an event's aux data, which resumes as packets arrive.
+// The search for the end of an event's aux data, which resumes as packets arrive. Meanwhile the
+// stream's item is that event, but its `kind` and `uid` tell what the search is waiting for.
 struct tkl_utrace_search {
     size_t at; // 0 when there is none under way
     uint32_t depth, nested;
-    struct tkl_utrace_item host;
 };
 
 struct tkl_utrace_stream {

@@ -15,10 +15,71 @@ enum {
 #define MARKED 0x4000 // partial up to protocol 6; from 7, followed by a verification number
 #define COMPRESSED 0x8000
 #define VERIFICATION_BYTES 8
+#define COMPRESSED_HEADER_BYTES 6
+#define MAX_LANDMARK_BYTES 8192 // twice what writers put in a packet
 
 static bool is_verified(const struct tkl_utrace *reader, unsigned word)
 {
     return (word & MARKED) && reader->info.protocol >= 7;
+}
+
+// Once the place of the packets is lost, it is found again at a landmark: a compressed packet of a
+// known thread, which decodes to just the size that it states. These are its first six bytes.
+static bool may_be_landmark(const struct tkl_utrace *reader, const char *header)
+{
+    size_t size = tkl_load(header, 2), word = tkl_load(header + 2, 2);
+    size_t decoded_size = tkl_load(header + 4, 2);
+    return reader->info.transport > TRANSPORT_BATCHED && (word & COMPRESSED) &&
+           size > COMPRESSED_HEADER_BYTES && TKL_MAX(size, decoded_size) <= MAX_LANDMARK_BYTES &&
+           tkl_utrace_has_stream(&reader->ordering, word & THREAD_MASK);
+}
+
+static bool decompress(struct tkl_str block, void *room, size_t size)
+{
+    return LZ4_decompress_safe(block.data, room, (int)block.size, (int)size) == (int)size;
+}
+
+static bool decompresses(struct tkl_str packet)
+{
+    char room[UINT16_MAX];
+    packet.size = tkl_load(packet.data, 2);
+    return decompress(tkl_str_skip(packet, COMPRESSED_HEADER_BYTES), room,
+                      tkl_load(packet.data + PACKET_HEADER_BYTES, 2));
+}
+
+// Whether the place of the packets is lost. A corrupt packet of an unknown thread is a sign of
+// that.
+static bool is_noise(const struct tkl_utrace *reader, struct tkl_str unit)
+{
+    if (unit.size < PACKET_HEADER_BYTES)
+        return true;
+    size_t word = tkl_load(unit.data + 2, 2), size = tkl_load(unit.data, 2);
+    return reader->info.transport > TRANSPORT_BATCHED && (word & COMPRESSED) &&
+           size > COMPRESSED_HEADER_BYTES &&
+           !tkl_utrace_has_stream(&reader->ordering, word & THREAD_MASK) && !decompresses(unit);
+}
+
+static void report_lost(struct tkl_utrace *reader, uint32_t thread, int64_t size)
+{
+    tkl_utrace_warn(reader,
+                    (struct tkl_utrace_warning){TKL_UTRACE_CORRUPT_PACKET, thread,
+                                                reader->transport.lost_at, (uint64_t)size},
+                    "a packet is corrupt: its size is less than its header's, or does not fit what "
+                    "it holds");
+}
+
+// Any thread may have had packets in the part that was lost.
+static void resume_at_landmark(struct tkl_utrace *reader)
+{
+    struct tkl_utrace_transport *transport = &reader->transport;
+    report_lost(reader, TKL_UTRACE_NO_THREAD, transport->offset - transport->lost_at);
+    for (uint32_t thread = 0; thread < reader->ordering.streams.count; thread++) {
+        if (tkl_utrace_has_stream(&reader->ordering, thread)) {
+            tkl_utrace_order_gap(reader, reader->ordering.streams.items[thread]);
+            report_lost(reader, thread, 0);
+        }
+    }
+    transport->lost_at = 0;
 }
 
 // A unit is the header or a packet; the raw transport's packets are its events. If `bytes` do not
@@ -27,6 +88,10 @@ static size_t unit_size(const struct tkl_utrace *reader, struct tkl_str bytes)
 {
     if (reader->info.transport == TRANSPORT_UNKNOWN)
         return tkl_utrace_header_size(bytes);
+    if (reader->transport.lost_at && bytes.size < COMPRESSED_HEADER_BYTES)
+        return COMPRESSED_HEADER_BYTES;
+    if (reader->transport.lost_at && !may_be_landmark(reader, bytes.data))
+        return 1;
     if (bytes.size < PACKET_HEADER_BYTES)
         return PACKET_HEADER_BYTES;
     unsigned first = (unsigned)tkl_load(bytes.data, 2);
@@ -54,8 +119,7 @@ static void unpack(struct tkl_utrace *reader, uint32_t thread, struct tkl_str pa
 
     if (!compressed) {
         memcpy(room, data.data, data.size);
-    } else if (in.failed || LZ4_decompress_safe(data.data, (char *)room, (int)data.size,
-                                                (int)packet.size) != (int)packet.size) {
+    } else if (in.failed || !decompress(data, room, packet.size)) {
         tkl_utrace_order_gap(reader, stream);
         tkl_utrace_warn(reader,
                         (struct tkl_utrace_warning){TKL_UTRACE_CORRUPT_PACKET, thread,
@@ -116,73 +180,85 @@ static void read_batched_packet(struct tkl_utrace *reader, struct tkl_str unit)
                                      tkl_array_push(&transport->batch_starts, start));
 }
 
-// `bytes` hold at least the unit, whose size is `size`.
-static bool read_unit(struct tkl_utrace *reader, struct tkl_str bytes, size_t size,
-                      struct tkl_error *err)
+// Returns how many of its bytes are done with.
+static size_t read_packet(struct tkl_utrace *reader, struct tkl_str unit)
 {
     struct tkl_utrace_transport *transport = &reader->transport;
-    struct tkl_str unit = {bytes.data, size};
-    if (reader->info.transport == TRANSPORT_UNKNOWN) {
-        if (!tkl_utrace_read_header(bytes, &reader->info, err))
-            return false;
-    } else if (size < PACKET_HEADER_BYTES) {
+    if (transport->lost_at) {
+        if (unit.size == 1 || !decompresses(unit))
+            return 1;
+        resume_at_landmark(reader);
+    }
+    if (is_noise(reader, unit)) {
         release_batch(reader);
         transport->lost_at = transport->offset;
-    } else if (reader->info.transport == TRANSPORT_RAW) {
-        unpack(reader, 0, unit, false, (struct tkl_utrace_packet){.offset = transport->offset});
-    } else if (reader->info.transport == TRANSPORT_BATCHED) {
-        read_batched_packet(reader, unit);
-    } else {
-        read_thread_packet(reader, unit);
+        return 1;
     }
-    transport->offset += (int64_t)size;
-    return true;
+    if (reader->info.transport == TRANSPORT_RAW)
+        unpack(reader, 0, unit, false, (struct tkl_utrace_packet){.offset = transport->offset});
+    else if (reader->info.transport == TRANSPORT_BATCHED)
+        read_batched_packet(reader, unit);
+    else
+        read_thread_packet(reader, unit);
+    return unit.size;
+}
+
+static struct tkl_str carried(const struct tkl_utrace_transport *transport)
+{
+    return tkl_str_skip(tkl_buffer_str(&transport->carry), transport->carry_used);
+}
+
+static void carry(struct tkl_utrace *reader, struct tkl_str more)
+{
+    struct tkl_utrace_transport *transport = &reader->transport;
+    struct tkl_str kept = carried(transport);
+    if (transport->carry_used)
+        memmove(transport->carry.data, kept.data, kept.size);
+    transport->carry.size = kept.size;
+    transport->carry_used = 0;
+    tkl_buffer_put_str(&transport->carry, more);
+    tkl_utrace_allocated(reader, !transport->carry.failed);
 }
 
 bool tkl_utrace_transport_feed(struct tkl_utrace *reader, struct tkl_str bytes,
                                struct tkl_error *err)
 {
     struct tkl_utrace_transport *transport = &reader->transport;
-    struct tkl_buffer *carry = &transport->carry;
-    while (!transport->lost_at && tkl_utrace_wants_more(reader)) {
-        struct tkl_str next = carry->size ? tkl_buffer_str(carry) : bytes;
+    while (tkl_utrace_wants_more(reader)) {
+        size_t held = carried(transport).size;
+        struct tkl_str next = held ? carried(transport) : bytes;
         size_t size = unit_size(reader, next);
-        if (size <= next.size) {
-            if (!read_unit(reader, next, size, err))
-                return false;
-            if (carry->size)
-                memmove(carry->data, carry->data + size, carry->size -= size);
-            else
-                bytes = tkl_str_skip(bytes, size);
-        } else if (bytes.size) {
-            size_t taken = TKL_MIN(size - carry->size, bytes.size);
-            tkl_buffer_put(carry, bytes.data, taken);
-            tkl_utrace_allocated(reader, !carry->failed);
-            bytes = tkl_str_skip(bytes, taken);
-        } else {
-            break;
+        if (size > next.size) {
+            if (!bytes.size)
+                break;
+            carry(reader, (struct tkl_str){bytes.data, TKL_MIN(size - held, bytes.size)});
+            bytes = tkl_str_skip(bytes, size - held);
+            continue;
         }
+        if (reader->info.transport != TRANSPORT_UNKNOWN)
+            size = read_packet(reader, (struct tkl_str){next.data, size});
+        else if (!tkl_utrace_read_header(next, &reader->info, err))
+            return false;
+        transport->offset += (int64_t)size;
+        if (held)
+            transport->carry_used += size;
+        else
+            bytes = tkl_str_skip(bytes, size);
     }
-    transport->offset += (int64_t)bytes.size;
     return true;
 }
 
 bool tkl_utrace_transport_finish(struct tkl_utrace *reader, struct tkl_error *err)
 {
     struct tkl_utrace_transport *transport = &reader->transport;
-    size_t left = transport->carry.size;
+    size_t left = carried(transport).size;
     if (reader->info.transport == TRANSPORT_UNKNOWN)
         return tkl_fail(err, TKL_ERROR_TRUNCATED, (int64_t)left,
                         "the input ends before the header of an Unreal trace does");
     release_batch(reader);
     if (transport->lost_at)
-        tkl_utrace_warn(reader,
-                        (struct tkl_utrace_warning){TKL_UTRACE_CORRUPT_PACKET, TKL_UTRACE_NO_THREAD,
-                                                    transport->lost_at,
-                                                    transport->offset - transport->lost_at + left},
-                        "a packet is corrupt: its size is less than its %d-byte header, so nothing "
-                        "after it can be read",
-                        PACKET_HEADER_BYTES);
+        report_lost(reader, TKL_UTRACE_NO_THREAD,
+                    transport->offset + (int64_t)left - transport->lost_at);
     else if (left)
         tkl_utrace_warn(reader,
                         (struct tkl_utrace_warning){TKL_UTRACE_TRUNCATED, TKL_UTRACE_NO_THREAD,

@@ -6,7 +6,7 @@
 #define BEGINS 1
 #define COROUTINE 2
 
-#define MAX_CACHED_KEY ((uint64_t)1 << 18)
+#define MAX_CACHED_KEY ((uint64_t)1 << 19)
 #define MAX_COROUTINE_DEPTH 1024
 
 static unsigned cycle_shift(enum tkl_utrace_batch_form form)
@@ -42,8 +42,8 @@ static tkl_name_id look_up(struct tkl_utrace_batch_decoder *decoder, uint64_t ke
                                                     (struct tkl_utrace_note){key, TKL_NONE}))
                    ? site + TKL_UTRACE_NOTED
                    : 0;
-    if (key < MAX_CACHED_KEY && tkl_array_extend(&decoder->sites, key + 2))
-        decoder->sites.items[key + 1] = site;
+    if (key < MAX_CACHED_KEY && tkl_array_extend(&decoder->sites, key / 2 + 2))
+        decoder->sites.items[key / 2 + 1] = site;
     return site;
 }
 
@@ -62,7 +62,10 @@ static TKL_INLINE size_t convert_cached(struct tkl_utrace_batch_decoder *decoder
     uint64_t latest = *cycle;
     for (; i < count; i++) {
         uint64_t head = run->heads[i];
-        uint64_t slot = ((uint64_t)run->operands[i] << key_shift(form)) + (head & BEGINS);
+        uint32_t operand = run->operands[i];
+        // The rotation puts metadata, which is odd, out of the cache's range.
+        uint32_t spec = form == TKL_UTRACE_BATCH_V3 ? operand >> 1 | operand << 31 : operand;
+        uint64_t slot = spec + (head & BEGINS);
         latest = next_cycle(latest, head >> cycle_shift(form));
         times[i] = (int64_t)(latest - start);
         if (TKL_UNLIKELY(slot >= site_count || !(names[i] = sites[slot])))
@@ -132,14 +135,15 @@ static TKL_INLINE bool decode(struct tkl_utrace_batch_decoder *decoder,
                               enum tkl_utrace_batch_form form, struct tkl_cursor *in)
 {
     while (tkl_cursor_left(in)) {
-        struct tkl_cursor rest = *in;
+        const uint8_t *start = in->at;
         struct tkl_varint_run run;
         run.count = 0;
         if (decoder->cycle >= decoder->timeline.clock.start_cycle)
-            tkl_varint_read_run(&rest, form == TKL_UTRACE_BATCH_V1 ? 0 : COROUTINE, &run);
-        if (!(run.count ? convert_run(decoder, form, &run) : convert_record(decoder, form, &rest)))
+            tkl_varint_read_run(in, form == TKL_UTRACE_BATCH_V1 ? 0 : COROUTINE, &run);
+        if (!(run.count ? convert_run(decoder, form, &run) : convert_record(decoder, form, in))) {
+            in->at = start;
             return false;
-        *in = rest;
+        }
     }
     return true;
 }

@@ -19,7 +19,7 @@ struct tkl_utrace_batch_decoder {
     struct tkl_utrace_timers *timers;
     struct tkl_utrace_timeline timeline;
     uint64_t cycle;               // of the latest record
-    TKL_ARRAY(tkl_name_id) sites; // TKL_ZONE_END, then a cache by key; 0 where there is none
+    TKL_ARRAY(tkl_name_id) sites; // TKL_ZONE_END, then a cache by spec; 0 where there is none
     bool may_reserve;             // true only on the reading thread
 };
 
