@@ -333,8 +333,8 @@ TEST(joins_that_people_write_are_the_same)
         "slice a left join flow b on b.slice_in = a.id",
         "sched a left join slice b on b.ts < a.end_ts and b.end_ts > a.ts where a.id % 19 = 0",
         "slice a left join frame b on b.ts <= a.ts and b.end_ts > a.ts where a.id % 19 = 0",
-        "slice a left join slice b on b.ts <= a.ts and b.end_ts >= a.end_ts and b.name = a.name"
-        " where a.id % 19 = 0",
+        ("slice a left join slice b on b.ts <= a.ts and b.end_ts >= a.end_ts and b.name = a.name"
+         " where a.id % 19 = 0"),
         "thread a left join sched b using (utid)",
     };
     struct pair pair = open_pair(7, 0);
