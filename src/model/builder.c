@@ -52,6 +52,9 @@ void tkl_builder_destroy(struct tkl_builder *builder)
     tkl_map_deinit(&builder->writer_of);
     tkl_map_deinit(&builder->sites);
     tkl_map_deinit(&builder->ids);
+    tkl_map_deinit(&builder->mappings);
+    tkl_map_deinit(&builder->stack_frames);
+    tkl_map_deinit(&builder->callsites);
     tkl_trace_destroy(builder->trace);
     free(builder);
 }

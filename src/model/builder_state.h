@@ -33,6 +33,7 @@ struct tkl_builder {
 
     struct tkl_map sites; // under the names' mutex
     struct tkl_map ids;   // of catalog rows that are made on first use
+    struct tkl_map mappings, stack_frames, callsites;
     int64_t nowhere[TKL_MAX_COLUMNS];
 };
 

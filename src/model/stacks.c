@@ -1,0 +1,124 @@
+#include "model/stacks.h"
+
+#include <inttypes.h>
+
+#include "model/builder_state.h"
+#include "model/stack_state.h"
+
+struct tkl_str tkl_trace_module_name(struct tkl_trace *trace, int64_t mapping_id)
+{
+    const struct tkl_mapping *mapping = tkl_trace_row(trace, TKL_KIND_MAPPING, mapping_id);
+    struct tkl_str path = tkl_name_text(tkl_trace_name(trace, mapping ? mapping->name : 0));
+    size_t start = path.size;
+    while (start && path.data[start - 1] != '/' && path.data[start - 1] != '\\')
+        start--;
+    return start < path.size ? tkl_str_skip(path, start) : (struct tkl_str){0};
+}
+
+void tkl_put_address_label(struct tkl_buffer *out, struct tkl_trace *trace, int64_t mapping_id,
+                           uint64_t rel_pc)
+{
+    if (mapping_id != TKL_NONE) {
+        struct tkl_str module = tkl_trace_module_name(trace, mapping_id);
+        tkl_buffer_put_str(out, module.data ? module : TKL_STR("[unknown]"));
+        tkl_buffer_put_u8(out, '+');
+    }
+    tkl_buffer_printf(out, "0x%" PRIx64, rel_pc);
+}
+
+static struct tkl_site label_site(struct tkl_builder *builder, int64_t mapping_id, uint64_t rel_pc)
+{
+    struct tkl_buffer label = {0};
+    tkl_put_address_label(&label, builder->trace, mapping_id, rel_pc);
+    tkl_builder_allocated(builder, !label.failed);
+    struct tkl_site site = {tkl_builder_intern(builder, tkl_buffer_str(&label))};
+    tkl_buffer_deinit(&label);
+    return site;
+}
+
+static int64_t add_row(struct tkl_builder *builder, enum tkl_kind kind, const void *row,
+                       size_t size)
+{
+    int64_t id = tkl_builder_add(builder, kind);
+    memcpy(tkl_builder_row(builder, kind, id), row, size);
+    return id;
+}
+
+static int64_t recall(const struct tkl_map *ids, uint64_t a, uint64_t b)
+{
+    return (int64_t)tkl_map_get(ids, a, b) - 1;
+}
+
+static int64_t remember(struct tkl_builder *builder, struct tkl_map *ids, uint64_t a, uint64_t b,
+                        int64_t id)
+{
+    tkl_builder_allocated(builder, tkl_map_set(ids, a, b, (uint64_t)id + 1));
+    return id;
+}
+
+int64_t tkl_builder_mapping(struct tkl_builder *builder, const struct tkl_mapping *mapping)
+{
+    uint64_t hash = tkl_str_hash((struct tkl_str){(const char *)mapping, sizeof *mapping});
+    for (uint64_t collisions = 0;; collisions++) {
+        int64_t id = recall(&builder->mappings, hash, collisions);
+        if (id == TKL_NONE)
+            return remember(builder, &builder->mappings, hash, collisions,
+                            add_row(builder, TKL_KIND_MAPPING, mapping, sizeof *mapping));
+        if (memcmp(tkl_builder_row(builder, TKL_KIND_MAPPING, id), mapping, sizeof *mapping) == 0)
+            return id;
+    }
+}
+
+static int64_t add_frame(struct tkl_builder *builder, int64_t mapping_id, uint64_t rel_pc,
+                         tkl_name_id name)
+{
+    struct tkl_stack_frame frame = {name, mapping_id, (int64_t)rel_pc};
+    return add_row(builder, TKL_KIND_STACK_FRAME, &frame, sizeof frame);
+}
+
+int64_t tkl_builder_add_unnamed_frame(struct tkl_builder *builder, int64_t mapping_id,
+                                      uint64_t rel_pc)
+{
+    return add_frame(builder, mapping_id, rel_pc,
+                     tkl_builder_reserve_site(builder, label_site(builder, mapping_id, rel_pc)));
+}
+
+static uint64_t frame_key(int64_t mapping_id, tkl_name_id name)
+{
+    return (uint64_t)mapping_id << 32 | name;
+}
+
+int64_t tkl_builder_stack_frame(struct tkl_builder *builder, int64_t mapping_id, uint64_t rel_pc,
+                                tkl_name_id name)
+{
+    uint64_t key = frame_key(mapping_id, name);
+    int64_t id = recall(&builder->stack_frames, rel_pc, key);
+    if (id != TKL_NONE)
+        return id;
+    return remember(builder, &builder->stack_frames, rel_pc, key,
+                    name ? add_frame(builder, mapping_id, rel_pc, name)
+                         : tkl_builder_add_unnamed_frame(builder, mapping_id, rel_pc));
+}
+
+void tkl_builder_place_frame(struct tkl_builder *builder, int64_t frame_id, int64_t mapping_id,
+                             uint64_t rel_pc)
+{
+    struct tkl_stack_frame *frame = tkl_builder_row(builder, TKL_KIND_STACK_FRAME, frame_id);
+    frame->mapping = mapping_id;
+    frame->rel_pc = (int64_t)rel_pc;
+    tkl_builder_define_site(builder, (tkl_name_id)frame->name,
+                            label_site(builder, mapping_id, rel_pc));
+    remember(builder, &builder->stack_frames, rel_pc, frame_key(mapping_id, 0), frame_id);
+}
+
+int64_t tkl_builder_callsite(struct tkl_builder *builder, int64_t parent_id, int64_t frame_id)
+{
+    int64_t id = recall(&builder->callsites, (uint64_t)parent_id, (uint64_t)frame_id);
+    if (id != TKL_NONE)
+        return id;
+    const struct tkl_callsite *parent = tkl_builder_row(builder, TKL_KIND_CALLSITE, parent_id);
+    struct tkl_callsite callsite = {parent_id == TKL_NONE ? 0 : parent->depth + 1, parent_id,
+                                    frame_id};
+    return remember(builder, &builder->callsites, (uint64_t)parent_id, (uint64_t)frame_id,
+                    add_row(builder, TKL_KIND_CALLSITE, &callsite, sizeof callsite));
+}
