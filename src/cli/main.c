@@ -13,6 +13,7 @@
     X(top) \
     X(frames) \
     X(sql) \
+    X(dump) \
     X(convert)
 // clang-format on
 

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "model/tkl_file.h"
+#include "readers/tkl/dump.h"
 #include "readers/utrace/reader.h"
 
 static const struct tkl_reader *const readers[] = {
@@ -42,7 +43,7 @@ static const struct tkl_reader *find_reader(const struct tkl_input *input, struc
 
 // Dumps if there is a sink, else imports.
 static struct tkl_trace *run_reader(struct tkl_input *input, const struct tkl_read_options *options,
-                                    const struct tkl_record_sink *sink, struct tkl_error *err)
+                                    struct tkl_record_sink *sink, struct tkl_error *err)
 {
     const struct tkl_reader *reader = find_reader(input, err);
     struct tkl_builder_options settings = {.memory_bytes = options->memory_bytes};
@@ -88,8 +89,9 @@ struct tkl_trace *tkl_trace_open(const char *path, const struct tkl_read_options
     return trace;
 }
 
-struct tkl_trace *tkl_trace_dump(struct tkl_input *input, const struct tkl_record_sink *sink,
+struct tkl_trace *tkl_trace_dump(struct tkl_input *input, struct tkl_record_sink *sink,
                                  struct tkl_error *err)
 {
-    return run_reader(input, &defaults, sink, err);
+    return is_tkl(input) ? tkl_dump_file(input, sink, err)
+                         : run_reader(input, &defaults, sink, err);
 }

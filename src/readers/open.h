@@ -11,6 +11,6 @@ struct tkl_trace *tkl_trace_open(const char *path, const struct tkl_read_options
 struct tkl_trace *tkl_trace_read(struct tkl_input *input, const struct tkl_read_options *options,
                                  struct tkl_error *err);
 
-// Streams the source's records. Returns a trace that holds only `stats`.
-struct tkl_trace *tkl_trace_dump(struct tkl_input *input, const struct tkl_record_sink *sink,
+// Streams the source's records. Returns a trace whose `stats` tell what was lost.
+struct tkl_trace *tkl_trace_dump(struct tkl_input *input, struct tkl_record_sink *sink,
                                  struct tkl_error *err);

@@ -2,6 +2,7 @@
 #include "readers/utrace/analyzers/import.h"
 
 #include "readers/utrace/analyzers/arguments.h"
+#include "readers/utrace/dump.h"
 #include "readers/utrace/reader.h"
 
 // They end in this order. Each is `tkl_utrace_NAME_importer`, in NAME.c.
@@ -96,4 +97,5 @@ const struct tkl_reader tkl_utrace_reader = {
     .format = "utrace",
     .recognize = tkl_utrace_has_magic,
     .import = import_trace,
+    .dump = tkl_utrace_dump,
 };
