@@ -8,3 +8,6 @@ add_dependencies(scenes plugin)
 
 add_executable(scopes scopes.cpp)
 target_link_libraries(scopes tkl_probe)
+
+add_executable(known_trace known_trace.c)
+target_link_libraries(known_trace tkl_model)

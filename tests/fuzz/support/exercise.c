@@ -1,0 +1,53 @@
+#include "exercise.h"
+
+#include "analysis/call_tree.h"
+#include "analysis/frame_times.h"
+#include "analysis/threads.h"
+#include "model/rows.h"
+#include "readers/open.h"
+
+static void analyze(struct tkl_trace *trace, const struct tkl_filter *filter)
+{
+    struct tkl_error err;
+    struct tkl_profile profile;
+    struct tkl_thread_times threads = {0};
+    if (tkl_profile_zones(&profile, trace, filter,
+                          &(struct tkl_profile_options){.percentiles = true}, &err))
+        tkl_thread_times_init(&threads, trace, filter, &profile, &err);
+    free(threads.items);
+    tkl_profile_deinit(&profile);
+
+    struct tkl_call_tree tree;
+    tkl_call_tree_of_zones(&tree, trace, filter, &err);
+    tkl_call_tree_deinit(&tree);
+
+    struct tkl_frame_times times;
+    struct tkl_frame_bin bins[TKL_MAX_FRAME_BINS];
+    if (tkl_frame_times_init(&times, trace, filter, &(struct tkl_frame_options){0}, &err) &&
+        times.frames.count)
+        tkl_frame_times_histogram(&times, bins);
+    tkl_frame_times_deinit(&times);
+}
+
+void fuzz_trace(struct tkl_str bytes)
+{
+    struct tkl_error err;
+    struct tkl_input *input = tkl_input_open_memory(bytes, 0, &err);
+    struct tkl_trace *trace = input ? tkl_trace_read(input, NULL, &err) : NULL;
+    tkl_input_close(input);
+    if (!trace)
+        return;
+    for (enum tkl_kind kind = TKL_KIND_PROCESS; kind <= TKL_KIND_ZONE_ARGS; kind++) {
+        struct tkl_row_scan scan = {trace, kind, INT64_MIN, INT64_MAX};
+        while (tkl_row_scan_next(&scan))
+            tkl_str_hash(tkl_rows_bytes(&scan.rows, scan.row - 1));
+    }
+    struct tkl_bounds bounds = tkl_trace_bounds(trace);
+    struct tkl_filter half =
+        tkl_filter_of_thread(TKL_NONE, bounds.start_ts / 2 + bounds.end_ts / 2, INT64_MAX);
+    analyze(trace, &TKL_FILTER_ALL);
+    analyze(trace, &half);
+    tkl_trace_verify(trace);
+    tkl_trace_row(trace, TKL_KIND_STATS, 0);
+    tkl_trace_destroy(trace);
+}
