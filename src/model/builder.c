@@ -16,7 +16,7 @@ struct tkl_builder *tkl_builder_create(const struct tkl_builder_options *options
     struct tkl_trace *trace = tkl_trace_create(options->memory_bytes, err);
     builder->trace = trace;
     builder->bounds = TKL_NO_BOUNDS;
-    builder->flow_marks.builder = builder;
+    builder->flow_marks.builder = builder->async_spans.builder = builder;
     bool ok = trace != NULL;
     if (ok) {
         trace->stored.tkl = options->output;
@@ -45,6 +45,9 @@ void tkl_builder_destroy(struct tkl_builder *builder)
         free(builder->writers.items[i]);
     }
     tkl_sorter_deinit(&builder->flow_marks);
+    tkl_sorter_deinit(&builder->async_spans);
+    tkl_buffer_deinit(&builder->async_head);
+    tkl_map_deinit(&builder->system_ids);
     if (builder->file)
         tkl_file_writer_deinit(builder->file);
     free(builder->file);
@@ -174,6 +177,7 @@ bool tkl_builder_checkpoint(struct tkl_builder *builder, struct tkl_error *err)
 bool tkl_builder_finish(struct tkl_builder *builder, struct tkl_error *err)
 {
     struct tkl_trace *trace = builder->trace;
+    tkl_builder_place_async(builder);
     tkl_builder_nest_spans(builder);
     tkl_builder_join_flows(builder);
     seal_all(builder);

@@ -28,12 +28,14 @@ struct tkl_builder {
     TKL_ARRAY(struct tkl_writer *) writers;
     struct tkl_bounds bounds;
 
-    struct tkl_mutex flows_mutex;
-    struct tkl_sorter flow_marks;
+    struct tkl_mutex sorting; // for these three
+    struct tkl_sorter flow_marks, async_spans;
+    struct tkl_buffer async_head;
 
     struct tkl_map sites; // under the names' mutex
     struct tkl_map ids;   // of catalog rows that are made on first use
     struct tkl_map mappings, stack_frames, callsites;
+    struct tkl_map system_ids; // see identity.c
     int64_t nowhere[TKL_MAX_COLUMNS];
 };
 
@@ -51,5 +53,6 @@ void tkl_builder_release(struct tkl_builder *builder, size_t bytes);
 bool tkl_builder_prepare_block(struct tkl_builder *builder);
 
 // The steps of finishing, in this order.
+void tkl_builder_place_async(struct tkl_builder *builder);
 void tkl_builder_nest_spans(struct tkl_builder *builder);
 void tkl_builder_join_flows(struct tkl_builder *builder);

@@ -17,10 +17,10 @@ void tkl_builder_mark_flow(struct tkl_builder *builder, int64_t ts, struct tkl_f
     if (ordinal == TKL_NONE)
         return;
     struct marked_zone zone = {mark.id, ordinal, (uint32_t)track_id, (uint32_t)mark.roles};
-    tkl_mutex_lock(&builder->flows_mutex);
+    tkl_mutex_lock(&builder->sorting);
     tkl_sorter_add(&builder->flow_marks, (struct tkl_sort_key){ts, mark.sequence},
                    (struct tkl_str){(const char *)&zone, sizeof zone}, TKL_STR(""));
-    tkl_mutex_unlock(&builder->flows_mutex);
+    tkl_mutex_unlock(&builder->sorting);
 }
 
 enum part {

@@ -2,10 +2,6 @@
 #include "model/span_state.h"
 #include "model/zones.h"
 
-enum {
-    DEEPEST_SEARCH = 1024 // for an end's name, which keeps stray ends from costing the whole stack
-};
-
 struct open_span {
     int64_t ts;
     tkl_name_id name;
@@ -62,7 +58,7 @@ static void end(struct pairing *pairing, const struct tkl_stored_span *span)
     struct tkl_trace *trace = pairing->spans->base.builder->trace;
     tkl_name_id wanted = tkl_trace_name(trace, span->name)->plain;
     for (size_t depth = pairing->open.count;
-         depth-- && pairing->open.count - depth <= DEEPEST_SEARCH;) {
+         depth-- && pairing->open.count - depth <= TKL_DEEPEST_SEARCH;) {
         struct open_span *open = &pairing->open.items[depth];
         if (!wanted || tkl_trace_name(trace, open->name)->plain == wanted) {
             absorb(open, span);

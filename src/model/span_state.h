@@ -5,6 +5,9 @@
 #include "model/builder_state.h"
 #include "model/spans.h"
 
+// How far down the stack an end looks for its name, so that stray ends stay cheap.
+#define TKL_DEEPEST_SEARCH 1024
+
 struct tkl_span_writer {
     struct tkl_writer base;
     struct tkl_sorter edges; // all but wholes

@@ -1,6 +1,7 @@
 #include "support/test.h"
 
 #include "base/random.h"
+#include "model/async.h"
 #include "model/rows.h"
 #include "model/slices.h"
 #include "model/sorter.h"
@@ -41,6 +42,7 @@ struct step {
     const char *name;
     int64_t ts, dur;
     struct tkl_flow_mark mark;
+    uint64_t async_id;
 };
 
 static struct tkl_trace *build(const struct step *steps, size_t count)
@@ -54,7 +56,12 @@ static struct tkl_trace *build(const struct step *steps, size_t count)
                                 step->name ? tkl_builder_intern_text(builder, step->name) : 0,
                                 .marks = &step->mark,
                                 .mark_count = step->mark.roles != 0};
-        tkl_builder_span(builder, track, &span);
+        if (step->async_id)
+            tkl_builder_async(
+                builder, &(struct tkl_async_key){step->async_id, 0, TKL_NONE, span.name ? 1 : 0},
+                &span);
+        else
+            tkl_builder_span(builder, track, &span);
     }
     return finish_builder(builder);
 }
@@ -138,6 +145,16 @@ TEST(flows_join_in_order_of_time)
            {TKL_SPAN_MARK, NULL, 10, 0, {7, TKL_FLOW_LEAVES}}, {TKL_SPAN_WHOLE, "a", 0, 10});
 }
 
+TEST(async_zones_nest_by_id_and_share_tracks_when_they_can)
+{
+    EXPECT("a@0+10 .n@2+1 .i@4+0 c@12+-1 |b@5+10 |", {TKL_SPAN_END, "a", 10, .async_id = 1},
+           {TKL_SPAN_BEGIN, "a", 0, .async_id = 1}, {TKL_SPAN_BEGIN, "n", 2, .async_id = 1},
+           {TKL_SPAN_END, NULL, 3, .async_id = 1}, {TKL_SPAN_INSTANT, "i", 4, .async_id = 1},
+           {TKL_SPAN_BEGIN, "b", 5, .async_id = 2}, {TKL_SPAN_END, "x", 6, .async_id = 2},
+           {TKL_SPAN_END, "b", 15, .async_id = 2}, {TKL_SPAN_BEGIN, "c", 12, .async_id = 3},
+           {TKL_SPAN_END, NULL, 13, .async_id = 4});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -148,6 +165,7 @@ int main(void)
         cmocka_unit_test(begins_and_ends_mix_with_wholes_and_end_by_name),
         cmocka_unit_test(a_gap_leaves_open_zones_unfinished),
         cmocka_unit_test(flows_join_in_order_of_time),
+        cmocka_unit_test(async_zones_nest_by_id_and_share_tracks_when_they_can),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
