@@ -64,6 +64,12 @@ class RealCapture(Case):
                                 for key in ("name", "count", "total_cycles"))
                           for rank in range(1, 6)])
 
+    def test_summary(self):
+        done = self.tickline("summary", REAL)
+        self.assertIn("303 in series game", done.out)
+        self.assertIn("ExecuteForegroundTask", done.out)
+        self.assertEqual(done.err, "")
+
 
 if __name__ == "__main__":
     main()

@@ -98,23 +98,86 @@ TEST(coroutines_and_the_end_of_a_thread)
            "unmatched_ends", 1);
 }
 
+// Enough batches, of stray ends in the longest encoding, that the reader settles its lanes.
+static void send_filler(struct utrace_writer *w)
+{
+    struct utrace_records records = {0};
+    for (unsigned batch = 0; batch < 300; batch++) {
+        for (unsigned i = 0; i < 6000; i++)
+            tkl_buffer_put(&records.bytes, "\x80\x80\x80\x80\x80\x80\x80\x80\x80", 10);
+        utrace_send(w, 4, &records);
+        utrace_flush(w, 4);
+    }
+    tkl_buffer_deinit(&records.bytes);
+}
+
 TEST(metadata_and_specs_may_follow_their_scopes)
 {
+    for (int much_later = 0; much_later < 2; much_later++) {
+        struct utrace_writer w;
+        struct utrace_records records = {0};
+        start(&w, GHZ);
+        utrace_record(&records, 10, 1);
+        tkl_buffer_put_u8(&records.bytes, 7 << 1 | 1);
+        utrace_begin(&records, 20, 4);
+        utrace_end(&records, 30);
+        utrace_send(&w, 2, &records);
+        UTRACE_EVENT(&w, 2, &end_thread, {0});
+        utrace_flush(&w, 2);
+        if (much_later)
+            send_filler(&w);
+        name_timer(&w, 4, "Late");
+        UTRACE_EVENT(&w, 3, &metadata, {7}, {3}, {.bytes = TKL_STR("\x63map\x38\x63")});
+        utrace_flush(&w, 3);
+        UTRACE_EVENT(&w, 1, &metadata_spec, {3}, {0}, {.bytes = TKL_STR("Draw %s (%d)")},
+                     {.bytes = TKL_STR("\x64What\x61N")});
+        expect(&w, &records, "Draw 10+20 What=map N=-100 label=Draw map (-100);.Late 20+10;", NULL,
+               0);
+    }
+}
+
+TEST(a_batch_may_be_for_a_virtual_thread)
+{
+    const struct utrace_type context = {
+        40, "CpuProfiler", "NextBatchContext", TKL_UTRACE_NO_SYNC, {{"ThreadId", U32}}};
     struct utrace_writer w;
     struct utrace_records records = {0};
     start(&w, GHZ);
-    utrace_record(&records, 10, 1);
-    tkl_buffer_put_u8(&records.bytes, 7 << 1 | 1);
-    utrace_begin(&records, 20, 4);
-    utrace_end(&records, 30);
+    utrace_declare(&w, &context);
+    UTRACE_EVENT(&w, 2, &context, {2});
+    utrace_begin(&records, 20, 1);
     utrace_send(&w, 2, &records);
-    UTRACE_EVENT(&w, 2, &end_thread, {0});
-    utrace_flush(&w, 2);
-    name_timer(&w, 4, "Late");
-    UTRACE_EVENT(&w, 3, &metadata, {7}, {3}, {.bytes = TKL_STR("\x63map\x38\x63")});
-    UTRACE_EVENT(&w, 1, &metadata_spec, {3}, {0}, {.bytes = TKL_STR("Draw %s (%d)")},
-                 {.bytes = TKL_STR("\x64What\x61N")});
-    expect(&w, &records, "Draw 10+20 What=map N=-100 label=Draw map (-100);.Late 20+10;", NULL, 0);
+    utrace_begin(&records, 10, 1);
+    expect(&w, &records, "A 20-1;A 10-1;", NULL, 0);
+}
+
+TEST(ue4_has_attached_batches_and_stamps_that_are_steps)
+{
+    // clang-format off
+    const struct utrace_type
+        spec = {40, "CpuProfiler", "EventSpec", 0, {{"Id", U32}, {"CharSize", U8}}},
+        capture = {41, "CpuProfiler", "EndCapture", TKL_UTRACE_NO_SYNC},
+        timing = {42, "$Trace", "ThreadTiming", TKL_UTRACE_NO_SYNC, {{"BaseTimestamp", U64}}};
+    // clang-format on
+    const struct utrace_type *types[] = {&spec, &capture, &timing, &scoped};
+    struct utrace_writer w;
+    utrace_start(&w, 4, GHZ);
+    for (size_t i = 0; i < TKL_COUNT_OF(types); i++)
+        utrace_declare(&w, types[i]);
+    UTRACE_EVENT(&w, 2, &spec, {1}, {2}, {.bytes = TKL_STR("W\0\0\0")});
+    UTRACE_EVENT(&w, 2, &timing, {100});
+    for (unsigned thread = 2; thread <= 3; thread++) { // the second has lost its base
+        tkl_buffer_put_uint(&w.threads[thread], 5 << 8 | 2 << 1, 8);
+        UTRACE_EVENT(&w, thread, &scoped, {0});
+        tkl_buffer_put_uint(&w.threads[thread], 7 << 8 | 4 << 1, 8);
+    }
+    struct tkl_buffer records = {0};
+    const uint64_t numbers[] = {(UTRACE_START_CYCLE + 90) << 1 | 1, 1, 30 << 1 | 1, 1};
+    for (size_t i = 0; i < TKL_COUNT_OF(numbers); i++)
+        tkl_buffer_put_varint(&records, numbers[i]);
+    UTRACE_EVENT(&w, 2, &capture, {.bytes = tkl_buffer_str(&records)});
+    tkl_buffer_deinit(&records);
+    expect(&w, NULL, "W 90+30;.S 105+7;.W 120+0;S 90+7;", "utrace_scopes_with_estimated_times", 1);
 }
 
 TEST(scoped_events_have_their_fields_as_arguments)
@@ -298,6 +361,8 @@ int main(void)
         cmocka_unit_test(cycles_convert_exactly),
         cmocka_unit_test(coroutines_and_the_end_of_a_thread),
         cmocka_unit_test(metadata_and_specs_may_follow_their_scopes),
+        cmocka_unit_test(a_batch_may_be_for_a_virtual_thread),
+        cmocka_unit_test(ue4_has_attached_batches_and_stamps_that_are_steps),
         cmocka_unit_test(scoped_events_have_their_fields_as_arguments),
         cmocka_unit_test(damage_leaves_open_scopes_unfinished_and_later_ones_right),
         cmocka_unit_test(both_sources_keep_their_durations_through_ties),

@@ -238,9 +238,8 @@ static void skip_hole(struct tkl_utrace *reader)
         tkl_utrace_warn(reader,
                         warning_at(order->streams.items[lowest.source], TKL_UTRACE_SERIAL_HOLE,
                                    (uint64_t)(lowest.key - order->next)),
-                        "the events with serials %d to %d are missing",
-                        (int)(order->next & serial_mask(reader)),
-                        (int)((lowest.key - 1) & serial_mask(reader)));
+                        "events are missing, from serial %d",
+                        (int)(order->next & serial_mask(reader)));
     else
         order->first = lowest.key;
     order->started = true;
