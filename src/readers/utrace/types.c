@@ -26,9 +26,8 @@ static bool read_field(struct tkl_utrace *reader, struct tkl_cursor *in, struct 
     field->name = is_id ? "DefinitionId" : read_name(reader, names, last);
     field->format = is_id ? last : format;
     field->refers_to = family == TKL_UTRACE_REFERENCE ? size_or_uid : 0;
-    field->size = family == TKL_UTRACE_REGULAR
-                      ? size_or_uid
-                      : (uint16_t)(1 << (field->format & TKL_UTRACE_WIDTH));
+    unsigned width = 1u << (field->format & TKL_UTRACE_WIDTH);
+    field->size = (uint16_t)(family == TKL_UTRACE_REGULAR ? size_or_uid : width);
     return true;
 }
 

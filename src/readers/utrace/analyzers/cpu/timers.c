@@ -33,7 +33,7 @@ static struct tkl_str keep(struct tkl_utrace_timers *timers, struct tkl_str byte
 static struct tkl_utrace_timer *find_spec(const struct tkl_utrace_timers *timers, uint64_t spec)
 {
     uint64_t place = tkl_map_get(&timers->places, spec << 1, 0);
-    return place - 1 < timers->specs.count ? &timers->specs.items[place - 1] : NULL;
+    return place && timers->specs.items ? &timers->specs.items[place - 1] : NULL;
 }
 
 void tkl_utrace_timers_define(struct tkl_utrace_timers *timers, uint64_t spec, struct tkl_site site)
