@@ -9,11 +9,16 @@
 #include "base/error.h"
 #include "model/name.h"
 #include "model/schema.h"
+#include "model/stat.h"
 
 struct tkl_trace;
 
 void tkl_trace_destroy(struct tkl_trace *trace);
 bool tkl_trace_check(struct tkl_trace *trace, struct tkl_error *err);
+
+// Adds to a row of `stats`. `detail` may be NULL.
+void tkl_trace_tally(struct tkl_trace *trace, const struct tkl_stat *stat, int64_t count,
+                     int64_t offset, const char *detail);
 
 // Reads every block that has not been checked yet, so that `stats` tells of all damage.
 void tkl_trace_verify(struct tkl_trace *trace);

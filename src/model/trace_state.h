@@ -55,9 +55,6 @@ void tkl_trace_fail(struct tkl_trace *trace, const struct tkl_error *err);
 // Passes `allocated` on, having failed the trace if it is false.
 bool tkl_trace_allocated(struct tkl_trace *trace, bool allocated);
 
-// `detail` may be NULL.
-void tkl_trace_tally(struct tkl_trace *trace, const struct tkl_stat *stat, int64_t count,
-                     int64_t offset, const char *detail);
 // Takes note of a block that could not be read: as damage, or as a failure if it is not the
 // file's fault.
 void tkl_trace_lose_block(struct tkl_trace *trace, const struct tkl_block *block,

@@ -181,6 +181,19 @@ void tkl_file_close(struct tkl_file *file)
     *file = (struct tkl_file){0};
 }
 
+FILE *tkl_file_into_stream(struct tkl_file *file, struct tkl_error *err)
+{
+    FILE *stream = fdopen(file->descriptor, "rb");
+    if (stream) {
+        free(file->path);
+        file->path = NULL;
+    } else {
+        tkl_error_set_errno(err, file->path, "cannot open");
+    }
+    tkl_file_close(file);
+    return stream;
+}
+
 bool tkl_file_read(struct tkl_file *file, void *data, size_t size, size_t *got,
                    struct tkl_error *err)
 {

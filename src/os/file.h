@@ -2,6 +2,8 @@
 // pages would count as our memory. Every failure names the file.
 #pragma once
 
+#include <stdio.h>
+
 #include "base/error.h"
 
 // A zeroed file is closed.
@@ -29,6 +31,8 @@ bool tkl_file_publish(struct tkl_file *file, struct tkl_error *err);
 bool tkl_file_create_scratch(struct tkl_file *file, struct tkl_error *err);
 
 void tkl_file_close(struct tkl_file *file);
+// For a library that wants one. Closes `file` in any case.
+FILE *tkl_file_into_stream(struct tkl_file *file, struct tkl_error *err);
 
 // Reads what is available, at least a byte unless the file has ended.
 bool tkl_file_read(struct tkl_file *file, void *data, size_t size, size_t *got,

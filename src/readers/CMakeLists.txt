@@ -1,1 +1,1 @@
-tkl_module(readers tkl_model PkgConfig::LZ4 PkgConfig::CBOR)
+tkl_module(readers tkl_model PkgConfig::LZ4 PkgConfig::CBOR PkgConfig::ZIP PkgConfig::ZLIB)

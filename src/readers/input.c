@@ -8,17 +8,34 @@ struct tkl_input {
     char *name;
     struct tkl_file file;  // closed for memory
     struct tkl_str memory; // what is left of it
+    struct tkl_decoder *decoder;
+    struct tkl_error damage;
     size_t piece_bytes;
     tkl_progress_fn *progress;
     void *context;
     int64_t done_bytes;
     size_t head_size, head_used;
-    char head[TKL_INPUT_HEAD_BYTES];
+    char *head;
 };
+
+static bool read_decoded(struct tkl_input *input, void *data, size_t size, size_t *got,
+                         struct tkl_error *err)
+{
+    *got = 0;
+    bool ok = input->damage.kind || input->decoder->read(input->decoder, data, size, got, err);
+    input->done_bytes += (int64_t)*got;
+    if (ok || (err->kind != TKL_ERROR_TRUNCATED && err->kind != TKL_ERROR_MALFORMED))
+        return ok;
+    input->damage = *err;
+    input->damage.offset = input->done_bytes;
+    return true;
+}
 
 static bool read_source(struct tkl_input *input, void *data, size_t size, size_t *got,
                         struct tkl_error *err)
 {
+    if (input->decoder)
+        return read_decoded(input, data, size, got, err);
     if (!input->file.path) {
         *got = TKL_MIN(size, input->memory.size);
         if (*got)
@@ -34,16 +51,22 @@ static bool read_source(struct tkl_input *input, void *data, size_t size, size_t
     return true;
 }
 
+static bool read_head(struct tkl_input *input, const char *name, struct tkl_error *err)
+{
+    input->name = strdup(name);
+    input->head = malloc(TKL_INPUT_HEAD_BYTES);
+    bool ok = (input->name && input->head) || tkl_fail_memory(err);
+    for (size_t got = 1; ok && got && input->head_size < TKL_INPUT_HEAD_BYTES;
+         input->head_size += got)
+        ok = read_source(input, input->head + input->head_size,
+                         TKL_INPUT_HEAD_BYTES - input->head_size, &got, err);
+    return ok;
+}
+
 // Takes over `input`.
 static struct tkl_input *start(struct tkl_input *input, const char *name, struct tkl_error *err)
 {
-    input->name = strdup(name);
-    bool ok = input->name || tkl_fail_memory(err);
-    for (size_t got = 1; ok && got && input->head_size < sizeof input->head;
-         input->head_size += got)
-        ok = read_source(input, input->head + input->head_size,
-                         sizeof input->head - input->head_size, &got, err);
-    if (ok)
+    if (read_head(input, name, err))
         return input;
     tkl_input_close(input);
     return NULL;
@@ -75,11 +98,60 @@ struct tkl_input *tkl_input_open_memory(struct tkl_str bytes, size_t piece_bytes
     return start(input, "memory", err);
 }
 
+static void close_decoder(struct tkl_decoder *decoder)
+{
+    struct tkl_input *from = decoder->from;
+    decoder->destroy(decoder);
+    tkl_input_close(from);
+}
+
+struct tkl_input *tkl_input_open_decoder(struct tkl_decoder *decoder, const char *name,
+                                         struct tkl_error *err)
+{
+    struct tkl_input *input = calloc(1, sizeof *input);
+    if (!input) {
+        close_decoder(decoder);
+        tkl_fail_memory(err);
+        return NULL;
+    }
+    input->decoder = decoder;
+    return start(input, name, err);
+}
+
+void tkl_input_swap(struct tkl_input *a, struct tkl_input *b)
+{
+    struct tkl_input held = *a;
+    *a = *b;
+    *b = held;
+}
+
+bool tkl_input_decode(struct tkl_input *input, struct tkl_decoder *decoder, struct tkl_error *err)
+{
+    struct tkl_input *from = decoder->from = calloc(1, sizeof *from);
+    if (!from) {
+        close_decoder(decoder);
+        return tkl_fail_memory(err);
+    }
+    tkl_input_swap(input, from);
+    input->decoder = decoder;
+    return read_head(input, from->name, err);
+}
+
+const struct tkl_error *tkl_input_damage(const struct tkl_input *input)
+{
+    const struct tkl_error *deeper =
+        input->decoder && input->decoder->from ? tkl_input_damage(input->decoder->from) : NULL;
+    return deeper || !input->damage.kind ? deeper : &input->damage;
+}
+
 void tkl_input_close(struct tkl_input *input)
 {
     if (!input)
         return;
     tkl_file_close(&input->file);
+    if (input->decoder)
+        close_decoder(input->decoder);
+    free(input->head);
     free(input->name);
     free(input);
 }
@@ -101,7 +173,7 @@ bool tkl_input_read(struct tkl_input *input, void *data, size_t size, size_t *go
         size = TKL_MIN(size, input->piece_bytes);
     *got = TKL_MIN(size, input->head_size - input->head_used);
     if (!*got) // a short head was all there is, and a terminal would wait if asked again
-        return input->head_size < sizeof input->head || read_source(input, data, size, got, err);
+        return input->head_size < TKL_INPUT_HEAD_BYTES || read_source(input, data, size, got, err);
     memcpy(data, input->head + input->head_used, *got);
     input->head_used += *got;
     return true;

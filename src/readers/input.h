@@ -36,3 +36,24 @@ bool tkl_input_read_fully(struct tkl_input *input, void *data, size_t size, size
 // Hands over the whole input as a file that can be read at offsets: itself if it is one, else a
 // scratch copy. Call it before any read.
 bool tkl_input_take_file(struct tkl_input *input, struct tkl_file *file, struct tkl_error *err);
+
+// Turns the bytes of one input into those of another: see wrappers/.
+struct tkl_decoder {
+    // As tkl_input_read. A truncated or malformed stream ends the input rather than failing it.
+    bool (*read)(struct tkl_decoder *decoder, void *data, size_t size, size_t *got,
+                 struct tkl_error *err);
+    void (*destroy)(struct tkl_decoder *decoder);
+    struct tkl_input *from; // set by tkl_input_decode
+};
+
+// From now on the input, which must not have been read, gives what the decoder makes of it. Takes
+// over the decoder, even on failure.
+bool tkl_input_decode(struct tkl_input *input, struct tkl_decoder *decoder, struct tkl_error *err);
+// The same as a new input, for a decoder that finds its own bytes.
+struct tkl_input *tkl_input_open_decoder(struct tkl_decoder *decoder, const char *name,
+                                         struct tkl_error *err);
+// Swaps the two, so that a member can stand in for its archive.
+void tkl_input_swap(struct tkl_input *a, struct tkl_input *b);
+
+// What made a decoder stop early, with the offset that its output had reached; or NULL.
+const struct tkl_error *tkl_input_damage(const struct tkl_input *input);

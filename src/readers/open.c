@@ -4,6 +4,7 @@
 #include "model/tkl_file.h"
 #include "readers/tkl/dump.h"
 #include "readers/utrace/reader.h"
+#include "readers/wrappers/wrappers.h"
 
 static const struct tkl_reader *const readers[] = {
     &tkl_utrace_reader,
@@ -14,10 +15,27 @@ const struct tkl_stat tkl_stat_truncated = {
     "truncated_bytes", TKL_DATA_LOSS,
     "bytes of an incomplete record where the input was cut short"};
 
-static bool is_tkl(const struct tkl_input *input)
+static const struct tkl_stat wrapper_damaged = {
+    "wrapper_damaged", TKL_DATA_LOSS,
+    "compressed or encoded streams that could not be read to their end"};
+
+static bool is_tkl(struct tkl_str head)
 {
-    struct tkl_str head = tkl_input_head(input), magic = TKL_STR(TKL_FILE_MAGIC);
+    struct tkl_str magic = TKL_STR(TKL_FILE_MAGIC);
     return tkl_str_starts(head, magic) || (head.size >= 4 && tkl_str_starts(magic, head));
+}
+
+static const struct tkl_reader *reader_of(struct tkl_str head)
+{
+    size_t i = 0;
+    while (readers[i] && !readers[i]->recognize(head))
+        i++;
+    return readers[i];
+}
+
+static bool is_trace(struct tkl_str head)
+{
+    return head.size && (is_tkl(head) || reader_of(head));
 }
 
 static const struct tkl_reader *find_reader(const struct tkl_input *input, struct tkl_error *err)
@@ -27,10 +45,9 @@ static const struct tkl_reader *find_reader(const struct tkl_input *input, struc
         tkl_error_set(err, TKL_ERROR_TRUNCATED, TKL_NO_OFFSET, "is empty");
         return NULL;
     }
-    for (size_t i = 0; readers[i]; i++) {
-        if (readers[i]->recognize(head))
-            return readers[i];
-    }
+    const struct tkl_reader *reader = reader_of(head);
+    if (reader)
+        return reader;
     struct tkl_buffer known = {0};
     for (size_t i = 0; readers[i]; i++)
         tkl_buffer_printf(&known, ", %s", readers[i]->format);
@@ -57,6 +74,29 @@ static struct tkl_trace *run_reader(struct tkl_input *input, const struct tkl_re
             trace = tkl_builder_take(builder);
     }
     tkl_builder_destroy(builder);
+    return trace;
+}
+
+static struct tkl_trace *load_tkl(struct tkl_input *input, size_t memory_bytes,
+                                  struct tkl_error *err)
+{
+    struct tkl_file file;
+    return tkl_input_take_file(input, &file, err) ? tkl_trace_load(&file, memory_bytes, err) : NULL;
+}
+
+static struct tkl_trace *read_input(struct tkl_input *input, const struct tkl_read_options *options,
+                                    struct tkl_record_sink *sink, struct tkl_error *err)
+{
+    if (!tkl_input_unwrap(input, is_trace, err))
+        return NULL;
+    struct tkl_trace *trace = !is_tkl(tkl_input_head(input)) ? run_reader(input, options, sink, err)
+                              : sink                         ? tkl_dump_file(input, sink, err)
+                                     : load_tkl(input, options->memory_bytes, err);
+    const struct tkl_error *damage = tkl_input_damage(input);
+    if (damage && trace)
+        tkl_trace_tally(trace, &wrapper_damaged, 1, damage->offset, damage->message);
+    else if (damage)
+        *err = *damage; // the root of whatever the reader made of it
     if (!trace)
         tkl_error_name_file(err, tkl_input_name(input));
     return trace;
@@ -67,14 +107,7 @@ static const struct tkl_read_options defaults;
 struct tkl_trace *tkl_trace_read(struct tkl_input *input, const struct tkl_read_options *options,
                                  struct tkl_error *err)
 {
-    if (!options)
-        options = &defaults;
-    if (!is_tkl(input))
-        return run_reader(input, options, NULL, err);
-    struct tkl_file file;
-    return tkl_input_take_file(input, &file, err)
-               ? tkl_trace_load(&file, options->memory_bytes, err)
-               : NULL;
+    return read_input(input, options ? options : &defaults, NULL, err);
 }
 
 struct tkl_trace *tkl_trace_open(const char *path, const struct tkl_read_options *options,
@@ -92,6 +125,5 @@ struct tkl_trace *tkl_trace_open(const char *path, const struct tkl_read_options
 struct tkl_trace *tkl_trace_dump(struct tkl_input *input, struct tkl_record_sink *sink,
                                  struct tkl_error *err)
 {
-    return is_tkl(input) ? tkl_dump_file(input, sink, err)
-                         : run_reader(input, &defaults, sink, err);
+    return read_input(input, &defaults, sink, err);
 }

@@ -1,0 +1,72 @@
+#include "readers/wrappers/wrappers.h"
+
+#include "readers/wrappers/streams.h"
+#include "readers/wrappers/zip.h"
+
+// An archive can hold itself.
+#define MOST_LAYERS 4
+
+static const struct wrapper {
+    const char *magic;
+    bool (*unwrap)(struct tkl_input *input, struct tkl_error *err);
+} wrappers[] = {
+    {"\x1f\x8b", tkl_unwrap_gzip},         {"\x28\xb5\x2f\xfd", tkl_unwrap_zstd},
+    {"\x50\x2a\x4d\x18", tkl_unwrap_zstd}, // a skippable frame, with which pzstd starts
+    {"\xff\xfe", tkl_unwrap_utf16},        {"\xfe\xff", tkl_unwrap_utf16},
+};
+
+static bool peel_streams(struct tkl_input *input, struct tkl_error *err)
+{
+    for (size_t layers = 0, i = 0; i < TKL_COUNT_OF(wrappers);) {
+        if (!tkl_str_starts(tkl_input_head(input), tkl_str_of(wrappers[i].magic))) {
+            i++;
+            continue;
+        }
+        if (++layers > MOST_LAYERS)
+            return tkl_fail(err, TKL_ERROR_UNSUPPORTED, TKL_NO_OFFSET,
+                            "is wrapped more than %d times over", MOST_LAYERS);
+        if (!wrappers[i].unwrap(input, err))
+            return false;
+        i = 0;
+    }
+    return true;
+}
+
+// Makes the input its archive's one trace. Archives inside it are not searched.
+static bool pick_member(struct tkl_input *input, tkl_recognize_fn *is_trace, struct tkl_error *err)
+{
+    struct tkl_zip *zip = tkl_zip_open(input, err);
+    struct tkl_input *found = NULL;
+    bool ok = zip != NULL;
+    if (ok) // unless a member that cannot be opened gives a better reason
+        tkl_error_set(err, TKL_ERROR_UNSUPPORTED, TKL_NO_OFFSET,
+                      "the archive holds no trace that tickline reads");
+    for (size_t i = 0; ok && i < tkl_zip_count(zip); i++) {
+        struct tkl_input *member = tkl_zip_open_member(zip, i, err);
+        bool wanted = member && peel_streams(member, err) && is_trace(tkl_input_head(member));
+        if (wanted && found)
+            ok = tkl_fail(err, TKL_ERROR_UNSUPPORTED, TKL_NO_OFFSET,
+                          "holds several traces (%s, %s); extract the one to open",
+                          tkl_input_name(found), tkl_input_name(member));
+        if (wanted && !found)
+            found = member;
+        else
+            tkl_input_close(member);
+    }
+    ok = ok && found;
+    if (ok)
+        tkl_input_swap(input, found);
+    tkl_input_close(found);
+    tkl_zip_release(zip);
+    return ok;
+}
+
+bool tkl_input_unwrap(struct tkl_input *input, tkl_recognize_fn *is_trace, struct tkl_error *err)
+{
+    bool ok =
+        peel_streams(input, err) && (!tkl_str_starts(tkl_input_head(input), TKL_STR("PK\3\4")) ||
+                                     pick_member(input, is_trace, err));
+    if (!ok)
+        tkl_error_name_file(err, tkl_input_name(input));
+    return ok;
+}

@@ -1,0 +1,8 @@
+// gzip, zstd, zip and UTF-16, around a trace of any format.
+#include "support/exercise.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    fuzz_trace((struct tkl_str){(const char *)data, size});
+    return 0;
+}
