@@ -10,7 +10,7 @@
 extern const struct tkl_option tkl_format_options[]; // --format
 extern const struct tkl_option
     tkl_filter_options[]; // --thread, --process, --from, --to, --frame-zone
-extern const struct tkl_option tkl_reading_options[]; // --memory
+extern const struct tkl_option tkl_reading_options[]; // --memory, --symbols
 
 struct tkl_report {
     const struct tkl_arguments *args;

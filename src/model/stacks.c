@@ -15,6 +15,32 @@ struct tkl_str tkl_trace_module_name(struct tkl_trace *trace, int64_t mapping_id
     return start < path.size ? tkl_str_skip(path, start) : (struct tkl_str){0};
 }
 
+static tkl_name_id intern_and_free(struct tkl_builder *builder, struct tkl_buffer *text)
+{
+    tkl_builder_allocated(builder, !text->failed);
+    tkl_name_id name = tkl_builder_intern(builder, tkl_buffer_str(text));
+    tkl_buffer_deinit(text);
+    return name;
+}
+
+void tkl_put_build_id(struct tkl_buffer *out, struct tkl_str bytes)
+{
+    for (size_t i = 0; i < bytes.size; i++)
+        tkl_buffer_printf(out, "%02x", (uint8_t)bytes.data[i]);
+}
+
+tkl_name_id tkl_builder_build_id(struct tkl_builder *builder, struct tkl_str bytes)
+{
+    size_t zeroes = 0;
+    while (zeroes < bytes.size && !bytes.data[zeroes])
+        zeroes++;
+    if (zeroes == bytes.size)
+        return 0;
+    struct tkl_buffer hex = {0};
+    tkl_put_build_id(&hex, bytes);
+    return intern_and_free(builder, &hex);
+}
+
 void tkl_put_address_label(struct tkl_buffer *out, struct tkl_trace *trace, int64_t mapping_id,
                            uint64_t rel_pc)
 {
@@ -30,10 +56,7 @@ static struct tkl_site label_site(struct tkl_builder *builder, int64_t mapping_i
 {
     struct tkl_buffer label = {0};
     tkl_put_address_label(&label, builder->trace, mapping_id, rel_pc);
-    tkl_builder_allocated(builder, !label.failed);
-    struct tkl_site site = {tkl_builder_intern(builder, tkl_buffer_str(&label))};
-    tkl_buffer_deinit(&label);
-    return site;
+    return (struct tkl_site){intern_and_free(builder, &label)};
 }
 
 static int64_t add_row(struct tkl_builder *builder, enum tkl_kind kind, const void *row,
@@ -121,4 +144,18 @@ int64_t tkl_builder_callsite(struct tkl_builder *builder, int64_t parent_id, int
                                     frame_id};
     return remember(builder, &builder->callsites, (uint64_t)parent_id, (uint64_t)frame_id,
                     add_row(builder, TKL_KIND_CALLSITE, &callsite, sizeof callsite));
+}
+
+int64_t tkl_builder_add_samples_track(struct tkl_builder *builder, int64_t utid)
+{
+    int64_t id = tkl_builder_add_track(builder, "samples",
+                                       tkl_builder_intern_text(builder, "Stack samples"));
+    tkl_builder_track(builder, id)->utid = utid;
+    return id;
+}
+
+bool tkl_trace_is_samples_track(struct tkl_trace *trace, int64_t track_id)
+{
+    const struct tkl_track *track = tkl_trace_row(trace, TKL_KIND_TRACK, track_id);
+    return track && tkl_str_is(tkl_name_text(tkl_trace_name(trace, track->type)), "samples");
 }

@@ -11,6 +11,9 @@
 // module's first byte in memory or, if there is a `load_bias`, is the address that the linker gave.
 int64_t tkl_builder_mapping(struct tkl_builder *builder, const struct tkl_mapping *mapping);
 
+// A mapping's `build_id`, from its bytes. 0 if they are all zero, which stands for no id.
+tkl_name_id tkl_builder_build_id(struct tkl_builder *builder, struct tkl_str bytes);
+
 // `name` is the function's plain name, or 0 if that is not known: the frame is then called
 // "module+0xOFFSET" until symbols are found. With no mapping (TKL_NONE), `rel_pc` is the address.
 int64_t tkl_builder_stack_frame(struct tkl_builder *builder, int64_t mapping_id, uint64_t rel_pc,
@@ -28,3 +31,8 @@ static inline void tkl_builder_sample(struct tkl_builder *builder, const struct 
 // The last part of a mapping's path, with either kind of slash. Its `data` is NULL if there is
 // none.
 struct tkl_str tkl_trace_module_name(struct tkl_trace *trace, int64_t mapping_id);
+
+// A new track for a thread's samples, drawn as nested zones. Their lengths are estimates, so
+// reports on zones leave such tracks out.
+int64_t tkl_builder_add_samples_track(struct tkl_builder *builder, int64_t utid);
+bool tkl_trace_is_samples_track(struct tkl_trace *trace, int64_t track_id);

@@ -1,6 +1,7 @@
 #include "readers/open.h"
 
 #include "base/buffer.h"
+#include "model/symbols.h"
 #include "model/tkl_file.h"
 #include "readers/tkl/dump.h"
 #include "readers/utrace/reader.h"
@@ -107,7 +108,18 @@ static const struct tkl_read_options defaults;
 struct tkl_trace *tkl_trace_read(struct tkl_input *input, const struct tkl_read_options *options,
                                  struct tkl_error *err)
 {
-    return read_input(input, options ? options : &defaults, NULL, err);
+    if (!options || !options->symbols_directory)
+        return read_input(input, options ? options : &defaults, NULL, err);
+    struct tkl_symbol_files files; // first, so that a wrong folder is refused before a long read
+    struct tkl_trace *trace = tkl_symbol_files_init(&files, options->symbols_directory, err)
+                                  ? read_input(input, options, NULL, err)
+                                  : NULL;
+    if (trace && !tkl_trace_symbolize(trace, &files, err)) {
+        tkl_trace_destroy(trace);
+        trace = NULL;
+    }
+    tkl_symbol_files_deinit(&files);
+    return trace;
 }
 
 struct tkl_trace *tkl_trace_open(const char *path, const struct tkl_read_options *options,

@@ -1,0 +1,90 @@
+#include "model/address_space.h"
+
+#include "model/stack_state.h"
+
+struct module {
+    int64_t mapping_id;
+    uint64_t start, end;
+};
+
+void tkl_address_space_deinit(struct tkl_address_space *space)
+{
+    tkl_number_set_deinit(&space->starts);
+    tkl_number_set_deinit(&space->bare_addresses);
+    tkl_map_deinit(&space->mapping_at);
+    tkl_map_deinit(&space->bare_frame_at);
+    tkl_map_deinit(&space->callsite_of);
+}
+
+// The last module that starts at or before the address; one that ends at 0 if there is none.
+static struct module module_before(const struct tkl_address_space *space, uint64_t address)
+{
+    struct module module = {TKL_NONE};
+    if (tkl_number_set_floor(&space->starts, address, &module.start)) {
+        module.mapping_id = (int64_t)tkl_map_get(&space->mapping_at, module.start, 0) - 1;
+        const struct tkl_mapping *mapping =
+            tkl_builder_row(space->builder, TKL_KIND_MAPPING, module.mapping_id);
+        module.end = (uint64_t)mapping->end;
+    }
+    return module;
+}
+
+static void adopt_bare_frames(struct tkl_address_space *space, struct module module)
+{
+    for (uint64_t address; tkl_number_set_floor(&space->bare_addresses, module.end - 1, &address) &&
+                           address >= module.start;) {
+        int64_t frame_id = (int64_t)tkl_map_get(&space->bare_frame_at, address, 0) - 1;
+        tkl_builder_place_frame(space->builder, frame_id, module.mapping_id,
+                                address - module.start);
+        tkl_number_set_remove(&space->bare_addresses, address);
+        tkl_map_set(&space->bare_frame_at, address, 0, 0);
+    }
+}
+
+void tkl_address_space_load(struct tkl_address_space *space, const struct tkl_mapping *mapping)
+{
+    struct module module = {tkl_builder_mapping(space->builder, mapping), (uint64_t)mapping->start,
+                            (uint64_t)mapping->end};
+    if (module.end <= module.start)
+        return;
+    if (module_before(space, module.end - 1).end > module.start)
+        tkl_map_deinit(&space->callsite_of);
+    tkl_builder_allocated(space->builder, tkl_number_set_add(&space->starts, module.start) &&
+                                              tkl_map_set(&space->mapping_at, module.start, 0,
+                                                          (uint64_t)module.mapping_id + 1));
+    adopt_bare_frames(space, module);
+}
+
+void tkl_address_space_unload(struct tkl_address_space *space, uint64_t start)
+{
+    tkl_number_set_remove(&space->starts, start);
+    tkl_map_deinit(&space->callsite_of);
+}
+
+static int64_t frame_at(struct tkl_address_space *space, uint64_t address)
+{
+    struct module module = module_before(space, address);
+    if (address < module.end)
+        return tkl_builder_stack_frame(space->builder, module.mapping_id, address - module.start,
+                                       0);
+    int64_t id = (int64_t)tkl_map_get(&space->bare_frame_at, address, 0) - 1;
+    if (id == TKL_NONE) {
+        id = tkl_builder_add_unnamed_frame(space->builder, TKL_NONE, address);
+        tkl_builder_allocated(space->builder,
+                              tkl_map_set(&space->bare_frame_at, address, 0, (uint64_t)id + 1) &&
+                                  tkl_number_set_add(&space->bare_addresses, address));
+    }
+    return id;
+}
+
+int64_t tkl_address_space_callsite(struct tkl_address_space *space, int64_t parent_id,
+                                   uint64_t address)
+{
+    int64_t id = (int64_t)tkl_map_get(&space->callsite_of, (uint64_t)parent_id, address) - 1;
+    if (TKL_UNLIKELY(id == TKL_NONE)) {
+        id = tkl_builder_callsite(space->builder, parent_id, frame_at(space, address));
+        tkl_builder_allocated(space->builder, tkl_map_set(&space->callsite_of, (uint64_t)parent_id,
+                                                          address, (uint64_t)id + 1));
+    }
+    return id;
+}

@@ -1,0 +1,27 @@
+// The modules of one process, which turn stacks of bare addresses into callsites. Calls take effect
+// in the order they are made. An address in no module stays bare until a module is loaded over it,
+// since sources may announce a module after its first samples.
+#pragma once
+
+#include "base/number_set.h"
+#include "model/stacks.h"
+
+// Set `builder` and leave the rest zero. Failures go to the builder.
+struct tkl_address_space {
+    struct tkl_builder *builder;
+    struct tkl_number_set starts, bare_addresses;
+    struct tkl_map mapping_at;    // by start
+    struct tkl_map bare_frame_at; // by address
+    struct tkl_map callsite_of;   // by parent and address; a cache
+};
+
+void tkl_address_space_deinit(struct tkl_address_space *space);
+
+// Replaces any module with the same `start`. Where modules overlap, each ends at the next one's
+// start: Unreal overstates their sizes on Linux.
+void tkl_address_space_load(struct tkl_address_space *space, const struct tkl_mapping *mapping);
+void tkl_address_space_unload(struct tkl_address_space *space, uint64_t start);
+
+// As tkl_builder_callsite, with the frame at this address.
+int64_t tkl_address_space_callsite(struct tkl_address_space *space, int64_t parent_id,
+                                   uint64_t address);

@@ -1,0 +1,114 @@
+#include "model/symbol_files.h"
+
+#include <stdio.h>
+
+#include "model/stack_state.h"
+#include "model/stacks.h"
+#include "model/trace_state.h"
+#include "os/elf.h"
+#include "os/folder.h"
+
+#define SHORTEST_CUT_ID 32 // hex digits
+
+static const struct tkl_stat missing = {"symbol_file_missing", TKL_INFO,
+                                        "sampled modules that --symbols has no file for"};
+static const struct tkl_stat mismatched = {
+    "symbol_file_mismatch", TKL_ERROR,
+    "modules left without symbols rather than given those of another build"};
+
+static bool add_file(struct tkl_symbol_files *files, const struct tkl_elf *elf, const char *path,
+                     const char *name)
+{
+    struct tkl_buffer id = {0};
+    tkl_put_build_id(&id, elf->build_id);
+    struct tkl_symbol_file file = {.has_all_symbols = elf->has_all_symbols};
+    file.path = tkl_arena_copy(&files->arena, tkl_str_of(path));
+    file.name = tkl_arena_copy(&files->arena, tkl_str_of(name));
+    file.build_id = tkl_str_of(tkl_arena_copy(&files->arena, tkl_buffer_str(&id)));
+    bool ok = !id.failed && file.path && file.name && file.build_id.data;
+    tkl_buffer_deinit(&id);
+    return ok && tkl_array_push(&files->list, file);
+}
+
+static bool visit_file(void *context, const char *path, const char *name, struct tkl_error *err)
+{
+    struct tkl_elf elf;
+    bool ok = !tkl_elf_open(&elf, path) || add_file(context, &elf, path, name);
+    tkl_elf_close(&elf);
+    return ok || tkl_fail_memory(err);
+}
+
+bool tkl_symbol_files_init(struct tkl_symbol_files *files, const char *folder,
+                           struct tkl_error *err)
+{
+    *files = (struct tkl_symbol_files){0};
+    return tkl_folder_walk(folder, visit_file, files, err);
+}
+
+void tkl_symbol_files_deinit(struct tkl_symbol_files *files)
+{
+    free(files->list.items);
+    tkl_arena_deinit(&files->arena);
+}
+
+// Sources with a field of fixed size for the id cut a long one and pad a short one with zeroes.
+static bool has_id(const struct tkl_symbol_file *file, struct tkl_str traced)
+{
+    if (traced.size >= SHORTEST_CUT_ID && tkl_str_starts(file->build_id, traced))
+        return true;
+    struct tkl_str padding = tkl_str_skip(traced, file->build_id.size);
+    return file->build_id.size && tkl_str_starts(traced, file->build_id) &&
+           strspn(padding.data, "0") == padding.size;
+}
+
+// Unreal's build calls the debug file of libGame.so libGame.debug; others call it libGame.so.debug.
+static bool has_name(const struct tkl_symbol_file *file, struct tkl_str module)
+{
+    struct tkl_str name = tkl_str_of(file->name);
+    const char *ending = strrchr(file->name, '.');
+    if (tkl_str_equal(name, module) || !ending || strcmp(ending, ".debug") != 0)
+        return tkl_str_equal(name, module);
+    name.size -= strlen(ending);
+    struct tkl_str rest = tkl_str_skip(module, name.size);
+    return tkl_str_starts(module, name) && (!rest.size || tkl_str_is(rest, ".so"));
+}
+
+TKL_PRINTF(3, 4)
+static void report(struct tkl_trace *trace, const struct tkl_stat *stat, const char *format, ...)
+{
+    char detail[256];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(detail, sizeof detail, format, args);
+    va_end(args);
+    tkl_trace_tally(trace, stat, 1, TKL_NO_OFFSET, detail);
+}
+
+const struct tkl_symbol_file *tkl_symbol_files_match(const struct tkl_symbol_files *files,
+                                                     struct tkl_trace *trace, int64_t mapping_id)
+{
+    const struct tkl_mapping *mapping = tkl_trace_row(trace, TKL_KIND_MAPPING, mapping_id);
+    struct tkl_str id = tkl_name_text(tkl_trace_name(trace, mapping->build_id));
+    struct tkl_str module = tkl_trace_module_name(trace, mapping_id);
+    const struct tkl_symbol_file *best = NULL, *namesake = NULL;
+    for (size_t i = 0; i < files->list.count; i++) {
+        const struct tkl_symbol_file *file = &files->list.items[i];
+        if (has_name(file, module))
+            namesake = file;
+        if (id.size ? !has_id(file, id) : namesake != file)
+            continue;
+        if (best && !tkl_str_equal(best->build_id, file->build_id)) {
+            report(trace, &mismatched, "%s and %s are different builds, and either could be %.*s",
+                   best->path, file->path, TKL_STR_ARGS(module));
+            return NULL;
+        }
+        if (!best || file->has_all_symbols > best->has_all_symbols)
+            best = file;
+    }
+    if (!best && namesake)
+        report(trace, &mismatched, "%s has build id %s, but the trace has %.*s", namesake->path,
+               namesake->build_id.size ? namesake->build_id.data : "(none)", TKL_STR_ARGS(id));
+    else if (!best)
+        report(trace, &missing, "%.*s", TKL_STR_ARGS(module));
+    return best;
+}

@@ -1,0 +1,27 @@
+// The ELF files under a folder, and which of them belongs to a module.
+#pragma once
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "model/trace.h"
+
+struct tkl_symbol_file {
+    const char *path, *name;
+    struct tkl_str build_id; // lower-case hex
+    bool has_all_symbols;
+};
+
+struct tkl_symbol_files {
+    TKL_ARRAY(struct tkl_symbol_file) list;
+    struct tkl_arena arena;
+};
+
+// Call tkl_symbol_files_deinit whatever this returns.
+bool tkl_symbol_files_init(struct tkl_symbol_files *files, const char *folder,
+                           struct tkl_error *err);
+void tkl_symbol_files_deinit(struct tkl_symbol_files *files);
+
+// The file with the module's build id or, if the trace gives none, with its name. NULL, with the
+// reason in `stats`, if there is no such file or no telling which.
+const struct tkl_symbol_file *tkl_symbol_files_match(const struct tkl_symbol_files *files,
+                                                     struct tkl_trace *trace, int64_t mapping_id);

@@ -1,0 +1,134 @@
+#include "model/symbols.h"
+
+#include "model/stack_state.h"
+#include "model/trace_state.h"
+#include "os/demangle.h"
+#include "os/elf.h"
+
+struct frame_state {
+    size_t next; // index + 1 of the next unnamed frame of the same mapping, or 0
+    bool is_caller;
+};
+
+struct job {
+    struct tkl_trace *trace;
+    const struct tkl_stack_frame *frames;
+    size_t frame_count;
+    struct frame_state *states; // by frame
+    size_t *first_unnamed;      // by mapping, as `next`
+};
+
+static void find_unnamed_frames(struct job *job)
+{
+    struct tkl_buffer label = {0};
+    for (size_t i = 0; i < job->frame_count; i++) {
+        const struct tkl_stack_frame *frame = &job->frames[i];
+        const struct tkl_name *name = tkl_trace_name(job->trace, frame->name);
+        if (name->plain == frame->name ||
+            !tkl_trace_row(job->trace, TKL_KIND_MAPPING, frame->mapping))
+            continue;
+        label.size = 0;
+        tkl_put_address_label(&label, job->trace, frame->mapping, (uint64_t)frame->rel_pc);
+        if (tkl_str_equal(tkl_name_text(name), tkl_buffer_str(&label))) {
+            job->states[i].next = job->first_unnamed[frame->mapping];
+            job->first_unnamed[frame->mapping] = i + 1;
+        }
+    }
+    tkl_trace_allocated(job->trace, !label.failed);
+    tkl_buffer_deinit(&label);
+}
+
+static void find_callers(struct job *job)
+{
+    size_t count;
+    const struct tkl_callsite *callsites = tkl_trace_table(job->trace, TKL_KIND_CALLSITE, &count);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t parent = (uint64_t)callsites[i].parent_id;
+        if (parent < count && (uint64_t)callsites[parent].frame_id < job->frame_count)
+            job->states[callsites[parent].frame_id].is_caller = true;
+    }
+}
+
+// A caller's address is the one after its call. If the call never returns, that can be the start of
+// the next function.
+static const struct tkl_elf_function *function_of(const struct tkl_elf *elf, uint64_t address,
+                                                  bool is_caller)
+{
+    const struct tkl_elf_function *function = tkl_elf_function_at(elf, address - is_caller);
+    return function ? function : tkl_elf_function_at(elf, address);
+}
+
+static tkl_name_id intern_symbol(struct tkl_trace *trace, const char *symbol)
+{
+    char *demangled = tkl_demangle(symbol);
+    tkl_name_id name = tkl_trace_intern(trace, tkl_str_of(demangled ? demangled : symbol));
+    free(demangled);
+    return name;
+}
+
+static void name_frames(struct job *job, size_t mapping_id, const struct tkl_elf *elf)
+{
+    struct tkl_trace *trace = job->trace;
+    const struct tkl_mapping *mapping = tkl_trace_row(trace, TKL_KIND_MAPPING, (int64_t)mapping_id);
+    uint64_t base = mapping->load_bias ? 0 : elf->image_address;
+    tkl_name_id *names = calloc(elf->functions.count + 1, sizeof *names);
+    if (!tkl_trace_allocated(trace, names != NULL))
+        return;
+    for (size_t i = job->first_unnamed[mapping_id]; i--; i = job->states[i].next) {
+        const struct tkl_stack_frame *frame = &job->frames[i];
+        const struct tkl_elf_function *function =
+            function_of(elf, base + (uint64_t)frame->rel_pc, job->states[i].is_caller);
+        if (!function)
+            continue;
+        tkl_name_id *name = &names[function - elf->functions.items];
+        if (!*name)
+            *name = intern_symbol(trace, function->symbol);
+        *tkl_name_table_at(&trace->names, (size_t)frame->name) = *tkl_trace_name(trace, *name);
+    }
+    free(names);
+}
+
+// A library that many processes map is read once for all of them.
+static void use_file(struct job *job, const struct tkl_symbol_file **file_of, size_t first,
+                     size_t mapping_count)
+{
+    const struct tkl_symbol_file *file = file_of[first];
+    struct tkl_elf elf;
+    bool ok = tkl_elf_open(&elf, file->path) &&
+              tkl_trace_allocated(job->trace, tkl_elf_read_functions(&elf));
+    for (size_t i = first; ok && i < mapping_count; i++) {
+        if (file_of[i] == file) {
+            name_frames(job, i, &elf);
+            file_of[i] = NULL;
+        }
+    }
+    tkl_elf_close(&elf);
+}
+
+bool tkl_trace_symbolize(struct tkl_trace *trace, const struct tkl_symbol_files *files,
+                         struct tkl_error *err)
+{
+    size_t mapping_count;
+    tkl_trace_table(trace, TKL_KIND_MAPPING, &mapping_count);
+    struct tkl_arena arena = {0};
+    struct job job = {trace};
+    job.frames = tkl_trace_table(trace, TKL_KIND_STACK_FRAME, &job.frame_count);
+    job.states = tkl_arena_new(&arena, struct frame_state, job.frame_count);
+    job.first_unnamed = tkl_arena_new(&arena, size_t, mapping_count);
+    const struct tkl_symbol_file **file_of =
+        tkl_arena_new(&arena, const struct tkl_symbol_file *, mapping_count);
+    if (tkl_trace_allocated(trace, job.states && job.first_unnamed && file_of)) {
+        find_unnamed_frames(&job);
+        find_callers(&job);
+        for (size_t i = 0; i < mapping_count; i++) {
+            if (job.first_unnamed[i])
+                file_of[i] = tkl_symbol_files_match(files, trace, (int64_t)i);
+        }
+        for (size_t i = 0; i < mapping_count; i++) {
+            if (file_of[i])
+                use_file(&job, file_of, i, mapping_count);
+        }
+    }
+    tkl_arena_deinit(&arena);
+    return tkl_trace_check(trace, err);
+}

@@ -1,0 +1,102 @@
+#include "os/elf.h"
+
+#include <gelf.h>
+
+static void read_build_id(struct tkl_elf *elf, Elf_Data *notes)
+{
+    GElf_Nhdr note;
+    size_t name, value;
+    for (size_t at = 0; notes && (at = gelf_getnote(notes, at, &note, &name, &value));) {
+        const char *bytes = notes->d_buf;
+        if (note.n_type == NT_GNU_BUILD_ID &&
+            tkl_str_equal((struct tkl_str){bytes + name, note.n_namesz}, TKL_STR("GNU\0")))
+            elf->build_id = (struct tkl_str){bytes + value, note.n_descsz};
+    }
+}
+
+static void read_sections(struct tkl_elf *elf)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL;
+         (section = elf_nextscn(elf->handle, section)) && gelf_getshdr(section, &header);) {
+        if (header.sh_type == SHT_NOTE)
+            read_build_id(elf, elf_getdata(section, NULL));
+        if (header.sh_type == SHT_SYMTAB || (header.sh_type == SHT_DYNSYM && !elf->symbol_table))
+            elf->symbol_table = section;
+        elf->has_all_symbols |= header.sh_type == SHT_SYMTAB;
+    }
+}
+
+bool tkl_elf_open(struct tkl_elf *elf, const char *path)
+{
+    *elf = (struct tkl_elf){0};
+    struct tkl_error ignored;
+    elf_version(EV_CURRENT);
+    if (!tkl_file_open(&elf->file, path, &ignored))
+        return false;
+    elf->handle = elf_begin(elf->file.descriptor, ELF_C_READ, NULL);
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(elf->handle, i, &segment); i++) {
+        if (segment.p_type == PT_LOAD) {
+            elf->image_address = segment.p_vaddr - segment.p_offset;
+            read_sections(elf);
+            return true;
+        }
+    }
+    return false;
+}
+
+void tkl_elf_close(struct tkl_elf *elf)
+{
+    free(elf->functions.items);
+    elf_end(elf->handle);
+    tkl_file_close(&elf->file);
+}
+
+// The last of several names for one address is used: the plainest, as `malloc` is to
+// `__libc_malloc`.
+static int compare_functions(const void *first, const void *second)
+{
+    const struct tkl_elf_function *a = first, *b = second;
+    if (a->address != b->address)
+        return TKL_ORDER(a->address, b->address);
+    size_t a_marks = strspn(a->symbol, "_"), b_marks = strspn(b->symbol, "_");
+    return a_marks != b_marks ? TKL_ORDER(b_marks, a_marks) : strcmp(b->symbol, a->symbol);
+}
+
+bool tkl_elf_read_functions(struct tkl_elf *elf)
+{
+    GElf_Ehdr file;
+    GElf_Shdr table;
+    if (!gelf_getehdr(elf->handle, &file) || !gelf_getshdr(elf->symbol_table, &table))
+        return true;
+    uint64_t thumb_bit = file.e_machine == EM_ARM;
+    Elf_Data *symbols = elf_getdata(elf->symbol_table, NULL);
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
+        unsigned type = GELF_ST_TYPE(symbol.st_info);
+        if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF)
+            continue;
+        struct tkl_elf_function function = {symbol.st_value & ~thumb_bit, symbol.st_size,
+                                            elf_strptr(elf->handle, table.sh_link, symbol.st_name)};
+        if (function.size_bytes && function.symbol && *function.symbol &&
+            !tkl_array_push(&elf->functions, function))
+            return false;
+    }
+    tkl_array_sort(&elf->functions, compare_functions);
+    return true;
+}
+
+const struct tkl_elf_function *tkl_elf_function_at(const struct tkl_elf *elf, uint64_t address)
+{
+    size_t low = 0, high = elf->functions.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (elf->functions.items[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct tkl_elf_function *before = low ? &elf->functions.items[low - 1] : NULL;
+    return before && address - before->address < before->size_bytes ? before : NULL;
+}

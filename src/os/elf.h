@@ -1,0 +1,33 @@
+// The identity and the functions of an ELF program or library, or of its separate debug file. This
+// uses libelf alone, which unlike libdw knows nothing of debuginfod: no other file is consulted.
+#pragma once
+
+#include "base/array.h"
+#include "base/str.h"
+#include "os/file.h"
+
+struct tkl_elf_function {
+    uint64_t address, size_bytes;
+    const char *symbol;
+};
+
+// What it points to lasts until it is closed.
+struct tkl_elf {
+    struct tkl_str build_id; // bytes; empty if there is none
+    uint64_t image_address;  // that the linker gave to the first byte
+    bool has_all_symbols;    // and not just the exported ones
+    TKL_ARRAY(struct tkl_elf_function) functions;
+
+    struct tkl_file file;
+    struct Elf *handle;
+    struct Elf_Scn *symbol_table;
+};
+
+// False if the file cannot be read as one of the above. Close it either way.
+bool tkl_elf_open(struct tkl_elf *elf, const char *path);
+void tkl_elf_close(struct tkl_elf *elf);
+
+// Fills in `functions`. False when memory runs out.
+bool tkl_elf_read_functions(struct tkl_elf *elf);
+// The one that holds this address, or NULL.
+const struct tkl_elf_function *tkl_elf_function_at(const struct tkl_elf *elf, uint64_t address);
