@@ -1,6 +1,7 @@
 #include "analysis/zone_scan.h"
 
 #include "base/array.h"
+#include "model/stacks.h"
 #include "os/pool.h"
 
 #define ZONES_WORTH_A_THREAD 50000
@@ -86,7 +87,8 @@ bool tkl_scan_zones(struct tkl_trace *trace, const struct tkl_filter *filter,
     const struct tkl_stream *streams = tkl_trace_streams(trace, TKL_KIND_ZONES, &count);
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
-        if (tkl_filter_has_track(filter, trace, streams[i].owner))
+        if (tkl_filter_has_track(filter, trace, streams[i].owner) &&
+            !tkl_trace_is_samples_track(trace, streams[i].owner))
             ok = select_blocks(&scan, &streams[i]) || tkl_fail_memory(err);
     }
     if (scan.zone_count >= ZONES_WORTH_A_THREAD) {

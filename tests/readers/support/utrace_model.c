@@ -5,6 +5,7 @@
 #include "model/args.h"
 #include "model/rows.h"
 #include "model/slices.h"
+#include "model/stacks.h"
 #include "readers/open.h"
 
 struct utrace_model utrace_model_read(struct tkl_str bytes, size_t piece_bytes)
@@ -20,6 +21,8 @@ struct utrace_model utrace_model_read(struct tkl_str bytes, size_t piece_bytes)
     const struct tkl_stream *streams = tkl_trace_streams(model.trace, TKL_KIND_ZONES, &count);
     struct tkl_slices slices = {0};
     for (size_t i = 0; i < count; i++) {
+        if (tkl_trace_is_samples_track(model.trace, streams[i].owner))
+            continue;
         for (size_t block = 0; block < streams[i].block_count; block++) {
             require(tkl_slices_load(&slices, model.trace, &streams[i], block));
             for (size_t row = slices.own; row < slices.count; row++) {

@@ -10,6 +10,7 @@
     X(cpu)           \
     X(frames)        \
     X(threads)       \
+    X(platform)      \
     X(losses)
 
 #define DECLARE(name) extern const struct tkl_utrace_importer tkl_utrace_##name##_importer;
