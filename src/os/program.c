@@ -15,6 +15,9 @@ bool tkl_program_init(struct tkl_program *program, struct tkl_error *err)
     sigemptyset(&signals);
     for (size_t i = 0; i < TKL_COUNT_OF(watched); i++)
         sigaddset(&signals, watched[i]);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
+        sigdelset(&signals, SIGHUP); // under nohup; blocking it would let it through
     *program =
         (struct tkl_program){.descriptor = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK)};
     if (program->descriptor < 0)
