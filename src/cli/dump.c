@@ -209,7 +209,7 @@ static int run(const struct tkl_arguments *args)
 
 static const struct tkl_option options[] = {
     {"name", "PATTERN", "only records of this name, or of a pattern like 'Misc.*'"},
-    {"limit", "N", "stop after this many lines (default 0: all)"},
+    {"limit", "N", "at most N lines; 0 for all (the default)", 'n'},
     {"sizes", NULL, "instead, show which types of record take up the bytes"},
     {0},
 };
