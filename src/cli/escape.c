@@ -103,3 +103,14 @@ void tkl_escape_json(struct tkl_buffer *out, struct tkl_str text)
     }
     tkl_buffer_put_u8(out, '"');
 }
+
+void tkl_escape_path(struct tkl_buffer *out, const char *path)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-./_";
+    const char *quote = path[strspn(path, plain)] ? "'" : "";
+    tkl_buffer_printf(out, "%s%s", quote, path[0] == '-' ? "./" : "");
+    for (; *path; path++)
+        tkl_buffer_put_str(out, *path == '\'' ? TKL_STR("'\\''") : (struct tkl_str){path, 1});
+    tkl_buffer_put_str(out, tkl_str_of(quote));
+}

@@ -15,3 +15,6 @@ void tkl_escape_csv(struct tkl_buffer *out, struct tkl_str text);
 
 // A JSON string. Bytes that are not UTF-8 become U+FFFD.
 void tkl_escape_json(struct tkl_buffer *out, struct tkl_str text);
+
+// As a word that a shell passes on unchanged, and that no command takes for an option.
+void tkl_escape_path(struct tkl_buffer *out, const char *path);

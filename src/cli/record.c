@@ -4,24 +4,14 @@
 #include "base/buffer.h"
 #include "base/units.h"
 #include "cli/command.h"
+#include "cli/escape.h"
 #include "cli/message.h"
+#include "cli/record_unreal.h"
 #include "record/record.h"
 
 static void notify(const char *message)
 {
     tkl_message("tickline: %s", message);
-}
-
-// As a word that a shell passes on unchanged, and that no command takes for an option.
-static void put_path(struct tkl_buffer *out, const char *path)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-./_";
-    const char *quote = path[strspn(path, plain)] ? "'" : "";
-    tkl_buffer_printf(out, "%s%s", quote, path[0] == '-' ? "./" : "");
-    for (; *path; path++)
-        tkl_buffer_put_str(out, *path == '\'' ? TKL_STR("'\\''") : (struct tkl_str){path, 1});
-    tkl_buffer_put_str(out, tkl_str_of(quote));
 }
 
 static void sum_up(const struct tkl_recording *recording, const char *program)
@@ -37,17 +27,24 @@ static void sum_up(const struct tkl_recording *recording, const char *program)
         tkl_message("Build it with -DTICKLINE_ENABLE and link libtickline-probe.a.");
     }
     struct tkl_buffer word = {0};
-    put_path(&word, path);
+    tkl_escape_path(&word, path);
     tkl_message("Next: tickline summary %.*s", TKL_STR_ARGS(tkl_buffer_str(&word)));
     tkl_buffer_deinit(&word);
 }
 
 static int run(const struct tkl_arguments *args)
 {
+    if (tkl_unreal_chosen(args))
+        return tkl_unreal_run(args);
     struct tkl_record_options options = {args->operands, tkl_option(args, "output"),
                                          tkl_option(args, "force") != NULL, notify};
     struct tkl_recording recording;
     struct tkl_error err;
+    if (!args->operand_count) {
+        tkl_error_set(&err, TKL_ERROR_USAGE, TKL_NO_OFFSET, "record needs %s, or --unreal",
+                      args->command->operands);
+        return tkl_command_fail(args, &err);
+    }
     bool done = tkl_record(&options, &recording, &err);
     if (done)
         sum_up(&recording, args->operands[0]);
@@ -69,9 +66,9 @@ const struct tkl_command tkl_record_command = {
                "The file can be opened at any moment, and keeps everything up to a crash. Exits\n"
                "with the program's status, or 128 plus the signal that killed it.\n",
     .examples = "  tickline record -- ./game --level docks\n"
-                "  tickline record -o docks.tkl --force -- ./launch.sh\n",
-    .options = {options},
-    .min_operands = 1,
+                "  tickline record -o docks.tkl --force -- ./launch.sh\n"
+                "  tickline record --unreal -o captures/\n",
+    .options = {options, tkl_unreal_option_list},
     .max_operands = INT_MAX,
     .runs_program = true,
     .run = run,

@@ -235,6 +235,12 @@ bool tkl_file_write_at(const struct tkl_file *file, int64_t offset, const void *
     return true;
 }
 
+bool tkl_file_is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 static bool identify(const char *path, struct stat *status)
 {
     return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, status) : stat(path, status)) == 0;

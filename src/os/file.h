@@ -43,5 +43,7 @@ bool tkl_file_read_at(const struct tkl_file *file, int64_t offset, void *data, s
 bool tkl_file_write_at(const struct tkl_file *file, int64_t offset, const void *data, size_t size,
                        struct tkl_error *err);
 
+bool tkl_file_is_folder(const char *path);
+
 // Whether both paths, either of which may be "-", lead to one existing file.
 bool tkl_file_same(const char *a, const char *b);

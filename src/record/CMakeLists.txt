@@ -1,1 +1,1 @@
-tkl_module(record tkl_model)
+tkl_module(record tkl_readers)
