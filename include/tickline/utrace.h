@@ -227,7 +227,8 @@ bool tkl_utrace_wants_more(const struct tkl_utrace *reader);
 // Delivers what was still blocked, and ends the analyzers.
 bool tkl_utrace_finish(struct tkl_utrace *reader, struct tkl_error *err);
 
-// All of the above, for one analyzer and a file, or "-" for standard input.
+// All of the above, for one analyzer and a file, or "-" for standard input. The file may be
+// compressed; if that layer is damaged, this fails after delivering what came before.
 bool tkl_utrace_analyze(const char *path, const struct tkl_utrace_analyzer *analyzer, void *context,
                         struct tkl_error *err);
 

@@ -1,41 +1,18 @@
 #include "analysis/zone_scan.h"
 
-#include "base/array.h"
+#include "analysis/selection.h"
 #include "model/stacks.h"
 #include "os/pool.h"
-
-#define ZONES_WORTH_A_THREAD 50000
-
-struct selected_block {
-    const struct tkl_stream *stream;
-    size_t index;
-    bool opens_stream; // the first selected, which also answers for the zones that it inherits
-};
 
 struct scan {
     struct tkl_trace *trace;
     const struct tkl_filter *filter;
     tkl_zone_visitor *visitor;
     void *context;
-    TKL_ARRAY(struct selected_block) blocks;
-    int64_t zone_count;
+    bool whole;
+    struct tkl_selection blocks;
     struct tkl_slices slices[TKL_MAX_WORKERS];
 };
-
-static bool select_blocks(struct scan *scan, const struct tkl_stream *stream)
-{
-    const struct tkl_filter *filter = scan->filter;
-    size_t before = scan->blocks.count;
-    for (size_t i = 0; (i = tkl_stream_seek(scan->trace, stream, i, filter->from_ts,
-                                            filter->to_ts)) < stream->block_count;
-         i++) {
-        struct selected_block block = {stream, i, scan->blocks.count == before};
-        if (!tkl_array_push(&scan->blocks, block))
-            return false;
-        scan->zone_count += tkl_stream_block(scan->trace, stream, i)->count;
-    }
-    return true;
-}
 
 static int64_t time_within(const struct tkl_slices *slices, size_t row, int64_t from, int64_t to)
 {
@@ -59,7 +36,7 @@ static void share_self_time(struct tkl_slices *slices, int64_t from, int64_t to)
 static bool visit_block(void *context, unsigned worker, size_t number, struct tkl_error *err)
 {
     struct scan *scan = context;
-    const struct selected_block *selected = &scan->blocks.items[number];
+    const struct tkl_selected_block *selected = &scan->blocks.items[number];
     const struct tkl_filter *filter = scan->filter;
     struct tkl_slices *slices = &scan->slices[worker];
     if (!tkl_slices_load(slices, scan->trace, selected->stream, selected->index))
@@ -68,8 +45,9 @@ static bool visit_block(void *context, unsigned worker, size_t number, struct tk
     if (filter->from_ts > INT64_MIN || filter->to_ts < INT64_MAX) {
         const struct tkl_block *block =
             tkl_stream_block(scan->trace, selected->stream, selected->index);
-        share_self_time(slices, TKL_MAX(filter->from_ts, block->min_key),
-                        TKL_MIN(filter->to_ts, block->max_key));
+        if (!scan->whole)
+            share_self_time(slices, TKL_MAX(filter->from_ts, block->min_key),
+                            TKL_MIN(filter->to_ts, block->max_key));
         visit.first_new = selected->opens_stream ? 1 : slices->own;
         visit.cut = true;
     } else {
@@ -79,28 +57,35 @@ static bool visit_block(void *context, unsigned worker, size_t number, struct tk
     return scan->visitor(scan->context, &visit, err);
 }
 
-bool tkl_scan_zones(struct tkl_trace *trace, const struct tkl_filter *filter,
-                    tkl_zone_visitor *visitor, void *context, struct tkl_error *err)
+static bool run_scan(struct scan scan, struct tkl_error *err)
 {
-    struct scan scan = {trace, filter, visitor, context};
+    struct tkl_trace *trace = scan.trace;
+    const struct tkl_filter *filter = scan.filter;
     size_t count;
     const struct tkl_stream *streams = tkl_trace_streams(trace, TKL_KIND_ZONES, &count);
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
         if (tkl_filter_has_track(filter, trace, streams[i].owner) &&
             !tkl_trace_is_samples_track(trace, streams[i].owner))
-            ok = select_blocks(&scan, &streams[i]) || tkl_fail_memory(err);
+            ok = tkl_selection_add(&scan.blocks, trace, &streams[i], filter, err);
     }
-    if (scan.zone_count >= ZONES_WORTH_A_THREAD) {
-        ok = ok && tkl_parallel_for(scan.blocks.count, visit_block, &scan, err);
-    } else {
-        for (size_t i = 0; ok && i < scan.blocks.count; i++)
-            ok = visit_block(&scan, 0, i, err);
-    }
+    ok = ok && tkl_selection_visit(&scan.blocks, visit_block, &scan, err);
     for (size_t i = 0; i < TKL_MAX_WORKERS; i++)
         tkl_slices_deinit(&scan.slices[i]);
     free(scan.blocks.items);
     return ok && tkl_trace_check(trace, err);
+}
+
+bool tkl_scan_zones(struct tkl_trace *trace, const struct tkl_filter *filter,
+                    tkl_zone_visitor *visitor, void *context, struct tkl_error *err)
+{
+    return run_scan((struct scan){trace, filter, visitor, context, .whole = false}, err);
+}
+
+bool tkl_scan_whole_zones(struct tkl_trace *trace, const struct tkl_filter *filter,
+                          tkl_zone_visitor *visitor, void *context, struct tkl_error *err)
+{
+    return run_scan((struct scan){trace, filter, visitor, context, .whole = true}, err);
 }
 
 tkl_name_id *tkl_plain_names(struct tkl_trace *trace)

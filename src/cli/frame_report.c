@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/profile.h"
+#include "analysis/threads.h"
 #include "base/units.h"
 
 enum {
@@ -82,15 +82,45 @@ void tkl_frames_print_overview(const struct tkl_report *report, const struct tkl
            tkl_label_duration(times->hitch_cost_ns).text);
 }
 
-static bool find_hottest(const struct tkl_report *report, const struct tkl_frame *frame,
-                         struct tkl_profile_row *hottest, struct tkl_error *err)
+void tkl_activity_values(struct tkl_value values[TKL_ACTIVITIES], struct tkl_activity_times times)
 {
-    struct tkl_filter filter =
-        tkl_filter_of_thread(frame->utid, frame->ts, tkl_add_clamped(frame->ts, frame->dur));
+    bool off_cpu = times.ns[TKL_RUNNABLE] || times.ns[TKL_BLOCKED];
+    for (size_t i = 0; i < TKL_ACTIVITIES; i++)
+        values[i] = off_cpu || times.ns[i] ? TKL_DURATION(times.ns[i]) : TKL_NULL;
+}
+
+static struct tkl_filter filter_of_frame(const struct tkl_report *report,
+                                         const struct tkl_frame *frame)
+{
+    struct tkl_filter filter = tkl_filter_of_thread(
+        tkl_frame_thread(report->trace, frame), frame->ts, tkl_add_clamped(frame->ts, frame->dur));
+    if (!filter.by_thread)
+        filter.to_ts = filter.from_ts = INT64_MIN; // other threads' work would explain nothing
+    return filter;
+}
+
+static bool find_activity(const struct tkl_report *report, const struct tkl_frame *frame,
+                          struct tkl_value values[TKL_ACTIVITIES], struct tkl_error *err)
+{
+    struct tkl_filter filter = filter_of_frame(report, frame);
+    struct tkl_scheduling scheduling;
+    bool ok = tkl_scheduling_init(&scheduling, report->trace, &filter, false, err);
+    tkl_activity_values(values, tkl_scheduling_of(&scheduling, filter.only_utid));
+    tkl_scheduling_deinit(&scheduling);
+    return ok;
+}
+
+// Its self time, and its name.
+static bool find_hottest(const struct tkl_report *report, const struct tkl_frame *frame,
+                         struct tkl_value values[2], struct tkl_error *err)
+{
+    struct tkl_filter filter = filter_of_frame(report, frame);
     struct tkl_profile profile;
     bool ok = tkl_profile_zones(&profile, report->trace, &filter,
                                 &(struct tkl_profile_options){.limit = 1}, err);
-    *hottest = profile.rows.count ? profile.rows.items[0] : (struct tkl_profile_row){0};
+    bool found = profile.rows.count && profile.rows.items[0].self_ns > 0;
+    values[0] = found ? TKL_DURATION(profile.rows.items[0].self_ns) : TKL_NULL;
+    values[1] = found ? tkl_name_value(report->trace, profile.rows.items[0].name) : TKL_NULL;
     tkl_profile_deinit(&profile);
     return ok;
 }
@@ -98,24 +128,19 @@ static bool find_hottest(const struct tkl_report *report, const struct tkl_frame
 bool tkl_frames_print_worst(const struct tkl_report *report, const struct tkl_frame_times *times,
                             size_t count, struct tkl_error *err)
 {
-    static const char *const headers[] = {"frame", "at", "took", "of which", "in (self time)"};
+    static const char *const headers[] = {"frame",    "at",      "took",    "running",
+                                          "runnable", "blocked", "most in", "zone"};
     struct tkl_table table;
-    bool has_zones = tkl_trace_row_count(report->trace, TKL_KIND_ZONES) > 0;
-    tkl_table_begin(&table, report->format, headers, has_zones ? 5 : 3);
-    table.indent = 2;
-    table.max_text_columns = 56;
+    tkl_section_begin(&table, headers, TKL_COUNT_OF(headers));
     int64_t start_ts = tkl_trace_bounds(report->trace).start_ts;
     bool ok = true;
     for (size_t rank = 0; ok && rank < TKL_MIN(count, times->frames.count); rank++) {
         const struct tkl_frame *frame = tkl_frame_times_worst(times, rank);
-        struct tkl_profile_row hottest;
-        ok = find_hottest(report, frame, &hottest, err);
-        bool found = hottest.self_ns > 0;
-        tkl_table_row(&table, (struct tkl_value[]){
-                                  TKL_INT(frame->number), TKL_SECONDS(frame->ts - start_ts),
-                                  TKL_DURATION(frame->dur),
-                                  found ? TKL_DURATION(hottest.self_ns) : TKL_NULL,
-                                  found ? tkl_name_value(report->trace, hottest.name) : TKL_NULL});
+        struct tkl_value values[TKL_COUNT_OF(headers)] = {
+            TKL_INT(frame->number), TKL_SECONDS(frame->ts - start_ts), TKL_DURATION(frame->dur)};
+        ok = find_activity(report, frame, values + 3, err) &&
+             find_hottest(report, frame, values + 6, err);
+        tkl_table_row(&table, values);
     }
     tkl_table_end(&table);
     return ok;
@@ -143,16 +168,21 @@ void tkl_frames_put_overview(struct tkl_document *document, const struct tkl_rep
     tkl_document_put(document, "over_budget_ns", TKL_DURATION(times->hitch_cost_ns));
 }
 
-void tkl_frames_put_worst(struct tkl_document *document, const char *key,
-                          const struct tkl_frame_times *times, size_t count)
+bool tkl_frames_put_worst(struct tkl_document *document, const char *key,
+                          const struct tkl_report *report, const struct tkl_frame_times *times,
+                          size_t count, struct tkl_error *err)
 {
+    static const char *const keys[] = {"number",     "ts",          "dur_ns",
+                                       "running_ns", "runnable_ns", "blocked_ns"};
+    bool scheduled = tkl_trace_row_count(report->trace, TKL_KIND_THREAD_STATE) > 0, ok = true;
     tkl_document_open_list(document, key);
-    for (size_t rank = 0; rank < TKL_MIN(count, times->frames.count); rank++) {
+    for (size_t rank = 0; ok && rank < TKL_MIN(count, times->frames.count); rank++) {
         const struct tkl_frame *frame = tkl_frame_times_worst(times, rank);
-        tkl_document_put_item(document, (const char *[]){"number", "ts", "dur_ns"},
-                              (struct tkl_value[]){TKL_INT(frame->number), TKL_INT(frame->ts),
-                                                   TKL_DURATION(frame->dur)},
-                              3);
+        struct tkl_value values[TKL_COUNT_OF(keys)] = {TKL_INT(frame->number), TKL_INT(frame->ts),
+                                                       TKL_DURATION(frame->dur)};
+        ok = !scheduled || find_activity(report, frame, values + 3, err);
+        tkl_document_put_item(document, keys, values, scheduled ? 6 : 3);
     }
     tkl_document_close(document);
+    return ok;
 }

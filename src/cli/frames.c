@@ -15,8 +15,7 @@ static void print_histogram(const struct tkl_frame_times *times)
     for (size_t i = 0; i < count; i++)
         most = TKL_MAX(most, bins[i].count);
     struct tkl_table table;
-    tkl_table_begin(&table, TKL_FORMAT_TABLE, headers, TKL_COUNT_OF(headers));
-    table.indent = 2;
+    tkl_section_begin(&table, headers, TKL_COUNT_OF(headers));
     struct tkl_buffer bar = {0};
     for (size_t i = 0; i < count; i++) {
         bar.size = 0;
@@ -47,8 +46,8 @@ static bool print_for_people(const struct tkl_report *report, const struct tkl_f
     return true;
 }
 
-static void print_for_programs(const struct tkl_report *report, const struct tkl_frame_times *times,
-                               size_t limit)
+static bool print_for_programs(const struct tkl_report *report, const struct tkl_frame_times *times,
+                               size_t limit, struct tkl_error *err)
 {
     struct tkl_document document;
     tkl_document_begin(&document, report->format);
@@ -62,8 +61,9 @@ static void print_for_programs(const struct tkl_report *report, const struct tkl
                                                    TKL_COUNT(bins[i].count)},
                               3);
     tkl_document_close(&document);
-    tkl_frames_put_worst(&document, "hitches", times, limit);
+    bool ok = tkl_frames_put_worst(&document, "hitches", report, times, limit, err);
     tkl_document_end(&document);
+    return ok;
 }
 
 static void list_frames(const struct tkl_report *report, const struct tkl_frame_times *times)
@@ -98,12 +98,10 @@ static bool show(const struct tkl_report *report, const struct tkl_frame_times *
     if (limit < 0)
         limit = report->format == TKL_FORMAT_TABLE ? HITCHES_FOR_PEOPLE : 0;
     size_t hitches = limit ? TKL_MIN((size_t)limit, times->hitch_count) : times->hitch_count;
-    if (tkl_option(report->args, "list"))
-        list_frames(report, times);
-    else if (report->format == TKL_FORMAT_TABLE)
-        return print_for_people(report, times, hitches, err);
-    else
-        print_for_programs(report, times, hitches);
+    if (!tkl_option(report->args, "list"))
+        return (report->format == TKL_FORMAT_TABLE ? print_for_people : print_for_programs)(
+            report, times, hitches, err);
+    list_frames(report, times);
     return true;
 }
 

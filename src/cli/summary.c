@@ -19,7 +19,11 @@ static bool gather(struct tkl_summary *summary, const struct tkl_frame_options *
     struct tkl_profile_options options = {.limit = ITEMS_FOR_PROGRAMS};
     if (!tkl_frame_times_init(&summary->frames, trace, filter, frame_options, err) ||
         !tkl_profile_zones(&summary->zones, trace, filter, &options, err) ||
-        !tkl_thread_times_init(&summary->threads, trace, filter, &summary->zones, err))
+        (!summary->frames.frames.count &&
+         !tkl_find_longest_zones(&summary->longest, trace, filter, err)) ||
+        !tkl_scheduling_init(&summary->scheduling, trace, filter, true, err) ||
+        !tkl_thread_times_init(&summary->threads, trace, filter, &summary->zones,
+                               &summary->scheduling, err))
         return false;
     // "Nothing was lost" is a claim about the whole file, unless only a stretch was asked for.
     if (filter->from_ts == INT64_MIN && filter->to_ts == INT64_MAX)
@@ -43,17 +47,47 @@ static void put_zones(struct tkl_document *document, const struct tkl_summary *s
 
 static void put_threads(struct tkl_document *document, const struct tkl_summary *summary)
 {
-    static const char *const keys[] = {"utid", "tid", "name", "zone_count", "in_zones_ns"};
+    static const char *const keys[] = {"utid",        "tid",        "name",        "zone_count",
+                                       "in_zones_ns", "running_ns", "runnable_ns", "blocked_ns"};
     struct tkl_trace *trace = summary->report.trace;
     tkl_document_open_list(document, "threads");
     for (size_t i = 0; i < summary->threads.count; i++) {
         const struct tkl_thread_time *time = &summary->threads.items[i];
         const struct tkl_thread *thread = tkl_trace_row(trace, TKL_KIND_THREAD, time->utid);
-        struct tkl_value values[] = {TKL_INT(time->utid), tkl_optional_value(thread->tid),
-                                     tkl_name_value(trace, thread->name),
-                                     TKL_COUNT(time->zone_count), TKL_DURATION(time->busy_ns)};
+        struct tkl_value values[TKL_COUNT_OF(keys)] = {
+            TKL_INT(time->utid), tkl_optional_value(thread->tid),
+            tkl_name_value(trace, thread->name), TKL_COUNT(time->zone_count),
+            TKL_DURATION(time->busy_ns)};
+        tkl_activity_values(values + 5, time->activity);
         tkl_document_put_item(document, keys, values, TKL_COUNT_OF(keys));
     }
+    tkl_document_close(document);
+}
+
+static void put_longest(struct tkl_document *document, const struct tkl_summary *summary)
+{
+    static const char *const keys[] = {"slice_id", "name", "ts", "dur_ns", "self_ns"};
+    struct tkl_trace *trace = summary->report.trace;
+    tkl_document_open_list(document, "longest_zones");
+    for (size_t i = 0; i < summary->longest.count; i++) {
+        const struct tkl_long_zone *zone = &summary->longest.zones[i];
+        struct tkl_value values[] = {
+            TKL_INT(tkl_trace_slice_id(trace, zone->track_id, zone->ordinal)),
+            tkl_name_value(trace, zone->name), TKL_INT(zone->ts), TKL_DURATION(zone->dur),
+            TKL_DURATION(zone->self_dur)};
+        tkl_document_put_item(document, keys, values, TKL_COUNT_OF(keys));
+    }
+    tkl_document_close(document);
+}
+
+static void put_cpus(struct tkl_document *document, const struct tkl_scheduling *scheduling)
+{
+    tkl_document_open_list(document, "cpus");
+    for (const struct tkl_cpu_load *load = scheduling->cpus.items;
+         load && load < scheduling->cpus.items + scheduling->cpus.count; load++)
+        tkl_document_put_item(document, (const char *[]){"cpu", "busy_ns"},
+                              (struct tkl_value[]){TKL_INT(load->cpu), TKL_DURATION(load->busy_ns)},
+                              2);
     tkl_document_close(document);
 }
 
@@ -73,7 +107,7 @@ static void put_losses(struct tkl_document *document, struct tkl_trace *trace)
     tkl_document_close(document);
 }
 
-static void print_for_programs(const struct tkl_summary *summary)
+static bool print_for_programs(const struct tkl_summary *summary, struct tkl_error *err)
 {
     const struct tkl_report *report = &summary->report;
     struct tkl_document document;
@@ -89,17 +123,22 @@ static void print_for_programs(const struct tkl_summary *summary)
     tkl_document_put(&document, "zone_count", TKL_COUNT(summary->zones.zone_count));
     tkl_document_put(&document, "unfinished_zone_count", TKL_COUNT(summary->zones.unfinished));
     tkl_document_open(&document, "frames");
+    bool ok = true;
     if (summary->frames.frames.count) {
         tkl_frames_put_overview(&document, report, &summary->frames);
-        tkl_frames_put_worst(&document, "worst", &summary->frames, ITEMS_FOR_PROGRAMS);
+        ok = tkl_frames_put_worst(&document, "worst", report, &summary->frames, ITEMS_FOR_PROGRAMS,
+                                  err);
     } else {
         tkl_document_put(&document, "count", TKL_COUNT(0));
     }
     tkl_document_close(&document);
     put_zones(&document, summary);
+    put_longest(&document, summary);
     put_threads(&document, summary);
+    put_cpus(&document, &summary->scheduling);
     put_losses(&document, report->trace);
     tkl_document_end(&document);
+    return ok;
 }
 
 static int run(const struct tkl_arguments *args)
@@ -110,10 +149,9 @@ static int run(const struct tkl_arguments *args)
         return tkl_command_fail(args, &err);
     struct tkl_summary summary = {0};
     bool ok = tkl_report_open(&summary.report, args, &err) && gather(&summary, &options, &err);
-    if (ok && summary.report.format == TKL_FORMAT_TABLE)
-        ok = tkl_summary_print(&summary, &err);
-    else if (ok)
-        print_for_programs(&summary);
+    ok = ok && (summary.report.format == TKL_FORMAT_TABLE ? tkl_summary_print
+                                                          : print_for_programs)(&summary, &err);
+    tkl_scheduling_deinit(&summary.scheduling);
     tkl_frame_times_deinit(&summary.frames);
     tkl_profile_deinit(&summary.zones);
     free(summary.threads.items);

@@ -2,6 +2,7 @@
 // people.
 #pragma once
 
+#include "analysis/longest.h"
 #include "analysis/threads.h"
 #include "cli/frame_report.h"
 
@@ -10,6 +11,8 @@ struct tkl_summary {
     struct tkl_bounds bounds; // of the selected part
     struct tkl_frame_times frames;
     struct tkl_profile zones;
+    struct tkl_longest_zones longest; // only where there are no frames
+    struct tkl_scheduling scheduling;
     struct tkl_thread_times threads;
 };
 

@@ -7,6 +7,7 @@ enum {
     WORST_FRAMES = 3,
     HOTTEST_ZONES = 8,
     BUSIEST_THREADS = 5,
+    CPUS_A_LINE = 8,
     NAME_COLUMNS = 48,
 };
 
@@ -38,11 +39,29 @@ static void print_title(const struct tkl_summary *summary)
     print_amount(summary->zones.zone_count, "zone", "zones");
     if (summary->zones.unfinished)
         printf(" (%s unfinished)", tkl_label_count(summary->zones.unfinished).text);
-    printf("\n\n");
+    printf("\n");
+}
+
+// What the rest of the screen does not show, so that nobody overlooks it.
+static void print_other_tables(struct tkl_trace *trace)
+{
+    static const enum tkl_kind kinds[] = {TKL_KIND_COUNTER, TKL_KIND_SAMPLE, TKL_KIND_LOG,
+                                          TKL_KIND_FLOW, TKL_KIND_EVENT};
+    size_t listed = 0;
+    for (size_t i = 0; i < TKL_COUNT_OF(kinds); i++) {
+        int64_t count = tkl_trace_row_count(trace, kinds[i]);
+        if (count)
+            printf("%s%s %s",
+                   listed++ ? ", " : "More rows for 'tickline sql': ", tkl_label_count(count).text,
+                   tkl_schema_of(kinds[i])->name);
+    }
+    if (listed)
+        printf("\n");
 }
 
 static bool print_frames(const struct tkl_summary *summary, struct tkl_error *err)
 {
+    printf("\n");
     if (!summary->frames.frames.count) {
         printf("%sFrames%s  none; --frame-zone NAME treats a zone as the frame\n",
                tkl_style(TKL_STYLE_BOLD), tkl_style(TKL_STYLE_PLAIN));
@@ -57,9 +76,7 @@ static void begin_section(struct tkl_table *table, const char *heading, const ch
                           size_t count)
 {
     tkl_print_heading(heading);
-    tkl_table_begin(table, TKL_FORMAT_TABLE, headers, count);
-    table->indent = 2;
-    table->max_text_columns = NAME_COLUMNS;
+    tkl_section_begin(table, headers, count);
 }
 
 static void print_zones(const struct tkl_summary *summary)
@@ -83,27 +100,78 @@ static void print_zones(const struct tkl_summary *summary)
     tkl_table_end(&table);
 }
 
+static void print_longest(const struct tkl_summary *summary)
+{
+    static const char *const headers[] = {"self", "total", "at", "zone", "on"};
+    struct tkl_trace *trace = summary->report.trace;
+    if (!summary->longest.count)
+        return;
+    struct tkl_table table;
+    begin_section(&table, "Longest single zones", headers, TKL_COUNT_OF(headers));
+    struct tkl_buffer subject = {0};
+    for (size_t i = 0; i < summary->longest.count; i++) {
+        const struct tkl_long_zone *zone = &summary->longest.zones[i];
+        subject.size = 0;
+        tkl_describe_zone(&subject, trace, zone->track_id, zone->ordinal);
+        tkl_table_row(&table,
+                      (struct tkl_value[]){TKL_DURATION(zone->self_dur), TKL_DURATION(zone->dur),
+                                           TKL_SECONDS(zone->ts - tkl_trace_bounds(trace).start_ts),
+                                           tkl_name_value(trace, zone->name),
+                                           tkl_text_value(tkl_buffer_str(&subject))});
+    }
+    tkl_buffer_deinit(&subject);
+    tkl_table_end(&table);
+}
+
+static bool did_something(const struct tkl_thread_time *time)
+{
+    return time->zone_count || time->activity.ns[TKL_RUNNING];
+}
+
 static void print_threads(const struct tkl_summary *summary)
 {
-    static const char *const headers[] = {"in zones", "of trace", "zones", "tid", "thread"};
+    static const char *const headers[] = {"running", "runnable", "blocked", "in zones",
+                                          "zones",   "tid",      "thread",  "process"};
     struct tkl_trace *trace = summary->report.trace;
-    if (!summary->threads.count || !summary->threads.items[0].zone_count)
+    if (!summary->threads.count || !did_something(&summary->threads.items[0]))
         return;
     struct tkl_table table;
     begin_section(&table, "Busiest threads", headers, TKL_COUNT_OF(headers));
-    for (size_t i = 0; i < TKL_MIN(summary->threads.count, BUSIEST_THREADS); i++) {
+    table.max_text_columns = summary->threads.process_count > 1 ? NAME_COLUMNS / 2 : NAME_COLUMNS;
+    for (size_t i = 0; i < TKL_MIN(summary->threads.count, BUSIEST_THREADS) &&
+                       did_something(&summary->threads.items[i]);
+         i++) {
         const struct tkl_thread_time *time = &summary->threads.items[i];
         const struct tkl_thread *thread = tkl_trace_row(trace, TKL_KIND_THREAD, time->utid);
-        if (time->zone_count)
-            tkl_table_row(
-                &table,
-                (struct tkl_value[]){TKL_DURATION(time->busy_ns),
-                                     tkl_percent_value(time->busy_ns, summary->bounds.end_ts -
-                                                                          summary->bounds.start_ts),
-                                     TKL_COUNT(time->zone_count), tkl_optional_value(thread->tid),
-                                     tkl_name_value(trace, thread->name)});
+        const struct tkl_process *process = tkl_trace_row(trace, TKL_KIND_PROCESS, thread->upid);
+        struct tkl_value values[] = {
+            [TKL_ACTIVITIES] = time->zone_count ? TKL_DURATION(time->busy_ns) : TKL_NULL,
+            time->zone_count ? TKL_COUNT(time->zone_count) : TKL_NULL,
+            tkl_optional_value(thread->tid),
+            tkl_name_value(trace, thread->name),
+            tkl_name_value(trace,
+                           process && summary->threads.process_count > 1 ? process->name : 0)};
+        tkl_activity_values(values, time->activity);
+        tkl_table_row(&table, values);
     }
     tkl_table_end(&table);
+}
+
+static void print_cpus(const struct tkl_summary *summary)
+{
+    const struct tkl_cpu_load *loads = summary->scheduling.cpus.items;
+    size_t count = summary->scheduling.cpus.count;
+    double length_ns = (double)(summary->bounds.end_ts - summary->bounds.start_ts), busy_ns = 0;
+    if (!count || length_ns <= 0)
+        return;
+    for (size_t i = 0; i < count; i++)
+        busy_ns += (double)loads[i].busy_ns;
+    printf("\n%sCPUs%s  %.1f of %zu busy on average", tkl_style(TKL_STYLE_BOLD),
+           tkl_style(TKL_STYLE_PLAIN), busy_ns / length_ns, count);
+    for (size_t i = 0; i < count; i++)
+        printf("%s%4lld:%3.0f%%", i % CPUS_A_LINE ? " " : "\n", (long long)loads[i].cpu,
+               100 * (double)loads[i].busy_ns / length_ns);
+    printf("\n");
 }
 
 static void print_losses(struct tkl_trace *trace)
@@ -133,7 +201,10 @@ bool tkl_summary_print(const struct tkl_summary *summary, struct tkl_error *err)
     if (!print_frames(summary, err))
         return false;
     print_zones(summary);
+    print_longest(summary);
     print_threads(summary);
+    print_cpus(summary);
     print_losses(summary->report.trace);
+    print_other_tables(summary->report.trace);
     return true;
 }

@@ -9,6 +9,7 @@ enum {
     BYTES_TO_MEASURE = 16 << 20,
     WIDEST_PADDING = 200, // one huge value does not push every other row off the screen
     GAP = 2,
+    SECTION_TEXT_COLUMNS = 48,
 };
 
 const char *tkl_style(enum tkl_style style)
@@ -41,6 +42,8 @@ static void hold(struct tkl_table *table, struct tkl_value value, size_t column)
     table->out.failed |= !tkl_array_push(&table->cells, cell) || table->text.failed;
     struct tkl_table_column *measured = &table->columns.items[column];
     measured->width = TKL_MAX(measured->width, TKL_MIN(columns, WIDEST_PADDING));
+    measured->has_values |=
+        columns && (table->header_sent || table->cells.count > table->columns.count);
     measured->is_number |= cell.is_number;
 }
 
@@ -61,6 +64,8 @@ static void send_aligned(struct tkl_table *table)
         size_t spaces = table->indent; // owed, so that no line ends with any
         for (size_t i = 0; i < table->columns.count; i++) {
             const struct tkl_table_column *column = &table->columns.items[i];
+            if (table->hides_empty_columns && !column->has_values)
+                continue;
             size_t columns = table->cells.items[first + i].columns;
             size_t padding = column->width > columns ? column->width - columns : 0;
             spaces += column->is_number ? padding : 0;
@@ -110,6 +115,14 @@ void tkl_table_begin(struct tkl_table *table, enum tkl_format format, const char
         else
             put_separated(table, header, i);
     }
+}
+
+void tkl_section_begin(struct tkl_table *table, const char *const *headers, size_t column_count)
+{
+    tkl_table_begin(table, TKL_FORMAT_TABLE, headers, column_count);
+    table->indent = 2;
+    table->max_text_columns = SECTION_TEXT_COLUMNS;
+    table->hides_empty_columns = true;
 }
 
 static void put_object(struct tkl_table *table, const struct tkl_value *values)

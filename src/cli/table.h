@@ -15,13 +15,14 @@ struct tkl_table_cell {
 
 struct tkl_table_column {
     size_t width;
-    bool is_number;
+    bool is_number, has_values;
 };
 
 struct tkl_table {
     enum tkl_format format;
-    unsigned indent;         // for `table`; set it before the first row
-    size_t max_text_columns; // for `table`: longer text is cut. No limit unless set
+    unsigned indent;          // for `table`; set it before the first row
+    size_t max_text_columns;  // for `table`: longer text is cut. No limit unless set
+    bool hides_empty_columns; // for `table`
     size_t row_count;
 
     struct tkl_buffer out, text;
@@ -32,6 +33,8 @@ struct tkl_table {
 
 void tkl_table_begin(struct tkl_table *table, enum tkl_format format, const char *const *headers,
                      size_t column_count);
+// A `table` under a heading: indented, with long text cut and empty columns left out.
+void tkl_section_begin(struct tkl_table *table, const char *const *headers, size_t column_count);
 // A value for each column. False once output has failed; the program reports that as it ends.
 bool tkl_table_row(struct tkl_table *table, const struct tkl_value *values);
 void tkl_table_end(struct tkl_table *table);

@@ -182,7 +182,7 @@ static bool advance(struct tkl_sorter *sorter, struct run *run)
 
 static bool run_before(const struct run *a, const struct run *b)
 {
-    return before(a->key, b->key) | (!before(b->key, a->key) & (a < b));
+    return a < b ? !before(b->key, a->key) : before(a->key, b->key);
 }
 
 static void sink(struct tkl_merge *merge, size_t i)

@@ -63,7 +63,8 @@ class Frames(Case):
         frames = self.json("frames", KNOWN)
         self.assertEqual((frames["series"], frames["count"], frames["p90_ns"], frames["p95_ns"]),
                          ("game", 10, 10 * MS, 40 * MS))
-        self.assertEqual(frames["hitches"], [{"number": 6, "ts": 1060 * MS, "dur_ns": 40 * MS}])
+        self.assertEqual(frames["hitches"], [{"number": 6, "ts": 1060 * MS, "dur_ns": 40 * MS, "running_ns": None,
+                                              "runnable_ns": None, "blocked_ns": None}])
         self.assertEqual(sum(bin["count"] for bin in frames["histogram"]), 10)
         self.assertRegex(self.tickline("frames", KNOWN).out, r"6 +0\.060 s +40\.0 ms +34\.0 ms +Draw")
 
@@ -92,7 +93,7 @@ class Summary(Case):
         summary = self.json("summary", KNOWN)
         self.assertEqual(rows["key"], "value")
         self.assertEqual((rows["frames.worst.0.number"], summary["frames"]["worst"][0]["number"]), ("6", 6))
-        self.assertEqual((rows["threads.0.in_zones_ns"], summary["threads"][0]["name"]), (str(130 * MS), "main"))
+        self.assertEqual((rows["threads.1.in_zones_ns"], summary["threads"][1]["name"]), (str(130 * MS), "main"))
 
     @needs_corpus
     def test_a_real_capture(self):

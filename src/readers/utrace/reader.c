@@ -1,6 +1,7 @@
 // The life of a reader.
 #include "readers/utrace/reader.h"
 #include "readers/utrace/engine.h"
+#include "readers/wrappers/wrappers.h"
 
 #define DEFAULT_PATIENCE ((size_t)64 << 20)
 #define MAX_PATIENCE ((size_t)1 << 31) // so that an array's size fits 32 bits
@@ -90,9 +91,15 @@ bool tkl_utrace_analyze(const char *path, const struct tkl_utrace_analyzer *anal
                         struct tkl_error *err)
 {
     struct tkl_input *input = tkl_input_open(path, NULL, NULL, err);
-    struct tkl_utrace *reader = input ? tkl_utrace_create(NULL, err) : NULL;
+    struct tkl_utrace *reader = input && tkl_input_unwrap(input, tkl_utrace_has_magic, err)
+                                    ? tkl_utrace_create(NULL, err)
+                                    : NULL;
     bool ok = reader && tkl_utrace_add(reader, analyzer, context, err) &&
               tkl_utrace_read_input(reader, input, err);
+    if (input && tkl_input_damage(input)) {
+        *err = *tkl_input_damage(input);
+        ok = false;
+    }
     if (!ok && input)
         tkl_error_name_file(err, tkl_input_name(input));
     tkl_utrace_destroy(reader);

@@ -2,6 +2,7 @@
 
 #include "analysis/call_tree.h"
 #include "analysis/frame_times.h"
+#include "analysis/longest.h"
 #include "analysis/threads.h"
 #include "model/rows.h"
 #include "readers/open.h"
@@ -9,11 +10,16 @@
 static void analyze(struct tkl_trace *trace, const struct tkl_filter *filter)
 {
     struct tkl_error err;
+    struct tkl_longest_zones longest;
+    tkl_find_longest_zones(&longest, trace, filter, &err);
+    struct tkl_scheduling scheduling;
+    tkl_scheduling_init(&scheduling, trace, filter, true, &err);
     struct tkl_profile profile;
     struct tkl_thread_times threads = {0};
     if (tkl_profile_zones(&profile, trace, filter,
                           &(struct tkl_profile_options){.percentiles = true}, &err))
-        tkl_thread_times_init(&threads, trace, filter, &profile, &err);
+        tkl_thread_times_init(&threads, trace, filter, &profile, &scheduling, &err);
+    tkl_scheduling_deinit(&scheduling);
     free(threads.items);
     tkl_profile_deinit(&profile);
 
