@@ -183,3 +183,16 @@ bool tkl_call_tree_of_samples(struct tkl_call_tree *tree, const struct tkl_sampl
     free(node_of);
     return ok && tkl_call_tree_finish(tree, counts->trace);
 }
+
+bool tkl_rank_functions(struct tkl_ranking *ranking, const struct tkl_sample_counts *counts,
+                        bool by_total)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < counts->functions.count; i++) {
+        const struct tkl_sampled_function *function = &counts->functions.items[i];
+        ok = tkl_ranking_add(ranking, by_total ? function->total : function->self,
+                             tkl_name_text(tkl_trace_name(counts->trace, function->name)), i);
+    }
+    tkl_ranking_finish(ranking);
+    return ok;
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/call_tree.h"
+#include "analysis/ranking.h"
 
 // Frames of one name in one module. An address with no symbol is a function of its own.
 struct tkl_sampled_function {
@@ -24,6 +25,10 @@ struct tkl_sample_counts {
 bool tkl_count_samples(struct tkl_sample_counts *counts, struct tkl_trace *trace,
                        const struct tkl_filter *filter, struct tkl_error *err);
 void tkl_sample_counts_deinit(struct tkl_sample_counts *counts);
+
+// Fills in and finishes `ranking`, whose ids index `functions`. False when memory runs out.
+bool tkl_rank_functions(struct tkl_ranking *ranking, const struct tkl_sample_counts *counts,
+                        bool by_total);
 
 // Makes the finished tree, in samples. False when memory runs out.
 bool tkl_call_tree_of_samples(struct tkl_call_tree *tree, const struct tkl_sample_counts *counts);

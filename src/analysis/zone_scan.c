@@ -1,5 +1,7 @@
 #include "analysis/zone_scan.h"
 
+#include <stdlib.h>
+
 #include "analysis/selection.h"
 #include "model/stacks.h"
 #include "os/pool.h"

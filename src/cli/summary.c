@@ -21,10 +21,14 @@ static bool gather(struct tkl_summary *summary, const struct tkl_frame_options *
         !tkl_profile_zones(&summary->zones, trace, filter, &options, err) ||
         (!summary->frames.frames.count &&
          !tkl_find_longest_zones(&summary->longest, trace, filter, err)) ||
+        !tkl_count_samples(&summary->samples, trace, filter, err) ||
         !tkl_scheduling_init(&summary->scheduling, trace, filter, true, err) ||
         !tkl_thread_times_init(&summary->threads, trace, filter, &summary->zones,
                                &summary->scheduling, err))
         return false;
+    summary->functions.limit = ITEMS_FOR_PROGRAMS;
+    if (!tkl_rank_functions(&summary->functions, &summary->samples, false))
+        return tkl_fail_memory(err);
     // "Nothing was lost" is a claim about the whole file, unless only a stretch was asked for.
     if (filter->from_ts == INT64_MIN && filter->to_ts == INT64_MAX)
         tkl_trace_verify(trace);
@@ -75,6 +79,20 @@ static void put_longest(struct tkl_document *document, const struct tkl_summary 
             TKL_INT(tkl_trace_slice_id(trace, zone->track_id, zone->ordinal)),
             tkl_name_value(trace, zone->name), TKL_INT(zone->ts), TKL_DURATION(zone->dur),
             TKL_DURATION(zone->self_dur)};
+        tkl_document_put_item(document, keys, values, TKL_COUNT_OF(keys));
+    }
+    tkl_document_close(document);
+}
+
+static void put_functions(struct tkl_document *document, const struct tkl_summary *summary)
+{
+    static const char *const keys[] = {"name", "self_samples", "total_samples"};
+    tkl_document_open_list(document, "functions");
+    for (size_t i = 0; i < summary->functions.count; i++) {
+        const struct tkl_sampled_function *function =
+            &summary->samples.functions.items[summary->functions.items[i].id];
+        struct tkl_value values[] = {tkl_name_value(summary->report.trace, function->name),
+                                     TKL_COUNT(function->self), TKL_COUNT(function->total)};
         tkl_document_put_item(document, keys, values, TKL_COUNT_OF(keys));
     }
     tkl_document_close(document);
@@ -134,6 +152,7 @@ static bool print_for_programs(const struct tkl_summary *summary, struct tkl_err
     tkl_document_close(&document);
     put_zones(&document, summary);
     put_longest(&document, summary);
+    put_functions(&document, summary);
     put_threads(&document, summary);
     put_cpus(&document, &summary->scheduling);
     put_losses(&document, report->trace);
@@ -151,6 +170,8 @@ static int run(const struct tkl_arguments *args)
     bool ok = tkl_report_open(&summary.report, args, &err) && gather(&summary, &options, &err);
     ok = ok && (summary.report.format == TKL_FORMAT_TABLE ? tkl_summary_print
                                                           : print_for_programs)(&summary, &err);
+    tkl_sample_counts_deinit(&summary.samples);
+    free(summary.functions.items);
     tkl_scheduling_deinit(&summary.scheduling);
     tkl_frame_times_deinit(&summary.frames);
     tkl_profile_deinit(&summary.zones);

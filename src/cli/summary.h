@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/longest.h"
+#include "analysis/samples.h"
 #include "analysis/threads.h"
 #include "cli/frame_report.h"
 
@@ -12,6 +13,8 @@ struct tkl_summary {
     struct tkl_frame_times frames;
     struct tkl_profile zones;
     struct tkl_longest_zones longest; // only where there are no frames
+    struct tkl_sample_counts samples;
+    struct tkl_ranking functions;
     struct tkl_scheduling scheduling;
     struct tkl_thread_times threads;
 };

@@ -6,6 +6,7 @@
 enum {
     WORST_FRAMES = 3,
     HOTTEST_ZONES = 8,
+    HOTTEST_FUNCTIONS = 4,
     BUSIEST_THREADS = 5,
     CPUS_A_LINE = 8,
     NAME_COLUMNS = 48,
@@ -123,6 +124,26 @@ static void print_longest(const struct tkl_summary *summary)
     tkl_table_end(&table);
 }
 
+static void print_functions(const struct tkl_summary *summary)
+{
+    static const char *const headers[] = {"samples", "share", "function"};
+    if (!summary->functions.count)
+        return;
+    struct tkl_table table;
+    begin_section(&table, "Hottest functions", headers, TKL_COUNT_OF(headers));
+    table.max_text_columns = 80;
+    for (size_t i = 0; i < TKL_MIN(summary->functions.count, HOTTEST_FUNCTIONS); i++) {
+        const struct tkl_ranked *function = &summary->functions.items[i];
+        if (function->measure)
+            tkl_table_row(&table,
+                          (struct tkl_value[]){
+                              TKL_COUNT(function->measure),
+                              tkl_percent_value(function->measure, summary->samples.with_stack),
+                              tkl_text_value(function->text)});
+    }
+    tkl_table_end(&table);
+}
+
 static bool did_something(const struct tkl_thread_time *time)
 {
     return time->zone_count || time->activity.ns[TKL_RUNNING];
@@ -202,6 +223,7 @@ bool tkl_summary_print(const struct tkl_summary *summary, struct tkl_error *err)
         return false;
     print_zones(summary);
     print_longest(summary);
+    print_functions(summary);
     print_threads(summary);
     print_cpus(summary);
     print_losses(summary->report.trace);

@@ -38,14 +38,7 @@ static bool show_functions(const struct tkl_report *report, const struct tkl_sam
                            const struct tkl_profile_options *options)
 {
     struct tkl_ranking ranking = {.limit = options->limit};
-    bool ok = true;
-    for (size_t i = 0; ok && i < counts->functions.count; i++) {
-        const struct tkl_sampled_function *function = &counts->functions.items[i];
-        ok = tkl_ranking_add(&ranking,
-                             options->order == TKL_BY_TOTAL ? function->total : function->self,
-                             tkl_name_text(tkl_trace_name(report->trace, function->name)), i);
-    }
-    tkl_ranking_finish(&ranking);
+    bool ok = tkl_rank_functions(&ranking, counts, options->order == TKL_BY_TOTAL);
     if (ok)
         print_functions(report, counts, &ranking);
     free(ranking.items);

@@ -45,8 +45,7 @@ static inline void tkl_args_put(struct tkl_buffer *set, struct tkl_arg arg)
 static inline bool tkl_args_next(struct tkl_cursor *set, struct tkl_arg *arg)
 {
     uint64_t head = tkl_cursor_varint(set);
-    arg->key = (tkl_name_id)(head >> 4);
-    arg->type = (enum tkl_arg_type)(head & 15);
+    *arg = (struct tkl_arg){(tkl_name_id)(head >> 4), (enum tkl_arg_type)(head & 15), .text = {0}};
     if (arg->type == TKL_ARG_TYPE_REAL)
         arg->real = tkl_cursor_f64le(set);
     else if (arg->type == TKL_ARG_TYPE_TEXT)

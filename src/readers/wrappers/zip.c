@@ -4,6 +4,17 @@
 #include <zip.h>
 
 #include "base/buffer.h"
+#include "os/library.h"
+
+// clang-format off
+#define FUNCTIONS(X) \
+    X(zip_discard) X(zip_error_code_zip) X(zip_error_fini) \
+    X(zip_error_init) X(zip_error_strerror) X(zip_fclose) \
+    X(zip_file_get_error) X(zip_fopen_index) X(zip_fread) \
+    X(zip_get_error) X(zip_get_name) X(zip_get_num_entries) \
+    X(zip_open_from_source) X(zip_source_filep_create) X(zip_source_free)
+// clang-format on
+TKL_LIBRARY(libzip, TKL_LIBZIP_FILE, FUNCTIONS);
 
 struct tkl_zip {
     zip_t *archive;
@@ -20,27 +31,30 @@ struct member {
 static bool fail_zip(zip_error_t *cause, enum tkl_error_kind kind, const char *what,
                      struct tkl_error *err)
 {
-    return tkl_fail(err, zip_error_code_zip(cause) == ZIP_ER_MEMORY ? TKL_ERROR_NO_MEMORY : kind,
-                    TKL_NO_OFFSET, "%s: %s", what, zip_error_strerror(cause));
+    return tkl_fail(err,
+                    libzip.zip_error_code_zip(cause) == ZIP_ER_MEMORY ? TKL_ERROR_NO_MEMORY : kind,
+                    TKL_NO_OFFSET, "%s: %s", what, libzip.zip_error_strerror(cause));
 }
 
 static zip_t *open_archive(struct tkl_input *input, struct tkl_error *err)
 {
     struct tkl_file file;
-    FILE *stream = tkl_input_take_file(input, &file, err) ? tkl_file_into_stream(&file, err) : NULL;
+    FILE *stream = libzip_load(err) && tkl_input_take_file(input, &file, err)
+                       ? tkl_file_into_stream(&file, err)
+                       : NULL;
     if (!stream)
         return NULL;
     zip_error_t cause;
-    zip_error_init(&cause);
-    zip_source_t *source = zip_source_filep_create(stream, 0, -1, &cause);
-    zip_t *archive = source ? zip_open_from_source(source, ZIP_RDONLY, &cause) : NULL;
+    libzip.zip_error_init(&cause);
+    zip_source_t *source = libzip.zip_source_filep_create(stream, 0, -1, &cause);
+    zip_t *archive = source ? libzip.zip_open_from_source(source, ZIP_RDONLY, &cause) : NULL;
     if (!archive)
         fail_zip(&cause, TKL_ERROR_MALFORMED, "the zip archive is cut short or damaged", err);
     if (!source)
         fclose(stream);
     else if (!archive)
-        zip_source_free(source);
-    zip_error_fini(&cause);
+        libzip.zip_source_free(source);
+    libzip.zip_error_fini(&cause);
     return archive;
 }
 
@@ -64,48 +78,48 @@ void tkl_zip_release(struct tkl_zip *zip)
     if (!zip || --zip->users)
         return;
     if (zip->archive)
-        zip_discard(zip->archive);
+        libzip.zip_discard(zip->archive);
     free(zip->name);
     free(zip);
 }
 
 size_t tkl_zip_count(const struct tkl_zip *zip)
 {
-    return (size_t)zip_get_num_entries(zip->archive, 0);
+    return (size_t)libzip.zip_get_num_entries(zip->archive, 0);
 }
 
 static bool read_member(struct tkl_decoder *decoder, void *data, size_t size, size_t *got,
                         struct tkl_error *err)
 {
     struct member *member = (struct member *)decoder;
-    zip_int64_t count = zip_fread(member->file, data, size);
+    zip_int64_t count = libzip.zip_fread(member->file, data, size);
     *got = count < 0 ? 0 : (size_t)count;
-    return count >= 0 || fail_zip(zip_file_get_error(member->file), TKL_ERROR_MALFORMED,
+    return count >= 0 || fail_zip(libzip.zip_file_get_error(member->file), TKL_ERROR_MALFORMED,
                                   "the zip data is damaged", err);
 }
 
 static void destroy_member(struct tkl_decoder *decoder)
 {
     struct member *member = (struct member *)decoder;
-    zip_fclose(member->file);
+    libzip.zip_fclose(member->file);
     tkl_zip_release(member->zip);
     free(member);
 }
 
 struct tkl_input *tkl_zip_open_member(struct tkl_zip *zip, size_t index, struct tkl_error *err)
 {
-    const char *path = zip_get_name(zip->archive, index, 0);
+    const char *path = libzip.zip_get_name(zip->archive, index, 0);
     struct tkl_buffer name = {0};
     tkl_buffer_printf(&name, "%s:%s%c", zip->name, path ? path : "", '\0');
     struct member *member = name.failed ? NULL : calloc(1, sizeof *member);
-    zip_file_t *file = member ? zip_fopen_index(zip->archive, index, 0) : NULL;
+    zip_file_t *file = member ? libzip.zip_fopen_index(zip->archive, index, 0) : NULL;
     struct tkl_input *input = NULL;
     if (file) {
         zip->users++;
         *member = (struct member){{read_member, destroy_member}, zip, file};
         input = tkl_input_open_decoder(&member->decoder, (const char *)name.data, err);
     } else if (member) {
-        fail_zip(zip_get_error(zip->archive), TKL_ERROR_UNSUPPORTED, "cannot open", err);
+        fail_zip(libzip.zip_get_error(zip->archive), TKL_ERROR_UNSUPPORTED, "cannot open", err);
         tkl_error_name_file(err, (const char *)name.data);
         free(member);
     } else {

@@ -1,0 +1,26 @@
+// Shared libraries that few runs need. Loading libzip or the C++ runtime takes longer than reading
+// a small trace does, so they are loaded on first use.
+//
+//     #define FUNCTIONS(X) X(zip_open) X(zip_close)
+//     TKL_LIBRARY(libzip, "libzip.so.4", FUNCTIONS);
+//     if (libzip_load(err)) libzip.zip_open(...);
+#pragma once
+
+#include "base/error.h"
+
+#define TKL_LIBRARY_POINTER(function) __typeof__(function) *function;
+#define TKL_LIBRARY_NAME(function) #function "\0"
+#define TKL_LIBRARY(name, file, FUNCTIONS)                                               \
+    static struct {                                                                      \
+        FUNCTIONS(TKL_LIBRARY_POINTER)                                                   \
+    } name;                                                                              \
+    static bool name##_load(struct tkl_error *err)                                       \
+    {                                                                                    \
+        static bool loaded;                                                              \
+        return tkl_library_load(file, FUNCTIONS(TKL_LIBRARY_NAME), &name, &loaded, err); \
+    }                                                                                    \
+    _Static_assert(sizeof name, "this line takes the semicolon")
+
+// Fills in a pointer for each of `names`, unless `loaded` says that it has. Any thread.
+bool tkl_library_load(const char *file, const char *names, void *pointers, bool *loaded,
+                      struct tkl_error *err);
