@@ -77,6 +77,13 @@ void tkl_utrace_put_fields(struct tkl_utrace_import *import, const struct tkl_ut
     }
 }
 
+void tkl_utrace_put_int(struct tkl_utrace_import *import, struct tkl_buffer *set, const char *key,
+                        int64_t value)
+{
+    tkl_args_put(
+        set, (struct tkl_arg){tkl_utrace_intern(import, key), TKL_ARG_TYPE_INT, .integer = value});
+}
+
 void tkl_utrace_resolve_references(struct tkl_utrace_import *import)
 {
     for (size_t i = 0; i < import->pending_references.capacity; i++) {

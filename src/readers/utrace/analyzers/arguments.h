@@ -10,6 +10,9 @@
 void tkl_utrace_put_fields(struct tkl_utrace_import *import, const struct tkl_utrace_event *event,
                            struct tkl_buffer *set);
 
+void tkl_utrace_put_int(struct tkl_utrace_import *import, struct tkl_buffer *set, const char *key,
+                        int64_t value);
+
 // At the end: gives their text to references that came before their definitions.
 void tkl_utrace_resolve_references(struct tkl_utrace_import *import);
 void tkl_utrace_arguments_deinit(struct tkl_utrace_import *import);

@@ -1,6 +1,6 @@
 // Game and render frames.
 #include "base/cursor.h"
-#include "readers/utrace/analyzers/import.h"
+#include "readers/utrace/analyzers/tallies.h"
 
 enum {
     GAME,
@@ -43,6 +43,8 @@ static void mark(struct frames *frames, const struct tkl_utrace_event *event, si
             series->latest.dur = tkl_sub_clamped(ts, series->latest.ts);
         return;
     }
+    if (which == GAME)
+        tkl_utrace_tallies_mark_frame(frames->import->tallies, ts);
     write_latest(frames, series);
     series->latest = (struct tkl_frame){
         .ts = ts,

@@ -5,12 +5,26 @@
 #include "readers/utrace/dump.h"
 #include "readers/utrace/reader.h"
 
-// They end in this order. Each is `tkl_utrace_NAME_importer`, in NAME.c.
+// They end in this order, in which `tallies` follows all that use it.
+// Each is `tkl_utrace_NAME_importer`, in NAME.c.
 #define IMPORTERS(X) \
     X(cpu)           \
     X(frames)        \
     X(threads)       \
     X(platform)      \
+    X(gpu_frames)    \
+    X(gpu_queues)    \
+    X(counters)      \
+    X(stats)         \
+    X(csv)           \
+    X(memory)        \
+    X(tallies)       \
+    X(bookmarks)     \
+    X(regions)       \
+    X(logs)          \
+    X(tasks)         \
+    X(build)         \
+    X(events)        \
     X(losses)
 
 #define DECLARE(name) extern const struct tkl_utrace_importer tkl_utrace_##name##_importer;
@@ -30,15 +44,41 @@ int64_t tkl_utrace_utid(struct tkl_utrace_import *import, uint32_t thread)
     return utid;
 }
 
-static void count_records(const struct tkl_utrace_import *import)
+int64_t tkl_utrace_add_track(struct tkl_utrace_import *import, const char *type, const char *name)
+{
+    int64_t id = tkl_builder_add_track(import->builder, type, tkl_utrace_intern(import, name));
+    tkl_builder_track(import->builder, id)->upid = import->upid;
+    return id;
+}
+
+tkl_name_id tkl_utrace_type_name(struct tkl_utrace_import *import,
+                                 const struct tkl_utrace_type *type)
+{
+    return tkl_builder_intern_printf(import->builder, "%s.%s", type->logger, type->name);
+}
+
+tkl_name_id tkl_utrace_site(struct tkl_utrace_import *import, const char *name,
+                            const char *category)
+{
+    struct tkl_site site = {tkl_utrace_intern(import, name)};
+    site.category = tkl_utrace_intern(import, category);
+    return tkl_builder_site(import->builder, site);
+}
+
+bool tkl_utrace_note_name(struct tkl_utrace_import *import, struct tkl_map *names, uint64_t id,
+                          const char *name)
+{
+    return tkl_builder_allocated(import->builder,
+                                 tkl_map_set(names, id, 0, tkl_utrace_intern(import, name)));
+}
+
+static void count_records(struct tkl_utrace_import *import)
 {
     const struct tkl_utrace_type *type;
     for (size_t i = 0; (type = tkl_utrace_type_at(import->reader, i)); i++) {
-        if (!type->count)
-            continue;
-        tkl_name_id name =
-            tkl_builder_intern_printf(import->builder, "%s.%s", type->logger, type->name);
-        tkl_builder_count_records(import->builder, name, (int64_t)type->count);
+        if (type->count)
+            tkl_builder_count_records(import->builder, tkl_utrace_type_name(import, type),
+                                      (int64_t)type->count);
     }
 }
 

@@ -15,6 +15,7 @@ struct tkl_utrace_import {
     const struct tkl_read_options *options;
     int64_t upid;         // of the traced program
     struct tkl_map utids; // trace thread id -> utid + 1
+    struct tkl_utrace_tallies *tallies;
     // See arguments.h.
     TKL_ARRAY(tkl_name_id *) field_keys; // by type
     struct tkl_map pending_references;   // uid, id -> a reserved name
@@ -33,6 +34,17 @@ struct tkl_utrace_importer {
 
 // Made on first use. TKL_NONE for the streams of UE 5 that are no thread's.
 int64_t tkl_utrace_utid(struct tkl_utrace_import *import, uint32_t thread);
+
+// A new track of the traced program.
+int64_t tkl_utrace_add_track(struct tkl_utrace_import *import, const char *type, const char *name);
+// LOGGER.EVENT, as in `event_type`.
+tkl_name_id tkl_utrace_type_name(struct tkl_utrace_import *import,
+                                 const struct tkl_utrace_type *type);
+tkl_name_id tkl_utrace_site(struct tkl_utrace_import *import, const char *name,
+                            const char *category);
+// Keeps a spec's name in a map, under (`id`, 0). False when memory runs out.
+bool tkl_utrace_note_name(struct tkl_utrace_import *import, struct tkl_map *names, uint64_t id,
+                          const char *name);
 
 // In the oldest traces an event names its thread by the system's id, in a field of its own.
 #define TKL_UTRACE_SYSTEM_THREAD 0x70000000u

@@ -1,0 +1,117 @@
+// `Stats`, whose events carry each thread's operations in batches.
+#include "readers/utrace/analyzers/tallies.h"
+#include "readers/utrace/analyzers/texts.h"
+
+static const struct tkl_stat bad_batches = {"utrace_bad_stat_batches", TKL_DATA_LOSS,
+                                            "batches of stat operations that end in nonsense"};
+
+enum operation {
+    INCREMENT,
+    DECREMENT,
+    ADD_INTEGER,
+    SET_INTEGER,
+    ADD_REAL,
+    SET_REAL
+};
+
+enum {
+    ONLY_STEPS,
+    MAY_RESTART // a step as large as the start cycle is a cycle
+};
+
+struct stats {
+    struct tkl_utrace_import *import;
+    struct tkl_map cycles; // thread -> of its latest operation
+};
+
+static bool on_spec(void *context, const struct tkl_utrace_event *event)
+{
+    enum {
+        ID,
+        NAME,
+        IS_MEMORY,
+        CLEARS
+    };
+    struct stats *stats = context;
+    struct tkl_utrace_tally *tally = tkl_utrace_tally(stats->import->tallies, TKL_UTRACE_TALLY_STAT,
+                                                      tkl_utrace_uint_at(event, ID), 0);
+    if (!tally)
+        return false;
+    tally->name = tkl_utrace_intern(stats->import,
+                                    tkl_utrace_first_text(event, NAME, TKL_UTRACE_ANSI_STRING));
+    tally->unit = tkl_utrace_uint_at(event, IS_MEMORY) ? "bytes" : NULL;
+    tally->period =
+        tkl_utrace_uint_at(event, CLEARS) ? TKL_UTRACE_TALLY_CLEARED : TKL_UTRACE_TALLY_RUNNING;
+    return true;
+}
+
+static double read_operand(struct tkl_cursor *in, enum operation operation)
+{
+    switch (operation) {
+    case INCREMENT:
+        return 1;
+    case DECREMENT:
+        return -1;
+    case ADD_INTEGER:
+    case SET_INTEGER:
+        return (double)tkl_unzigzag(tkl_cursor_varint(in));
+    case ADD_REAL:
+    case SET_REAL:
+        return tkl_cursor_f64le(in);
+    default:
+        tkl_cursor_fail(in);
+        return 0;
+    }
+}
+
+static bool on_batch(void *context, const struct tkl_utrace_event *event)
+{
+    enum {
+        DATA,
+        THREAD_ID
+    };
+    struct stats *stats = context;
+    struct tkl_utrace_import *import = stats->import;
+    uint32_t thread = tkl_utrace_thread_in(event, event->fields[THREAD_ID]);
+    uint64_t cycle = tkl_map_get(&stats->cycles, thread, 0);
+    uint64_t start_cycle = tkl_utrace_get_info(event->reader).start_cycle;
+    struct tkl_cursor in = tkl_cursor_of(tkl_utrace_payload_at(event, DATA));
+    while (tkl_cursor_left(&in)) {
+        uint64_t head = tkl_cursor_varint(&in);
+        uint64_t step = tkl_cursor_varint(&in);
+        enum operation operation = head & 7;
+        double operand = read_operand(&in, operation);
+        if (in.failed)
+            break;
+        cycle = event->route == MAY_RESTART && step >= start_cycle ? step : cycle + step;
+        struct tkl_utrace_tally *tally =
+            tkl_utrace_tally(import->tallies, TKL_UTRACE_TALLY_STAT, head >> 3, 0);
+        if (!tally)
+            return false;
+        bool sets = operation == SET_INTEGER || operation == SET_REAL;
+        tkl_utrace_tally_schedule(import->tallies, tally, tkl_utrace_time_ns(event->reader, cycle),
+                                  sets ? TKL_UTRACE_TALLY_SET : TKL_UTRACE_TALLY_ADD, operand);
+    }
+    if (in.failed)
+        tkl_builder_report(import->builder, &bad_batches, 1, event->offset,
+                           "an operation of thread %u is cut short or unknown", thread);
+    return tkl_builder_allocated(import->builder, tkl_map_set(&stats->cycles, thread, 0, cycle));
+}
+
+static void on_end(void *context, struct tkl_utrace *reader)
+{
+    (void)reader;
+    struct stats *stats = context;
+    tkl_map_deinit(&stats->cycles);
+}
+
+static const struct tkl_utrace_route routes[] = {
+    {"Stats", "Spec", on_spec, {"Id", "Name", "IsMemory", "ShouldClearEveryFrame"}},
+    {"Stats", "EventBatch", on_batch, {"Data", "ThreadId"}, ONLY_STEPS},
+    {"Stats", "EventBatch2", on_batch, {"Data", "ThreadId"}, MAY_RESTART},
+};
+
+const struct tkl_utrace_importer tkl_utrace_stats_importer = {
+    sizeof(struct stats),
+    {TKL_UTRACE_ROUTES(routes), .on_end = on_end},
+};
