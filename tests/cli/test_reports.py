@@ -100,7 +100,8 @@ class Summary(Case):
         trace = CORPUS / "utrace/real-ue58-editor-game.utrace"
         expected = expected_values(trace)
         scoped = sum(int(v) for k, v in expected.items() if k.startswith("scoped.") and k.endswith(".count"))
-        self.assertEqual(self.json("summary", trace)["zone_count"], int(expected["cpu.scopes.closed"]) + scoped)
+        self.assertEqual(self.json("summary", trace)["zone_count"],
+                         int(expected["cpu.scopes.closed"]) + scoped + int(expected["bookmark.count"]))
         frames = self.json("frames", trace)
         self.assertEqual([frames["count"], frames["max_ns"] // 100, frames["total_ns"] // 100],
                          [int(expected[f"frames.game.{key}"]) for key in ("count", "max_cycles", "total_cycles")])
