@@ -211,7 +211,7 @@ static void add_counters(struct tkl_phases *phases, const struct tkl_phase_event
     struct tkl_builder *builder = phases->builder;
     int64_t invalid = !event->args.size;
     struct tkl_cursor args = tkl_cursor_of(event->args);
-    for (struct tkl_arg arg; tkl_args_next(&args, &arg);) {
+    for (struct tkl_arg arg = {0}; tkl_args_next(&args, &arg);) {
         double value;
         if (number_of(builder, &arg, &value))
             tkl_builder_counter(builder, counter_track(phases, event, &arg), event->ts, value);
@@ -228,7 +228,7 @@ static void add_metadata(struct tkl_phases *phases, const struct tkl_phase_event
     struct tkl_str what = tkl_builder_text(builder, event->name);
     struct tkl_thread *thread = tkl_builder_thread(builder, event->utid);
     struct tkl_cursor args = tkl_cursor_of(event->args);
-    for (struct tkl_arg arg; tkl_args_next(&args, &arg);) {
+    for (struct tkl_arg arg = {0}; tkl_args_next(&args, &arg);) {
         struct tkl_str key = bare_key(builder, &arg), text = text_of(builder, &arg);
         bool is_name = tkl_str_is(key, "name") && text.size;
         double index;
