@@ -1,10 +1,15 @@
 #include "model/address_space.h"
 
+#include "base/random.h"
 #include "model/stack_state.h"
 
 struct module {
     int64_t mapping_id;
     uint64_t start, end;
+};
+
+struct tkl_stack_key {
+    uint64_t address, callers_hash;
 };
 
 void tkl_address_space_deinit(struct tkl_address_space *space)
@@ -14,6 +19,7 @@ void tkl_address_space_deinit(struct tkl_address_space *space)
     tkl_map_deinit(&space->mapping_at);
     tkl_map_deinit(&space->bare_frame_at);
     tkl_map_deinit(&space->callsite_of);
+    free(space->keys.items);
 }
 
 // The last module that starts at or before the address; one that ends at 0 if there is none.
@@ -77,14 +83,33 @@ static int64_t frame_at(struct tkl_address_space *space, uint64_t address)
     return id;
 }
 
-int64_t tkl_address_space_callsite(struct tkl_address_space *space, int64_t parent_id,
-                                   uint64_t address)
+// Keys that need no parent's id let the search start at the innermost frame. Most stacks are known
+// whole or but for that frame, and so cost one or two cache misses instead of one for every frame.
+int64_t tkl_address_space_callsite(struct tkl_address_space *space, struct tkl_str addresses,
+                                   size_t width)
 {
-    int64_t id = (int64_t)tkl_map_get(&space->callsite_of, (uint64_t)parent_id, address) - 1;
-    if (TKL_UNLIKELY(id == TKL_NONE)) {
-        id = tkl_builder_callsite(space->builder, parent_id, frame_at(space, address));
-        tkl_builder_allocated(space->builder, tkl_map_set(&space->callsite_of, (uint64_t)parent_id,
-                                                          address, (uint64_t)id + 1));
+    size_t count = addresses.size / width;
+    if (!tkl_builder_allocated(space->builder, tkl_array_reserve(&space->keys, count)))
+        return TKL_NONE;
+    struct tkl_stack_key *keys = space->keys.items;
+    uint64_t hash = 0;
+    for (size_t i = count; i--;) {
+        const char *bytes = addresses.data + i * width;
+        uint64_t address = TKL_LIKELY(width == 8) ? tkl_load(bytes, 8) : tkl_load(bytes, width);
+        keys[i] = (struct tkl_stack_key){address, hash};
+        hash = tkl_random(&(uint64_t){hash ^ address});
+    }
+    size_t unknown = 0;
+    uint64_t known = 0;
+    while (unknown < count && !(known = tkl_map_get(&space->callsite_of, keys[unknown].address,
+                                                    keys[unknown].callers_hash)))
+        unknown++;
+    int64_t id = (int64_t)known - 1;
+    while (unknown--) {
+        struct tkl_stack_key key = keys[unknown];
+        id = tkl_builder_callsite(space->builder, id, frame_at(space, key.address));
+        tkl_builder_allocated(space->builder, tkl_map_set(&space->callsite_of, key.address,
+                                                          key.callers_hash, (uint64_t)id + 1));
     }
     return id;
 }

@@ -3,6 +3,7 @@
 // since sources may announce a module after its first samples.
 #pragma once
 
+#include "base/array.h"
 #include "base/number_set.h"
 #include "model/stacks.h"
 
@@ -10,9 +11,10 @@
 struct tkl_address_space {
     struct tkl_builder *builder;
     struct tkl_number_set starts, bare_addresses;
-    struct tkl_map mapping_at;    // by start
-    struct tkl_map bare_frame_at; // by address
-    struct tkl_map callsite_of;   // by parent and address; a cache
+    struct tkl_map mapping_at;            // by start
+    struct tkl_map bare_frame_at;         // by address
+    struct tkl_map callsite_of;           // by address and a hash of its callers; a cache
+    TKL_ARRAY(struct tkl_stack_key) keys; // those of one stack
 };
 
 void tkl_address_space_deinit(struct tkl_address_space *space);
@@ -22,6 +24,7 @@ void tkl_address_space_deinit(struct tkl_address_space *space);
 void tkl_address_space_load(struct tkl_address_space *space, const struct tkl_mapping *mapping);
 void tkl_address_space_unload(struct tkl_address_space *space, uint64_t start);
 
-// As tkl_builder_callsite, with the frame at this address.
-int64_t tkl_address_space_callsite(struct tkl_address_space *space, int64_t parent_id,
-                                   uint64_t address);
+// The callsite of a stack, or TKL_NONE for an empty one. `addresses` are little-endian numbers of
+// `width` bytes each, innermost first.
+int64_t tkl_address_space_callsite(struct tkl_address_space *space, struct tkl_str addresses,
+                                   size_t width);

@@ -135,13 +135,12 @@ static bool on_switch(void *context, const struct tkl_utrace_event *event)
 static bool on_sample(void *context, const struct tkl_utrace_event *event)
 {
     struct platform *platform = context;
+    struct tkl_utrace_value addresses = tkl_utrace_value_at(event, 2);
+    int64_t callsite_id =
+        tkl_address_space_callsite(&platform->space, tkl_utrace_bytes(addresses),
+                                   (size_t)1 << (addresses.format & TKL_UTRACE_WIDTH));
     struct held sample = {tkl_utrace_ts_at(event, 0), (uint32_t)tkl_utrace_uint_at(event, 1),
-                          platform->interval_us, TKL_NONE};
-    struct tkl_utrace_value addresses = tkl_utrace_value_at(event, 2); // innermost first
-    size_t width = (size_t)1 << (addresses.format & TKL_UTRACE_WIDTH);
-    for (size_t i = tkl_utrace_count(addresses); i--;)
-        sample.value = tkl_address_space_callsite(&platform->space, sample.value,
-                                                  tkl_load(addresses.data + i * width, width));
+                          platform->interval_us, callsite_id};
     tkl_system_threads_see(&platform->threads, sample.tid, sample.ts);
     hold(&platform->samples, sample);
     return true;
@@ -230,8 +229,11 @@ static void on_end(void *context, struct tkl_utrace *reader)
     struct platform *platform = context;
     tkl_address_space_deinit(&platform->space);
     tkl_system_threads_finish(&platform->threads);
-    write_switches(platform);
-    write_samples(platform);
+    struct tkl_error err;
+    if (tkl_builder_check(platform->import->builder, &err)) { // else a callsite may lack its frame
+        write_switches(platform);
+        write_samples(platform);
+    }
     tkl_sorter_deinit(&platform->switches.records);
     tkl_sorter_deinit(&platform->samples.records);
     tkl_system_threads_deinit(&platform->threads);

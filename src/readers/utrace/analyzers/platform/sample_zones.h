@@ -10,8 +10,8 @@
 struct tkl_sample_zones {
     struct tkl_builder *builder;
     TKL_ARRAY(struct tkl_sampled_thread) threads; // by utid
-    TKL_ARRAY(int64_t) times;                     // these two hold the events of one sample
-    TKL_ARRAY(tkl_name_id) names;
+    TKL_ARRAY(int64_t) times;                     // these hold the events of one sample
+    TKL_ARRAY(tkl_name_id) ends, names;
 };
 
 // A time before that of the thread's previous sample is raised to it.
