@@ -11,3 +11,13 @@ target_link_libraries(scopes tkl_probe)
 
 add_executable(known_trace known_trace.c)
 target_link_libraries(known_trace tkl_model)
+
+# Real ELF files for cli/test_symbols.py: one program, linked in two ways with known build ids.
+function(stack_program name)
+    add_executable(${name} stack.cpp)
+    target_compile_options(${name} PRIVATE -O0 -fPIE -fno-sanitize=all)
+    target_link_options(${name} PRIVATE ${ARGN})
+    target_link_libraries(${name} ${CMAKE_DL_LIBS})
+endfunction()
+stack_program(stack_movable -pie LINKER:--build-id=0x0102030405060708090a0b0c0d0e0f1011121314)
+stack_program(stack_fixed -no-pie LINKER:--build-id=0xa1a2a3a4a5a6a7a8)
