@@ -67,9 +67,20 @@ struct worker {
 
 struct job {
     const struct tkl_filter *filter;
-    const tkl_name_id *plain;
+    struct tkl_trace *trace;
     struct worker workers[TKL_MAX_WORKERS];
 };
+
+// A site is entered in the map beside its plain name, so that it is looked up in the trace once.
+static size_t child_for_site(const struct job *job, struct tkl_call_tree *tree, size_t parent,
+                             tkl_name_id site)
+{
+    size_t child = tkl_map_get(&tree->child_of, parent, site);
+    if (TKL_LIKELY(child))
+        return child;
+    child = tkl_call_tree_child(tree, parent, tkl_trace_name(job->trace, site)->plain);
+    return tkl_map_set(&tree->child_of, parent, site, child) ? child : 0;
+}
 
 static bool visit_block(void *context, const struct tkl_zone_visit *visit, struct tkl_error *err)
 {
@@ -84,8 +95,8 @@ static bool visit_block(void *context, const struct tkl_zone_visit *visit, struc
         if (visit->cut &&
             (slices->end_ts[row] < job->filter->from_ts || slices->ts[row] >= job->filter->to_ts))
             continue;
-        node_of[row] = tkl_call_tree_child(&worker->tree, node_of[slices->parent[row]],
-                                           job->plain[slices->name[row]]);
+        node_of[row] =
+            child_for_site(job, &worker->tree, node_of[slices->parent[row]], slices->name[row]);
         if (!node_of[row])
             return tkl_fail_memory(err);
         struct tkl_call_node *node = &worker->tree.nodes.items[node_of[row]];
@@ -122,14 +133,12 @@ bool tkl_call_tree_of_zones(struct tkl_call_tree *tree, struct tkl_trace *trace,
                             const struct tkl_filter *filter, struct tkl_error *err)
 {
     *tree = (struct tkl_call_tree){0};
-    tkl_name_id *plain = tkl_plain_names(trace);
-    struct job job = {filter, plain};
-    bool ok = plain ? tkl_scan_zones(trace, filter, visit_block, &job, err) : tkl_fail_memory(err);
+    struct job job = {filter, trace};
+    bool ok = tkl_scan_zones(trace, filter, visit_block, &job, err);
     for (struct worker *worker = job.workers; worker < job.workers + TKL_MAX_WORKERS; worker++) {
         ok = ok && (merge(tree, worker) || tkl_fail_memory(err));
         tkl_call_tree_deinit(&worker->tree);
         free(worker->node_of.items);
     }
-    free(plain);
     return ok && (tkl_call_tree_finish(tree, trace) || tkl_fail_memory(err));
 }

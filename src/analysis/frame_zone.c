@@ -7,7 +7,7 @@
 struct job {
     struct tkl_trace *trace;
     tkl_name_id name;
-    const tkl_name_id *plain;
+    const bool *is_frame; // by name
     struct tkl_mutex mutex;
     TKL_ARRAY(struct tkl_frame) frames;
 };
@@ -27,7 +27,7 @@ static bool visit_block(void *context, const struct tkl_zone_visit *visit, struc
         if (slices->depth[row] > frame_depth)
             continue;
         frame_depth = UINT32_MAX;
-        if (job->plain[slices->name[row]] != job->name)
+        if (!job->is_frame[slices->name[row]])
             continue;
         frame.ts = slices->ts[row];
         frame.dur = tkl_slices_dur(slices, row);
@@ -54,10 +54,13 @@ bool tkl_use_zone_as_frame(struct tkl_trace *trace, const struct tkl_filter *fil
     struct tkl_filter always = *filter;
     always.from_ts = INT64_MIN;
     always.to_ts = INT64_MAX;
-    tkl_name_id *plain = tkl_plain_names(trace);
-    struct job job = {trace, tkl_trace_find_name(trace, tkl_str_of(name)), plain};
-    bool ok = plain ? !job.name || tkl_scan_zones(trace, &always, visit_block, &job, err)
-                    : tkl_fail_memory(err);
+    size_t name_count = tkl_trace_name_count(trace);
+    bool *is_frame = malloc(name_count * sizeof *is_frame);
+    struct job job = {trace, tkl_trace_find_name(trace, tkl_str_of(name)), is_frame};
+    for (size_t id = 0; is_frame && id < name_count; id++)
+        is_frame[id] = tkl_trace_name(trace, (int64_t)id)->plain == job.name;
+    bool ok = is_frame ? !job.name || tkl_scan_zones(trace, &always, visit_block, &job, err)
+                       : tkl_fail_memory(err);
     if (ok && !job.frames.count)
         ok = tkl_fail(err, TKL_ERROR_MALFORMED, TKL_NO_OFFSET,
                       "no zone is named \"%s\"; 'tickline top' lists the names", name);
@@ -66,6 +69,6 @@ bool tkl_use_zone_as_frame(struct tkl_trace *trace, const struct tkl_filter *fil
         job.frames.items[i].number = (int64_t)i;
     ok = ok && tkl_trace_replace_frames(trace, job.frames.items, job.frames.count, err);
     free(job.frames.items);
-    free(plain);
+    free(is_frame);
     return ok;
 }

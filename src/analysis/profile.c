@@ -1,54 +1,61 @@
 #include "analysis/profile.h"
 
-#include "analysis/durations.h"
+#include "analysis/name_sums.h"
 #include "analysis/ranking.h"
 #include "analysis/zone_scan.h"
 #include "os/pool.h"
 #include "os/thread.h"
 
-// One worker's sums for one name: a cache line.
-struct sums {
-    int64_t count, self_ns, total_ns, sum_ns, max_ns;
-    // Zones come in order of begin, so one is inside another of its name just when it begins before
-    // the last outermost one ends. That holds within a visit.
-    int64_t covered_until;
-    size_t visit;
-    union tkl_durations durations;
-};
-
-struct rare_sums {
-    int64_t unfinished;
-    int64_t below_min; // INT64_MAX less the shortest, so that zero means none
-};
+#define PREFETCH_ROWS 16
 
 struct worker {
-    struct sums *sums; // by plain name
-    struct rare_sums *rare;
-    size_t visits;
+    struct tkl_name_sums table;
+    TKL_ARRAY(uint32_t) slots; // by row of the block in hand
 };
 
 struct job {
     struct tkl_profile *profile;
     const struct tkl_filter *filter;
     const struct tkl_stream *streams;
-    const tkl_name_id *plain;
-    size_t name_count;
-    bool percentiles;
+    bool distribution;
     struct tkl_mutex mutex; // for the profile's tracks
     struct worker workers[TKL_MAX_WORKERS];
 };
 
-static void add_inherited(const struct job *job, struct worker *worker,
-                          const struct tkl_zone_visit *visit, struct tkl_track_time *track)
+// Rows outside the filter's times get slot 0, so that their names are never read from the file.
+static bool find_slots(const struct job *job, struct worker *worker,
+                       const struct tkl_zone_visit *visit)
 {
     const struct tkl_slices *slices = visit->slices;
-    for (size_t row = visit->first_new; row-- > 1;) { // the outermost writes last
-        struct sums *sums = &worker->sums[job->plain[slices->name[row]]];
+    if (!tkl_name_sums_prepare(&worker->table) ||
+        !tkl_array_extend(&worker->slots, slices->count + PREFETCH_ROWS))
+        return false;
+    uint32_t *restrict slots = worker->slots.items;
+    const tkl_name_id *names = slices->name;
+    const uint32_t *slot_of = worker->table.slot_of;
+    const bool cut = visit->cut;
+    for (size_t row = 1, count = slices->count; row < count; row++) {
+        slots[row] = slot_of[names[row]];
+        if (TKL_LIKELY(slots[row] && !cut))
+            continue;
+        if (!tkl_filter_has_time(job->filter, slices->ts[row], slices->end_ts[row]))
+            slots[row] = 0;
+        else if (!slots[row] && !(slots[row] = tkl_name_sums_add(&worker->table, names[row])))
+            return false;
+    }
+    return true;
+}
+
+static void add_inherited(struct worker *worker, const struct tkl_zone_visit *visit,
+                          struct tkl_track_time *track)
+{
+    const struct tkl_slices *slices = visit->slices;
+    for (size_t row = 1; row < visit->first_new; row++) {
+        struct tkl_sums *sums = &worker->table.sums[worker->slots.items[row]];
         if (slices->self_dur[row] < 0)
             continue;
         sums->self_ns += slices->self_dur[row];
-        sums->covered_until = slices->end_ts[row];
-        sums->visit = worker->visits;
+        sums->covered_until = TKL_MAX(sums->covered_until, slices->end_ts[row]);
         track->busy_ns += slices->self_dur[row];
     }
 }
@@ -56,37 +63,37 @@ static void add_inherited(const struct job *job, struct worker *worker,
 // Inlined once for each pair of flags, which keeps them out of the loop.
 static TKL_INLINE bool add_new(const struct job *job, struct worker *worker,
                                const struct tkl_zone_visit *visit, struct tkl_track_time *track,
-                               bool cut, bool percentiles)
+                               bool cut, bool distribution)
 {
     const struct tkl_slices slices = *visit->slices;
-    const struct tkl_filter filter = *job->filter;
-    const tkl_name_id *plain = job->plain;
-    const struct worker own = *worker;
+    const int64_t from_ts = job->filter->from_ts, to_ts = job->filter->to_ts;
+    const uint32_t *slots = worker->slots.items;
+    struct tkl_sums *table = worker->table.sums;
     int64_t busy_ns = 0, outside = 0;
     for (size_t row = visit->first_new; row < slices.count; row++) {
         int64_t ts = slices.ts[row], end_ts = slices.end_ts[row], self_dur = slices.self_dur[row];
-        tkl_name_id name = plain[slices.name[row]];
-        if (cut && !tkl_filter_has_time(&filter, ts, end_ts)) {
+        struct tkl_sums *sums = &table[slots[row]];
+        TKL_PREFETCH(&table[slots[row + PREFETCH_ROWS]]);
+        if (cut && !slots[row]) {
             outside++;
             continue;
         }
         if (TKL_UNLIKELY(self_dur < 0)) {
-            own.rare[name].unfinished++;
+            worker->table.names.items[slots[row]].unfinished++;
             continue;
         }
-        struct sums *sums = &own.sums[name];
-        int64_t dur = end_ts - ts;
-        int64_t within = cut ? TKL_MIN(end_ts, filter.to_ts) - TKL_MAX(ts, filter.from_ts) : dur;
-        int64_t nested = -(int64_t)((sums->visit == own.visits) & (ts < sums->covered_until));
-        sums->covered_until = (sums->covered_until & nested) | (end_ts & ~nested);
-        sums->visit = own.visits;
-        sums->total_ns += within & ~nested;
+        // Zones come in order of begin, so one is inside another of its name just when it begins
+        // before all of those have ended.
+        int64_t dur = end_ts - ts, covered_until = sums->covered_until;
+        int64_t within = cut ? TKL_MIN(end_ts, to_ts) - TKL_MAX(ts, from_ts) : dur;
+        sums->total_ns += within & -(int64_t)(ts >= covered_until);
+        sums->covered_until = TKL_MAX(covered_until, end_ts);
         sums->self_ns += self_dur;
-        sums->sum_ns += dur;
         sums->max_ns = TKL_MAX(sums->max_ns, dur);
         busy_ns += self_dur;
-        if (percentiles) {
-            own.rare[name].below_min = TKL_MAX(own.rare[name].below_min, INT64_MAX - dur);
+        if (distribution) {
+            sums->sum_ns += dur;
+            sums->min_ns = TKL_MIN(sums->min_ns, dur);
             if (!tkl_durations_add(&sums->durations, (size_t)sums->count, dur))
                 return false;
         }
@@ -97,21 +104,29 @@ static TKL_INLINE bool add_new(const struct job *job, struct worker *worker,
     return true;
 }
 
+// The next block may be of another track.
+static void forget_coverage(struct worker *worker, size_t row_count)
+{
+    struct tkl_sums *table = worker->table.sums;
+    size_t slot_count = worker->table.names.count;
+    for (size_t slot = 1; slot_count <= row_count && slot < slot_count; slot++)
+        table[slot].covered_until = INT64_MIN;
+    for (size_t row = 1; slot_count > row_count && row < row_count; row++)
+        table[worker->slots.items[row]].covered_until = INT64_MIN;
+}
+
 static bool visit_block(void *context, const struct tkl_zone_visit *visit, struct tkl_error *err)
 {
     struct job *job = context;
     struct worker *worker = &job->workers[visit->worker];
-    if (!worker->visits++) {
-        worker->sums = calloc(job->name_count, sizeof *worker->sums);
-        worker->rare = calloc(job->name_count, sizeof *worker->rare);
-    }
-    if (!worker->sums || !worker->rare)
+    if (!find_slots(job, worker, visit))
         return tkl_fail_memory(err);
     struct tkl_track_time time = {0};
-    add_inherited(job, worker, visit, &time);
-    bool ok = visit->cut         ? add_new(job, worker, visit, &time, true, job->percentiles)
-              : job->percentiles ? add_new(job, worker, visit, &time, false, true)
-                                 : add_new(job, worker, visit, &time, false, false);
+    add_inherited(worker, visit, &time);
+    bool ok = visit->cut          ? add_new(job, worker, visit, &time, true, job->distribution)
+              : job->distribution ? add_new(job, worker, visit, &time, false, true)
+                                  : add_new(job, worker, visit, &time, false, false);
+    forget_coverage(worker, visit->slices->count);
     tkl_mutex_lock(&job->mutex);
     struct tkl_track_time *track = &job->profile->tracks.items[visit->stream - job->streams];
     track->busy_ns += time.busy_ns;
@@ -120,25 +135,31 @@ static bool visit_block(void *context, const struct tkl_zone_visit *visit, struc
     return ok || tkl_fail_memory(err);
 }
 
+// 0 if that worker has not met the name.
+static uint32_t slot_in(const struct job *job, unsigned worker, tkl_name_id name)
+{
+    const uint32_t *slot_of = job->workers[worker].table.slot_of;
+    return slot_of ? slot_of[name] : 0;
+}
+
 static struct tkl_profile_row merge_workers(const struct job *job, tkl_name_id name)
 {
-    struct tkl_profile_row row = {name};
-    int64_t sum_ns = 0, below_min = 0;
-    for (const struct worker *worker = job->workers; worker < job->workers + tkl_worker_count();
-         worker++) {
-        if (!worker->sums)
+    struct tkl_profile_row row = {name, .min_ns = INT64_MAX};
+    int64_t sum_ns = 0;
+    for (unsigned worker = 0, workers = tkl_worker_count(); worker < workers; worker++) {
+        uint32_t slot = slot_in(job, worker, name);
+        if (!slot)
             continue;
-        const struct sums *sums = &worker->sums[name];
+        const struct tkl_sums *sums = &job->workers[worker].table.sums[slot];
         row.count += sums->count;
-        row.unfinished += worker->rare[name].unfinished;
+        row.unfinished += job->workers[worker].table.names.items[slot].unfinished;
         row.self_ns += sums->self_ns;
         row.total_ns += sums->total_ns;
         row.max_ns = TKL_MAX(row.max_ns, sums->max_ns);
-        below_min = TKL_MAX(below_min, worker->rare[name].below_min);
+        row.min_ns = TKL_MIN(row.min_ns, sums->min_ns);
         sum_ns += sums->sum_ns;
     }
     row.mean_ns = row.count ? sum_ns / row.count : 0;
-    row.min_ns = below_min ? INT64_MAX - below_min : 0;
     return row;
 }
 
@@ -160,10 +181,10 @@ static bool add_percentiles(const struct job *job)
         if (!row->count)
             continue;
         for (unsigned worker = 0; worker < tkl_worker_count(); worker++) {
-            const struct sums *sums = job->workers[worker].sums;
-            if (sums)
-                tkl_duration_tally_add(tally, sums[row->name].durations,
-                                       (size_t)sums[row->name].count);
+            uint32_t slot = slot_in(job, worker, row->name);
+            const struct tkl_sums *sums = job->workers[worker].table.sums;
+            if (slot)
+                tkl_duration_tally_add(tally, sums[slot].durations, (size_t)sums[slot].count);
         }
         row->p50_ns = percentile(tally, row, 50);
         row->p90_ns = percentile(tally, row, 90);
@@ -181,28 +202,44 @@ static int64_t measure(const struct tkl_profile_row *row, enum tkl_profile_order
     return measures[order];
 }
 
-static bool collect_rows(struct job *job, struct tkl_trace *trace,
-                         const struct tkl_profile_options *options)
+// Ranks the names that this worker met and no earlier one did.
+static bool rank_names(const struct job *job, unsigned worker, enum tkl_profile_order order,
+                       struct tkl_ranking *ranking)
 {
+    const struct tkl_name_sums *table = &job->workers[worker].table;
     struct tkl_profile *profile = job->profile;
-    struct tkl_ranking ranking = {.limit = options->limit};
-    bool ok = true;
-    for (tkl_name_id name = 0; ok && name < job->name_count; name++) {
-        struct tkl_profile_row row = merge_workers(job, name);
+    for (size_t slot = 1; slot < table->names.count; slot++) {
+        tkl_name_id name = table->names.items[slot].name;
+        unsigned first = 0;
+        while (!slot_in(job, first, name))
+            first++;
+        struct tkl_profile_row row =
+            first == worker ? merge_workers(job, name) : (struct tkl_profile_row){0};
         if (!row.count && !row.unfinished)
             continue;
         profile->name_count++;
         profile->zone_count += row.count + row.unfinished;
         profile->unfinished += row.unfinished;
         profile->self_ns += row.self_ns;
-        ok = tkl_ranking_add(&ranking, measure(&row, options->order),
-                             tkl_name_text(tkl_trace_name(trace, name)), name);
+        if (!tkl_ranking_add(ranking, measure(&row, order),
+                             tkl_name_text(tkl_trace_name(table->trace, name)), name))
+            return false;
     }
+    return true;
+}
+
+static bool collect_rows(const struct job *job, const struct tkl_profile_options *options)
+{
+    struct tkl_ranking ranking = {.limit = options->limit};
+    bool ok = true;
+    for (unsigned worker = 0; ok && worker < tkl_worker_count(); worker++)
+        ok = rank_names(job, worker, options->order, &ranking);
     tkl_ranking_finish(&ranking);
     for (size_t i = 0; ok && i < ranking.count; i++)
-        ok = tkl_array_push(&profile->rows, merge_workers(job, (tkl_name_id)ranking.items[i].id));
+        ok = tkl_array_push(&job->profile->rows,
+                            merge_workers(job, (tkl_name_id)ranking.items[i].id));
     free(ranking.items);
-    return ok && (!options->percentiles || add_percentiles(job));
+    return ok && (!job->distribution || add_percentiles(job));
 }
 
 bool tkl_profile_zones(struct tkl_profile *profile, struct tkl_trace *trace,
@@ -211,25 +248,19 @@ bool tkl_profile_zones(struct tkl_profile *profile, struct tkl_trace *trace,
 {
     *profile = (struct tkl_profile){0};
     size_t track_count;
-    tkl_name_id *plain = tkl_plain_names(trace);
-    struct job job = {profile,
-                      filter,
-                      tkl_trace_streams(trace, TKL_KIND_ZONES, &track_count),
-                      plain,
-                      tkl_trace_name_count(trace),
+    struct job job = {profile, filter, tkl_trace_streams(trace, TKL_KIND_ZONES, &track_count),
                       options->percentiles};
-    bool ok = (plain && tkl_array_extend(&profile->tracks, track_count)) || tkl_fail_memory(err);
+    for (size_t i = 0; i < TKL_MAX_WORKERS; i++)
+        job.workers[i].table.trace = trace;
+    bool ok = tkl_array_extend(&profile->tracks, track_count) || tkl_fail_memory(err);
     for (size_t i = 0; ok && i < track_count; i++)
         profile->tracks.items[i].track_id = job.streams[i].owner;
     ok = ok && tkl_scan_zones(trace, filter, visit_block, &job, err) &&
-         (collect_rows(&job, trace, options) || tkl_fail_memory(err));
-    for (struct worker *worker = job.workers; worker < job.workers + TKL_MAX_WORKERS; worker++) {
-        for (size_t name = 0; job.percentiles && worker->sums && name < job.name_count; name++)
-            free(worker->sums[name].durations.storage);
-        free(worker->sums);
-        free(worker->rare);
+         (collect_rows(&job, options) || tkl_fail_memory(err));
+    for (size_t i = 0; i < TKL_MAX_WORKERS; i++) {
+        tkl_name_sums_deinit(&job.workers[i].table);
+        free(job.workers[i].slots.items);
     }
-    free(plain);
     return ok;
 }
 

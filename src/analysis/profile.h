@@ -33,7 +33,7 @@ enum tkl_profile_order {
 struct tkl_profile_options {
     enum tkl_profile_order order;
     size_t limit;     // on the rows; 0 for none
-    bool percentiles; // and `min_ns`
+    bool percentiles; // and `mean_ns` and `min_ns`
 };
 
 struct tkl_profile {

@@ -89,12 +89,3 @@ bool tkl_scan_whole_zones(struct tkl_trace *trace, const struct tkl_filter *filt
 {
     return run_scan((struct scan){trace, filter, visitor, context, .whole = true}, err);
 }
-
-tkl_name_id *tkl_plain_names(struct tkl_trace *trace)
-{
-    size_t count = tkl_trace_name_count(trace);
-    tkl_name_id *plain = malloc(count * sizeof *plain);
-    for (size_t id = 0; plain && id < count; id++)
-        plain[id] = tkl_trace_name(trace, (int64_t)id)->plain;
-    return plain;
-}

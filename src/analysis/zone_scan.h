@@ -22,6 +22,3 @@ bool tkl_scan_zones(struct tkl_trace *trace, const struct tkl_filter *filter,
 // The same, but a new row's `self_dur` is that of its whole zone.
 bool tkl_scan_whole_zones(struct tkl_trace *trace, const struct tkl_filter *filter,
                           tkl_zone_visitor *visitor, void *context, struct tkl_error *err);
-
-// For each name, its plain name; or NULL. The caller frees it.
-tkl_name_id *tkl_plain_names(struct tkl_trace *trace);

@@ -6,6 +6,7 @@
 
 #define TKL_LIKELY(x) __builtin_expect(!!(x), 1)
 #define TKL_UNLIKELY(x) __builtin_expect(!!(x), 0)
+#define TKL_PREFETCH(address) __builtin_prefetch(address)
 #define TKL_COLD __attribute__((cold, noinline))
 #define TKL_INLINE inline __attribute__((always_inline))
 #define TKL_PRINTF(text, first) __attribute__((format(printf, text, first)))

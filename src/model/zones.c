@@ -36,6 +36,7 @@ struct tkl_zone_writer {
     int64_t unmatched, adjusted, dropped; // since the last seal
 };
 
+#define EVENTS_AT_ONCE 256 // bounds the work that an event needing care throws away
 #define EVENT_BYTES (2 * sizeof(uint64_t))
 
 static void store_block(struct tkl_zone_writer *zones)
@@ -177,38 +178,62 @@ static bool make_room(struct tkl_zone_writer *zones)
     return true;
 }
 
+// Whether any of the times goes back.
+TKL_VECTORIZED static bool write_steps(uint64_t *restrict events, const int64_t *restrict times,
+                                       const tkl_name_id *restrict names, size_t count)
+{
+    uint64_t backwards = 0;
+    for (size_t i = 1; i < count; i++) {
+        events[i] = 2 * (uint64_t)(times[i] - times[i - 1]) + (names[i] != TKL_ZONE_END);
+        backwards |= times[i] < times[i - 1];
+    }
+    return backwards;
+}
+
+// Returns how many of the events are in order and in range.
+static size_t write_events(uint64_t *events, const int64_t *times, const tkl_name_id *names,
+                           size_t count, int64_t last, int64_t max_time)
+{
+    events[0] = 2 * (uint64_t)(times[0] - last) + (names[0] != TKL_ZONE_END);
+    bool backwards = count > 1 && write_steps(events, times, names, count);
+    if (TKL_LIKELY(!backwards && times[0] >= last && times[count - 1] <= max_time))
+        return count;
+    size_t sound = 0;
+    while (sound < count && times[sound] >= last && times[sound] <= max_time)
+        last = times[sound++];
+    return sound;
+}
+
 // Takes events until one needs more care than this gives, and returns how many. Whether an event
 // is a begin is close to a coin toss, so nothing branches on it: every event is written as both.
 static size_t append_plain(struct tkl_zone_writer *zones, const int64_t *restrict times,
                            const tkl_name_id *restrict names, size_t count)
 {
-    count = TKL_MIN(count, zones->capacity - zones->event_count);
+    count = TKL_MIN(TKL_MIN(count, EVENTS_AT_ONCE), zones->capacity - zones->event_count);
     if (!count || zones->dropped_depth || zones->begin_at.capacity < zones->depth + 2)
         return 0;
-    uint64_t *restrict events = zones->events + zones->event_count, *restrict begun = zones->names;
+    uint64_t *restrict events = zones->events + zones->event_count;
+    count = write_events(events, times, names, count, zones->last_time, zones->max_time);
+    uint64_t *restrict begun = zones->names;
     uint32_t *restrict begin_at = zones->begin_at.items + zones->floor + 1;
     size_t max_height = TKL_MIN(zones->begin_at.capacity - 2, TKL_MAX_DEPTH) - zones->floor;
     size_t height = zones->depth - zones->floor, begins = zones->begin_count, i = 0;
-    int64_t last = zones->last_time, self = zones->floor_self, max_time = zones->max_time;
+    uint64_t self = 0;
     for (; i < count; i++) {
-        size_t is_begin = names[i] != TKL_ZONE_END;
-        size_t next_height = height + 2 * is_begin - 1;
-        int64_t step = times[i] - last;
-        if (TKL_UNLIKELY(next_height > max_height || times[i] < last || times[i] > max_time))
+        size_t is_begin = events[i] & 1, next_height = height + 2 * is_begin - 1;
+        if (TKL_UNLIKELY(next_height > max_height))
             break;
-        events[i] = 2 * (uint64_t)step + is_begin;
         begun[begins] = names[i];
         begin_at[height] = (uint32_t)begins;
-        self += step & -(int64_t)(height == 0);
+        self += (events[i] >> 1) & -(uint64_t)(height == 0);
         begins += is_begin;
         height = next_height;
-        last = times[i];
     }
     zones->event_count += i;
     zones->begin_count = begins;
     zones->depth = zones->floor + height;
-    zones->last_time = last;
-    zones->floor_self = self;
+    zones->last_time = i ? times[i - 1] : zones->last_time;
+    zones->floor_self += (int64_t)self;
     return i;
 }
 
@@ -265,10 +290,12 @@ static void append_carefully(struct tkl_zone_writer *zones, int64_t time, tkl_na
 void tkl_zones_append(struct tkl_zone_writer *zones, const int64_t *times, const tkl_name_id *names,
                       size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        i += append_plain(zones, times + i, names + i, count - i);
-        if (i < count)
+    for (size_t i = 0, taken; i < count; i += taken) {
+        taken = append_plain(zones, times + i, names + i, count - i);
+        if (!taken) {
             append_carefully(zones, times[i], names[i], false);
+            taken = 1;
+        }
     }
 }
 
