@@ -30,10 +30,15 @@ static TKL_INLINE void put_digits(struct tkl_buffer *out, uint64_t value, size_t
         *room = (uint8_t)('0' + value % 10);
 }
 
-void tkl_decimal_put_uint(struct tkl_buffer *out, uint64_t value)
+size_t tkl_decimal_digits(uint64_t value)
 {
     size_t count = (tkl_highest_bit(value | 1) + 1) * 1233 >> 12; // 1233 / 4096 is log10(2)
-    put_digits(out, value, count + ((value | 1) >= powers[count]));
+    return count + ((value | 1) >= powers[count]);
+}
+
+void tkl_decimal_put_uint(struct tkl_buffer *out, uint64_t value)
+{
+    put_digits(out, value, tkl_decimal_digits(value));
 }
 
 // Returns what is left to write.

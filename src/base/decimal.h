@@ -3,6 +3,8 @@
 
 #include "base/buffer.h"
 
+size_t tkl_decimal_digits(uint64_t value);
+
 void tkl_decimal_put_uint(struct tkl_buffer *out, uint64_t value);
 void tkl_decimal_put_int(struct tkl_buffer *out, int64_t value);
 // `value` over ten to the power of `decimals`, which is from 1 to 19, with that many decimals.

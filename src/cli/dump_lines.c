@@ -33,26 +33,41 @@ void tkl_dump_lines_header(struct tkl_dump_lines *lines)
         PUT(&lines->out, "offset,size,ts,thread,cpu,name,scope,fields\n");
 }
 
-// Moves what was written since `start` to the right of a column, and ends that with a space.
-static TKL_INLINE void align(struct tkl_buffer *out, size_t start, size_t width)
+// Right-aligns a number in a column, and ends that with a space.
+static TKL_INLINE void put_aligned(struct tkl_buffer *out, int64_t value, bool present,
+                                   unsigned decimals, size_t width)
 {
-    size_t size = out->size - start;
-    if (size < width && tkl_buffer_reserve(out, 2 * width)) {
-        uint8_t *cell = out->data + start, text[SECONDS_WIDTH];
-        memcpy(text, cell, width); // whole columns, since a fixed size takes no call
-        memset(cell, ' ', width);
-        memcpy(cell + width - size, text, width);
-        out->size = start + width;
+    size_t size = 0;
+    if (present) {
+        size = tkl_decimal_digits(value < 0 ? -(uint64_t)value : (uint64_t)value);
+        size = (value < 0) + (decimals ? TKL_MAX(size, decimals + 1) + 1 : size);
     }
+    uint8_t *room = tkl_buffer_reserve(out, width);
+    if (room && size < width) {
+        memset(room, ' ', width); // more than is kept, since a fixed size takes no call
+        out->size += width - size;
+    }
+    if (present && decimals)
+        tkl_decimal_put_fixed(out, value, decimals);
+    else if (present)
+        tkl_decimal_put_int(out, value);
     tkl_buffer_put_u8(out, ' ');
 }
 
-static TKL_INLINE void put_aligned(struct tkl_buffer *out, int64_t value, size_t width)
+// Most keys are words that need no escapes, nor quotes in `table`. False if this is none.
+static TKL_INLINE bool put_word(struct tkl_buffer *out, struct tkl_str key, bool quoted)
 {
-    size_t start = out->size;
-    if (value != TKL_NONE)
-        tkl_decimal_put_int(out, value);
-    align(out, start, width);
+    uint8_t *room = key.size ? tkl_buffer_reserve(out, key.size + 2) : NULL;
+    if (!room)
+        return false;
+    room[0] = room[key.size + 1] = '"';
+    for (size_t i = 0; i < key.size; i++) {
+        uint8_t byte = room[quoted + i] = (uint8_t)key.data[i];
+        if (byte <= '"' || byte >= '{' || byte == '=' || byte == '\\')
+            return false;
+    }
+    out->size += key.size + (quoted ? 2 : 0);
+    return true;
 }
 
 static const struct tkl_str scope_words[] = {[TKL_RECORD_PLAIN] = {"", 0},
@@ -61,13 +76,10 @@ static const struct tkl_str scope_words[] = {[TKL_RECORD_PLAIN] = {"", 0},
 
 static void begin_text(struct tkl_buffer *out, const struct tkl_record *record, struct tkl_str name)
 {
-    put_aligned(out, record->offset, OFFSET_WIDTH);
-    size_t start = out->size;
-    if (record->has_ts)
-        tkl_decimal_put_fixed(out, record->ts, 9);
-    align(out, start, SECONDS_WIDTH);
-    put_aligned(out, record->thread, THREAD_WIDTH);
-    put_aligned(out, record->cpu, CPU_WIDTH);
+    put_aligned(out, record->offset, record->offset != TKL_NONE, 0, OFFSET_WIDTH);
+    put_aligned(out, record->ts, record->has_ts, 9, SECONDS_WIDTH);
+    put_aligned(out, record->thread, record->thread != TKL_NONE, 0, THREAD_WIDTH);
+    put_aligned(out, record->cpu, record->cpu != TKL_NONE, 0, CPU_WIDTH);
     tkl_buffer_put_u8(out, ' ');
     tkl_buffer_put_str(out, name);
     if (record->scope) {
@@ -97,7 +109,7 @@ static void begin_json(struct tkl_buffer *out, const struct tkl_record *record, 
     tkl_buffer_put_str(out, name);
     PUT(out, ",\"scope\":");
     if (record->scope)
-        tkl_escape_json(out, scope_words[record->scope]);
+        put_word(out, scope_words[record->scope], true);
     else
         PUT(out, "null");
     PUT(out, ",\"fields\":");
@@ -155,17 +167,6 @@ void tkl_dump_lines_begin(struct tkl_dump_lines *lines, const struct tkl_record 
     tkl_buffer_put_u8(out, '{');
 }
 
-// Whether `table` can show a key without quotes.
-static bool is_word(struct tkl_str key)
-{
-    for (size_t i = 0; i < key.size; i++) {
-        uint8_t byte = (uint8_t)key.data[i];
-        if (byte <= '"' || byte >= '{' || byte == '=')
-            return false;
-    }
-    return key.size > 0;
-}
-
 static void put_key(struct tkl_dump_lines *lines, struct tkl_str key)
 {
     bool is_text = lines->format == TKL_FORMAT_TABLE;
@@ -174,9 +175,7 @@ static void put_key(struct tkl_dump_lines *lines, struct tkl_str key)
     lines->follows_field = true;
     if (lines->closers.size && lines->closers.data[lines->closers.size - 1] == ']')
         return;
-    if (is_text && is_word(key))
-        tkl_buffer_put_str(&lines->out, key);
-    else
+    if (!put_word(&lines->out, key, !is_text))
         tkl_escape_json(&lines->out, key);
     tkl_buffer_put_u8(&lines->out, is_text ? '=' : ':');
 }

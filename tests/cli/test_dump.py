@@ -96,9 +96,10 @@ class Dump(Case):
     def check_totals(self, trace):
         """The records, their sizes and `event_type` agree. Returns the counts."""
         counts, sizes = Counter(), Counter()
-        for record in self.records(trace):
-            counts[record["name"]] += record["scope"] != "leave"
-            sizes[record["name"]] += record["size"]
+        for line in self.tickline("dump", trace, "--format", "tsv").out.split("\n")[1:-1]:
+            _, size, _, _, _, name, scope, _ = line.split("\t")
+            counts[name] += scope != "leave"
+            sizes[name] += int(size)
         self.assertEqual(counts, dict(self.sql(trace, "select name, count from event_type")))
         self.assertEqual([(row["name"], row["count"], row["bytes"])
                           for row in self.json("dump", "--sizes", trace)],
@@ -132,7 +133,6 @@ class Dump(Case):
         self.assertIn('no record\'s name matches "cpu.load"', done.err)
 
     def test_it_stops_reading_when_no_more_is_wanted(self):
-        """The input never ends, so reading on would hang."""
         head, trace = (trace_of(b"N", {b"x": "d"}, [(1,)] * count) for count in (0, 10000))
         for args, restore, status in ((["--limit", "1"], True, 0), ([], True, -signal.SIGPIPE),
                                       ([], False, 1)):
