@@ -194,7 +194,10 @@ class Dump(Case):
 
     @needs_corpus
     def test_zones_that_span_blocks(self):
-        self.check_zones(CORPUS / "utrace/real-ue58-editor-game.utrace")
+        self.check_zones(CORPUS / "utrace/ue56-game.utrace")
+        records = self.records("t.tkl", "--name", "zone")
+        self.assertGreater(len({(record["fields"]["id"], record["offset"]) for record in records}),
+                           len({record["fields"]["id"] for record in records}))
 
     @needs_corpus
     def test_the_corpus_counts(self):
