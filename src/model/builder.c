@@ -48,6 +48,8 @@ void tkl_builder_destroy(struct tkl_builder *builder)
     tkl_sorter_deinit(&builder->async_spans);
     tkl_buffer_deinit(&builder->async_head);
     tkl_map_deinit(&builder->system_ids);
+    free(builder->tid_cache);
+    free(builder->awaited.items);
     if (builder->file)
         tkl_file_writer_deinit(builder->file);
     free(builder->file);

@@ -12,6 +12,8 @@ static int64_t find(const struct tkl_builder *builder, int64_t pid, int64_t tid)
 
 static int64_t assign(struct tkl_builder *builder, int64_t pid, int64_t tid, int64_t id)
 {
+    if (pid == TKL_NONE && builder->tid_cache)
+        builder->tid_cache->slots[(uint64_t)tid % TKL_CACHED_TIDS] = (struct tkl_cached_tid){0};
     tkl_builder_allocated(
         builder, tkl_map_set(&builder->system_ids, (uint64_t)pid, (uint64_t)tid, (uint64_t)id + 1));
     return id;
@@ -34,6 +36,11 @@ int64_t tkl_identify_process(struct tkl_builder *builder, int64_t pid)
     int64_t upid = find(builder, pid, TKL_NONE);
     return upid != TKL_NONE ? upid
                             : assign(builder, pid, TKL_NONE, tkl_builder_add_process(builder, pid));
+}
+
+int64_t tkl_find_process(const struct tkl_builder *builder, int64_t pid)
+{
+    return find(builder, pid, TKL_NONE);
 }
 
 static int64_t idle_thread(struct tkl_builder *builder)
@@ -68,19 +75,35 @@ int64_t tkl_identify_thread(struct tkl_builder *builder, int64_t pid, int64_t ti
     return assign(builder, pid, tid, utid);
 }
 
+static bool is_awaited(const struct tkl_builder *builder, int64_t utid)
+{
+    return (uint64_t)utid < builder->awaited.count && builder->awaited.items[utid];
+}
+
+static int64_t meet(struct tkl_builder *builder, int64_t utid)
+{
+    if (is_awaited(builder, utid))
+        builder->awaited.items[utid] = false;
+    return utid;
+}
+
 int64_t tkl_thread_started(struct tkl_builder *builder, int64_t ts, int64_t pid, int64_t tid)
 {
     if (tid == TKL_NONE || tid == 0)
         return tkl_identify_thread(builder, TKL_NONE, tid);
-    assign(builder, TKL_NONE, tid, TKL_NONE);
-    assign(builder, pid, tid, TKL_NONE);
-    if (pid == tid) {
-        assign(builder, pid, TKL_NONE, TKL_NONE);
-        tkl_builder_process(builder, tkl_identify_process(builder, pid))->start_ts = ts;
+    if (!is_awaited(builder, find(builder, TKL_NONE, tid)))
+        assign(builder, TKL_NONE, tid, TKL_NONE);
+    if (!is_awaited(builder, find(builder, pid, tid))) {
+        assign(builder, pid, tid, TKL_NONE);
+        if (pid == tid)
+            assign(builder, pid, TKL_NONE, TKL_NONE);
     }
-    int64_t utid = tkl_identify_thread(builder, pid, tid);
-    tkl_builder_thread(builder, utid)->start_ts = ts;
-    return utid;
+    int64_t utid = meet(builder, tkl_identify_thread(builder, pid, tid));
+    struct tkl_thread *thread = tkl_builder_thread(builder, utid);
+    thread->start_ts = ts;
+    if (pid == tid)
+        tkl_builder_process(builder, thread->upid)->start_ts = ts;
+    return assign(builder, TKL_NONE, tid, utid);
 }
 
 void tkl_thread_ended(struct tkl_builder *builder, int64_t ts, int64_t utid)
@@ -96,4 +119,36 @@ void tkl_thread_ended(struct tkl_builder *builder, int64_t ts, int64_t utid)
         process->end_ts = ts;
         release(builder, process->pid, TKL_NONE, thread.upid);
     }
+}
+
+void tkl_identity_rewind(struct tkl_builder *builder)
+{
+    size_t count = tkl_builder_row_count(builder, TKL_KIND_THREAD);
+    if (!tkl_builder_allocated(builder, tkl_array_extend(&builder->awaited, count)))
+        return;
+    for (int64_t utid = (int64_t)count - 1; utid > TKL_IDLE; utid--) {
+        int64_t tid = tkl_builder_thread(builder, utid)->tid;
+        builder->awaited.items[utid] = true;
+        if (tid > 0)
+            assign(builder, TKL_NONE, tid, utid);
+    }
+}
+
+struct tkl_tid_cache *tkl_builder_tid_cache(struct tkl_builder *builder)
+{
+    if (!builder->tid_cache)
+        builder->tid_cache = calloc(1, sizeof *builder->tid_cache);
+    if (builder->tid_cache)
+        builder->tid_cache->builder = builder;
+    tkl_builder_allocated(builder, builder->tid_cache != NULL);
+    return builder->tid_cache;
+}
+
+int64_t tkl_tid_cache_fill(struct tkl_tid_cache *cache, int64_t tid)
+{
+    int64_t utid = meet(cache->builder, tkl_identify_thread(cache->builder, TKL_NONE, tid));
+    if ((uint64_t)tid < UINT32_MAX)
+        cache->slots[tid % TKL_CACHED_TIDS] =
+            (struct tkl_cached_tid){(uint32_t)tid + 1, (uint32_t)(utid + 1)};
+    return utid;
 }

@@ -6,6 +6,8 @@
 
 // The process that has this pid now, made on first use. Pid 0 is TKL_IDLE.
 int64_t tkl_identify_process(struct tkl_builder *builder, int64_t pid);
+// The same, but TKL_NONE if there is none.
+int64_t tkl_find_process(const struct tkl_builder *builder, int64_t pid);
 
 // The thread that has this tid now, made on first use. `pid` is TKL_NONE where the source does not
 // say. A thread with no process yet joins this one; a thread of another process is another thread,
@@ -16,3 +18,29 @@ int64_t tkl_identify_thread(struct tkl_builder *builder, int64_t pid, int64_t ti
 int64_t tkl_thread_started(struct tkl_builder *builder, int64_t ts, int64_t pid, int64_t tid);
 // Frees the tid, and the pid too if it was the main thread.
 void tkl_thread_ended(struct tkl_builder *builder, int64_t ts, int64_t utid);
+
+// For a source that lists its threads first and then replays their lives. Each tid goes back to
+// the first thread that had it, and tkl_thread_started takes up a listed thread instead of making
+// another, unless tkl_identify_tid has met that thread since.
+void tkl_identity_rewind(struct tkl_builder *builder);
+
+// The latest answers of tkl_identify_tid, which the functions above keep true.
+#define TKL_CACHED_TIDS 8192
+struct tkl_tid_cache {
+    struct tkl_builder *builder;
+    struct tkl_cached_tid {
+        uint32_t tid, utid; // each plus 1, so that an empty slot says TKL_NONE is TKL_NONE
+    } slots[TKL_CACHED_TIDS];
+};
+
+// The builder's own, made on first use; or NULL.
+struct tkl_tid_cache *tkl_builder_tid_cache(struct tkl_builder *builder);
+int64_t tkl_tid_cache_fill(struct tkl_tid_cache *cache, int64_t tid);
+
+// tkl_identify_thread with no pid, for a caller that asks millions of times.
+static inline int64_t tkl_identify_tid(struct tkl_tid_cache *cache, int64_t tid)
+{
+    struct tkl_cached_tid slot = cache->slots[(uint64_t)tid % TKL_CACHED_TIDS];
+    return TKL_LIKELY(slot.tid == tid + 1) ? (int64_t)slot.utid - 1
+                                           : tkl_tid_cache_fill(cache, tid);
+}

@@ -76,23 +76,33 @@ bool tkl_rows_sort(struct tkl_rows *rows)
     return ok;
 }
 
+// A column's cells are `step` apart.
+static const int64_t *column_of(const struct tkl_rows *rows, size_t column, size_t *step)
+{
+    *step = rows->by_column ? 1 : rows->width;
+    return rows->cells.items + column * (rows->by_column ? rows->count : 1);
+}
+
 // `endless` stands for the end of a span that has none.
 static struct tkl_bounds key_range(const struct tkl_rows *rows, enum tkl_kind kind, int64_t endless)
 {
     enum tkl_shape shape = tkl_schema_of(kind)->shape;
     struct tkl_bounds range = {INT64_MAX, INT64_MIN};
-    for (size_t i = 0; i < rows->count && (shape >= TKL_SHAPE_KEYED || kind == TKL_KIND_BLOCK);
-         i++) {
-        const int64_t *row = tkl_rows_at(rows, i);
-        int64_t low = row[0], high = row[0];
-        if (kind == TKL_KIND_BLOCK) {
-            const struct tkl_block *block = tkl_rows_at(rows, i);
-            low = block->min_key;
-            high = block->max_key;
-        } else if (shape == TKL_SHAPE_SPANS) {
-            high = row[1] < 0 ? TKL_MAX(low, endless) : tkl_add_clamped(low, row[1]);
-        }
-        range.start_ts = TKL_MIN(range.start_ts, low);
+    for (size_t i = 0; kind == TKL_KIND_BLOCK && i < rows->count; i++) {
+        const struct tkl_block *block = tkl_rows_at(rows, i);
+        range.start_ts = TKL_MIN(range.start_ts, block->min_key);
+        range.end_ts = TKL_MAX(range.end_ts, block->max_key);
+    }
+    if (shape < TKL_SHAPE_KEYED || !rows->count)
+        return range;
+    size_t step;
+    const int64_t *keys = column_of(rows, 0, &step);
+    const int64_t *durs = shape == TKL_SHAPE_SPANS ? column_of(rows, 1, &step) : NULL;
+    for (size_t i = 0; i < rows->count * step; i += step) {
+        int64_t high = keys[i];
+        if (durs)
+            high = durs[i] < 0 ? TKL_MAX(high, endless) : tkl_add_clamped(high, durs[i]);
+        range.start_ts = TKL_MIN(range.start_ts, keys[i]);
         range.end_ts = TKL_MAX(range.end_ts, high);
     }
     return range;
@@ -113,28 +123,32 @@ struct tkl_bounds tkl_rows_bounds(const struct tkl_rows *rows, enum tkl_kind kin
     return key_range(rows, kind, INT64_MIN);
 }
 
-static void encode_column(struct tkl_payload *out, const int64_t *cells, size_t width, size_t count,
-                          uint64_t *values)
+TKL_VECTORIZED static void encode_column(struct tkl_payload *out, const int64_t *restrict cells,
+                                         size_t count, uint64_t *restrict values)
 {
-    int64_t least = INT64_MAX;
-    for (size_t i = 0; i < count; i++)
-        least = TKL_MIN(least, cells[i * width]);
+    int64_t least = INT64_MAX, most = INT64_MIN;
+    for (size_t i = 0; i < count; i++) {
+        least = TKL_MIN(least, cells[i]);
+        most = TKL_MAX(most, cells[i]);
+    }
     // A sample is enough to tell which form has fewer bits.
     size_t plain_bits = 0, step_bits = 0;
-    for (size_t i = 1; i < count; i += 1 + count / 128) {
-        plain_bits += tkl_highest_bit((uint64_t)(cells[i * width] - least) | 1);
-        step_bits += tkl_highest_bit(tkl_zigzag(cells[i * width] - cells[(i - 1) * width]) | 1);
+    for (size_t i = 1; i < count && least < most; i += 1 + count / 32) {
+        plain_bits += tkl_highest_bit((uint64_t)(cells[i] - least) | 1);
+        step_bits += tkl_highest_bit(tkl_zigzag(cells[i] - cells[i - 1]) | 1);
     }
     enum transform transform = step_bits < plain_bits ? STEPS : ABOVE_LEAST;
-    int64_t base = transform == STEPS ? cells[0] : least;
     tkl_buffer_put_u8(&out->bytes, (uint8_t)transform);
-    tkl_buffer_put_varint(&out->bytes, tkl_zigzag(base));
-    if (transform == STEPS) {
-        for (size_t i = 0; i < count; base = cells[i++ * width])
-            values[i] = tkl_zigzag(cells[i * width] - base);
+    tkl_buffer_put_varint(&out->bytes, tkl_zigzag(transform == STEPS ? cells[0] : least));
+    if (least == most) {
+        count = 0; // zeroes take no planes, however many
+    } else if (transform == STEPS) {
+        values[0] = 0;
+        for (size_t i = 1; i < count; i++)
+            values[i] = tkl_zigzag(cells[i] - cells[i - 1]);
     } else {
         for (size_t i = 0; i < count; i++)
-            values[i] = (uint64_t)(cells[i * width] - base);
+            values[i] = (uint64_t)(cells[i] - least);
     }
     tkl_column_pack(out, values, count);
 }
@@ -142,12 +156,17 @@ static void encode_column(struct tkl_payload *out, const int64_t *cells, size_t 
 static bool encode(const struct tkl_rows *rows, struct tkl_workspace *work)
 {
     struct tkl_payload *out = &work->payload;
-    if (!tkl_array_reserve(&work->numbers, rows->count))
+    if (!tkl_array_reserve(&work->numbers, 2 * rows->count))
         return false;
     uint64_t *values = work->numbers.items;
+    int64_t *gathered = (int64_t *)values + rows->count;
     tkl_buffer_put_varint(&out->bytes, rows->width);
-    for (size_t column = 0; column < rows->width; column++)
-        encode_column(out, rows->cells.items + column, rows->width, rows->count, values);
+    for (size_t column = 0, step; column < rows->width; column++) {
+        const int64_t *cells = column_of(rows, column, &step);
+        for (size_t i = 0; step > 1 && i < rows->count; i++)
+            gathered[i] = cells[i * step];
+        encode_column(out, step > 1 ? gathered : cells, rows->count, values);
+    }
     tkl_buffer_put_varint(&out->bytes, rows->bytes.size);
     if (rows->bytes.size) {
         for (size_t i = 0; i < rows->count; i++)

@@ -13,13 +13,14 @@ struct tkl_row_writer {
     size_t granted_bytes;
 };
 
-static void seal(struct tkl_writer *base)
+// Leaves the rows empty.
+static void store(struct tkl_writer *base, struct tkl_rows *rows)
 {
-    struct tkl_rows *rows = &((struct tkl_row_writer *)base)->rows;
     struct tkl_builder *builder = base->builder;
     enum tkl_kind kind = base->list->kind;
+    rows->first = base->list->row_count;
     if (!rows->count || !tkl_builder_prepare_block(builder) ||
-        !tkl_builder_allocated(builder, tkl_rows_sort(rows))) {
+        !tkl_builder_allocated(builder, rows->by_column || tkl_rows_sort(rows))) {
         tkl_rows_reset(rows, kind, rows->first);
         return;
     }
@@ -30,6 +31,11 @@ static void seal(struct tkl_writer *base)
     struct tkl_error err;
     if (!tkl_block_list_put_rows(base->list, rows, &err))
         tkl_builder_fail(builder, &err);
+}
+
+static void seal(struct tkl_writer *base)
+{
+    store(base, &((struct tkl_row_writer *)base)->rows);
 }
 
 static void destroy(struct tkl_writer *base)
@@ -73,6 +79,12 @@ void tkl_rows_append(struct tkl_row_writer *writer, const void *row, struct tkl_
     size_t used_bytes = rows->count * rows->width * sizeof(int64_t) + rows->bytes.size;
     if (TKL_UNLIKELY(used_bytes > writer->granted_bytes || tkl_rows_full(rows)))
         grow_or_seal(writer, used_bytes);
+}
+
+void tkl_rows_append_columns(struct tkl_row_writer *writer, int64_t *cells, size_t count)
+{
+    struct tkl_rows rows = {count, writer->rows.width, .by_column = true, .cells.items = cells};
+    store(&writer->base, &rows);
 }
 
 void tkl_builder_append(struct tkl_builder *builder, enum tkl_kind kind, int64_t owner,

@@ -7,3 +7,7 @@
 
 // `row` is the table's struct. `bytes` are copied, in the tables that have them.
 void tkl_rows_append(struct tkl_row_writer *writer, const void *row, struct tkl_str bytes);
+
+// The fast way in: a whole block, of at most TKL_BLOCK_ROWS rows that are in order and have no
+// bytes. `cells` holds all of the first column, then all of the second.
+void tkl_rows_append_columns(struct tkl_row_writer *writer, int64_t *cells, size_t count);

@@ -8,8 +8,9 @@
 // A zeroed one is empty. Load one after another into the same struct, which keeps its memory.
 struct tkl_rows {
     size_t count;
-    size_t width;  // columns in a row
-    int64_t first; // the ordinal of row 0
+    size_t width;   // columns in a row
+    int64_t first;  // the ordinal of row 0
+    bool by_column; // only on their way to a block: `cells` holds one column after another
     TKL_ARRAY(int64_t) cells;
     TKL_ARRAY(uint64_t) byte_ends; // for each row, in the tables that have bytes
     struct tkl_buffer bytes;
