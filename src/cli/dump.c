@@ -105,7 +105,7 @@ static bool begin_line(struct tkl_record_sink *sink, const struct tkl_record *re
     return true;
 }
 
-static void put_field(struct tkl_record_sink *sink, const struct tkl_field *field)
+static void put_field(struct tkl_record_sink *sink, const struct tkl_dump_field *field)
 {
     tkl_dump_lines_field(&((struct dump *)sink)->lines, field);
 }

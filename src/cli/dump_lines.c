@@ -205,7 +205,7 @@ static void put_real(struct tkl_buffer *out, double value, bool is_single)
                                                      : "-Infinity"));
 }
 
-void tkl_dump_lines_field(struct tkl_dump_lines *lines, const struct tkl_field *field)
+void tkl_dump_lines_field(struct tkl_dump_lines *lines, const struct tkl_dump_field *field)
 {
     struct tkl_buffer *out = &lines->out;
     if (field->type != TKL_FIELD_CLOSE)

@@ -22,5 +22,5 @@ void tkl_dump_lines_header(struct tkl_dump_lines *lines);
 // `name` is the record's, as tkl_value_write gives it in this format.
 void tkl_dump_lines_begin(struct tkl_dump_lines *lines, const struct tkl_record *record,
                           struct tkl_str name);
-void tkl_dump_lines_field(struct tkl_dump_lines *lines, const struct tkl_field *field);
+void tkl_dump_lines_field(struct tkl_dump_lines *lines, const struct tkl_dump_field *field);
 void tkl_dump_lines_end(struct tkl_dump_lines *lines);

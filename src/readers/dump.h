@@ -54,7 +54,7 @@ enum tkl_field_type {
 
 #define TKL_NO_KEY ((struct tkl_str){0})
 
-struct tkl_field {
+struct tkl_dump_field {
     struct tkl_str key;
     enum tkl_field_type type;
     union {
@@ -70,7 +70,7 @@ struct tkl_record_sink {
     // Lets a reader skip in bulk what `begin` would refuse.
     bool (*wants)(struct tkl_record_sink *sink, struct tkl_str name);
     bool (*begin)(struct tkl_record_sink *sink, const struct tkl_record *record);
-    void (*field)(struct tkl_record_sink *sink, const struct tkl_field *field);
+    void (*field)(struct tkl_record_sink *sink, const struct tkl_dump_field *field);
     void (*end)(struct tkl_record_sink *sink);
     // NULL unless only sizes are wanted. A reader may then give totals instead of records.
     void (*add_size)(struct tkl_record_sink *sink, struct tkl_str name, int64_t count,
@@ -91,7 +91,7 @@ static inline void tkl_dump_end(struct tkl_record_sink *sink)
 
 // clang-format off
 #define TKL_DUMP_FIELD(sink, key, TYPE, ...) \
-    (sink)->field(sink, &(struct tkl_field){key, TKL_FIELD_##TYPE, __VA_ARGS__})
+    (sink)->field(sink, &(struct tkl_dump_field){key, TKL_FIELD_##TYPE, __VA_ARGS__})
 #define tkl_dump_null(sink, key)         TKL_DUMP_FIELD(sink, key, NULL, .integer = 0)
 #define tkl_dump_bool(sink, key, value)  TKL_DUMP_FIELD(sink, key, BOOL, .integer = (value) != 0)
 #define tkl_dump_int(sink, key, value)   TKL_DUMP_FIELD(sink, key, INT, .integer = (value))

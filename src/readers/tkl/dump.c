@@ -59,7 +59,8 @@ static void dump_args(const struct dump *dump, struct tkl_str bytes)
         else if (arg.type == TKL_ARG_TYPE_REAL)
             tkl_dump_real(sink, key, arg.real);
         else
-            sink->field(sink, &(struct tkl_field){key, types[arg.type], .integer = arg.integer});
+            sink->field(sink,
+                        &(struct tkl_dump_field){key, types[arg.type], .integer = arg.integer});
     }
     tkl_dump_close(sink);
 }
