@@ -3,12 +3,14 @@
 #include "base/buffer.h"
 #include "model/symbols.h"
 #include "model/tkl_file.h"
+#include "readers/perfetto/reader.h"
 #include "readers/tkl/dump.h"
 #include "readers/utrace/reader.h"
 #include "readers/wrappers/wrappers.h"
 
 static const struct tkl_reader *const readers[] = {
     &tkl_utrace_reader,
+    &tkl_perfetto_reader,
     NULL,
 };
 

@@ -74,3 +74,25 @@ static inline bool tkl_field_take(struct tkl_field *field, enum tkl_wire_type ty
                  : tkl_cursor_uint(&field->bytes, type == TKL_WIRE_FIXED64 ? 8 : 4);
     return !field->bytes.failed;
 }
+
+// One field of a message: the last with that number, as protobuf has it, or else an empty one.
+static inline struct tkl_field tkl_message_field(struct tkl_cursor message, uint32_t number)
+{
+    struct tkl_field found = {.bytes = tkl_cursor_of(TKL_STR(""))};
+    for (struct tkl_field field; tkl_field_next(&message, &field);) {
+        if (field.number == number)
+            found = field;
+    }
+    return found;
+}
+
+static inline uint64_t tkl_message_number(struct tkl_cursor message, uint32_t number)
+{
+    return tkl_message_field(message, number).value;
+}
+
+static inline struct tkl_str tkl_message_text(struct tkl_cursor message, uint32_t number)
+{
+    struct tkl_field field = tkl_message_field(message, number);
+    return tkl_field_text(&field);
+}

@@ -1,0 +1,197 @@
+// Reads a Perfetto trace into the model: each packet goes, with its sequence and its time, to the
+// reader of its payload.
+#include "readers/perfetto/reader.h"
+#include "readers/perfetto/sequence.h"
+
+enum {
+    COUNTED_FIELDS = 1024 // payloads with higher numbers are counted together, as 0
+};
+
+static const struct tkl_stat packet_loss = {"previous_packet_dropped", TKL_DATA_LOSS,
+                                            "places where a writer's packets were lost"};
+static const struct tkl_stat stateless = {
+    "packets_without_state", TKL_DATA_LOSS,
+    "packets skipped because the interned data or defaults that they need were lost"};
+static const struct tkl_stat timeless = {
+    "clock_sync_failure", TKL_DATA_LOSS,
+    "packets dropped because no clock snapshot joins their clock to the trace's"};
+static const struct tkl_stat foreign = {"other_machine_packets", TKL_DATA_LOSS,
+                                        "packets skipped for coming from a further machine"};
+
+struct import {
+    struct tkl_packet_sink sink;
+    struct tkl_perfetto_system system;
+    TKL_ARRAY(struct tkl_sequence *) sequences;
+    struct tkl_map sequence_of;
+    struct tkl_sorter held; // packets, in the order that they came, each after its offset
+    bool input_ended;
+    int64_t last_ts;
+    int64_t counts[COUNTED_FIELDS];
+};
+
+static struct tkl_sequence *sequence_of(struct import *import, uint32_t id)
+{
+    size_t number = tkl_map_get(&import->sequence_of, id, 0);
+    if (TKL_LIKELY(number))
+        return import->sequences.items[number - 1];
+    struct tkl_sequence *sequence = tkl_sequence_create(&import->system, id);
+    if (!sequence || !tkl_array_push(&import->sequences, sequence)) {
+        tkl_sequence_destroy(sequence);
+        return NULL;
+    }
+    return tkl_map_set(&import->sequence_of, id, 0, import->sequences.count) ? sequence : NULL;
+}
+
+static void read_payload(struct import *import, struct tkl_sequence *sequence,
+                         const struct tkl_packet *packet, int64_t ts)
+{
+    struct tkl_perfetto_system *system = &import->system;
+    struct tkl_cursor in = tkl_packet_payload(packet);
+    switch (packet->payload_field) {
+    case TKL_PACKET_CLOCK_SNAPSHOT:
+        tkl_sequence_snapshot(sequence, in, false);
+        break;
+    case TKL_PACKET_PROCESS_TREE:
+        tkl_perfetto_add_tree(system, ts, packet->payload);
+        break;
+    case TKL_PACKET_SYSTEM_INFO:
+        tkl_perfetto_system_info(system, in);
+        break;
+    case TKL_PACKET_SERVICE_EVENT:
+        tkl_perfetto_service_event(system, packet);
+        break;
+    default:
+        break;
+    }
+}
+
+// A packet whose time cannot be told yet waits for the end of the input, and so that it still finds
+// its sequence's state as it is now, so do the packets after it.
+static void hold(struct import *import, struct tkl_sequence *sequence,
+                 const struct tkl_packet *packet)
+{
+    if (packet->payload_field == TKL_PACKET_CLOCK_SNAPSHOT)
+        tkl_sequence_snapshot(sequence, tkl_packet_payload(packet), true);
+    tkl_sorter_add(&import->held, (struct tkl_sort_key){packet->offset}, packet->bytes,
+                   TKL_STR(""));
+    sequence->held = true;
+}
+
+static bool needs_time(const struct tkl_packet *packet)
+{
+    return packet->payload_field == TKL_PACKET_TRACK_EVENT ||
+           packet->payload_field == TKL_PACKET_PERF_SAMPLE ||
+           packet->payload_field == TKL_PACKET_FRAME_TIMELINE;
+}
+
+// False if the packet cannot be read for want of its time. One with no timestamp has the last.
+static bool find_time(struct import *import, struct tkl_sequence *sequence,
+                      const struct tkl_packet *packet, int64_t *ts)
+{
+    struct tkl_perfetto_system *system = &import->system;
+    uint32_t clock = packet->clock_id ? packet->clock_id : sequence->defaults.clock_id;
+    bool stamped = packet->flags & TKL_PACKET_HAS_TIMESTAMP;
+    *ts = stamped ? (int64_t)packet->timestamp : import->last_ts;
+    if (stamped && clock) {
+        bool usable = tkl_sequence_convert(sequence, clock, packet->timestamp, ts) ||
+                      !needs_time(packet) ||
+                      (import->input_ended && !system->clocks.snapshot_count);
+        if (!usable && !import->input_ended) {
+            hold(import, sequence, packet);
+            return false;
+        }
+        tkl_sequence_advance(sequence, clock, packet->timestamp);
+        if (!usable) {
+            tkl_builder_report(system->builder, &timeless, 1, packet->offset,
+                               "this packet is timed on clock %u", clock);
+            return false;
+        }
+        system->trace_clock_used |= needs_time(packet);
+    }
+    import->last_ts = *ts;
+    return true;
+}
+
+// False if the packet needs state that was lost.
+static bool update_state(struct import *import, struct tkl_sequence *sequence,
+                         const struct tkl_packet *packet)
+{
+    struct tkl_builder *builder = import->system.builder;
+    // The service also sets this flag on a sequence's first packet.
+    if ((packet->flags & TKL_PACKET_FOLLOWS_LOSS) && sequence->started)
+        tkl_builder_report(builder, &packet_loss, 1, packet->offset,
+                           "sequence %u lost packets before this one", sequence->id);
+    sequence->started = true;
+    if (packet->flags & (TKL_PACKET_CLEARS_STATE | TKL_PACKET_FOLLOWS_LOSS | TKL_PACKET_ADDS_STATE))
+        tkl_sequence_update(sequence, packet);
+    if (sequence->valid || !(packet->flags & TKL_PACKET_NEEDS_STATE))
+        return true;
+    tkl_builder_report(builder, &stateless, 1, packet->offset,
+                       "sequence %u has not started afresh since a loss", sequence->id);
+    return false;
+}
+
+static bool take_packet(struct tkl_packet_sink *sink, const struct tkl_packet *packet)
+{
+    struct import *import = (struct import *)sink;
+    struct tkl_builder *builder = import->system.builder;
+    import->counts[packet->payload_field < COUNTED_FIELDS ? packet->payload_field : 0] +=
+        !import->input_ended;
+    if (TKL_UNLIKELY(packet->machine_id)) {
+        tkl_builder_report(builder, &foreign, 1, packet->offset, "this one is from machine %u",
+                           packet->machine_id);
+        return true;
+    }
+    struct tkl_sequence *sequence = sequence_of(import, packet->sequence_id);
+    if (TKL_UNLIKELY(!sequence))
+        return tkl_builder_allocated(builder, false);
+    sequence->offset = packet->offset;
+    bool updated = sequence->held; // the first packet to be held had got this far
+    if (TKL_UNLIKELY(sequence->held) && !import->input_ended) {
+        hold(import, sequence, packet);
+        return true;
+    }
+    sequence->held = false;
+    int64_t ts;
+    if ((updated || update_state(import, sequence, packet)) &&
+        find_time(import, sequence, packet, &ts))
+        read_payload(import, sequence, packet, ts);
+    return true;
+}
+
+static void finish(struct import *import)
+{
+    import->input_ended = true;
+    struct tkl_sort_key key;
+    struct tkl_packet packet;
+    for (struct tkl_str bytes; tkl_sorter_next(&import->held, &key, &bytes);) {
+        if (tkl_packet_decode(bytes, key.key, &packet))
+            take_packet(&import->sink, &packet);
+    }
+    tkl_perfetto_apply_trees(&import->system, INT64_MAX);
+}
+
+static bool import_trace(struct tkl_input *input, const struct tkl_read_options *options,
+                         struct tkl_builder *builder, struct tkl_error *err)
+{
+    (void)options;
+    struct import import = {.sink = {take_packet}, .held = {builder}};
+    tkl_perfetto_system_init(&import.system, builder);
+    bool ok = tkl_packets_read(input, &import.sink, builder, err);
+    if (ok)
+        finish(&import);
+    for (size_t i = 0; i < import.sequences.count; i++)
+        tkl_sequence_destroy(import.sequences.items[i]);
+    free(import.sequences.items);
+    tkl_map_deinit(&import.sequence_of);
+    tkl_sorter_deinit(&import.held);
+    tkl_perfetto_system_deinit(&import.system);
+    return ok && tkl_builder_check(builder, err);
+}
+
+const struct tkl_reader tkl_perfetto_reader = {
+    .format = "perfetto",
+    .recognize = tkl_packets_recognize,
+    .import = import_trace,
+    .dump = tkl_perfetto_dump,
+};
