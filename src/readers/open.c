@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "model/symbols.h"
 #include "model/tkl_file.h"
+#include "readers/json/reader.h"
 #include "readers/perfetto/reader.h"
 #include "readers/tkl/dump.h"
 #include "readers/utrace/reader.h"
@@ -11,6 +12,7 @@
 static const struct tkl_reader *const readers[] = {
     &tkl_utrace_reader,
     &tkl_perfetto_reader,
+    &tkl_json_reader,
     NULL,
 };
 

@@ -1,0 +1,51 @@
+// Names as a worker knows them. A worker numbers the names that it meets, and only the importer,
+// which goes through the events in order, asks the builder for their ids. So the ids depend neither
+// on the timing of threads nor on where the input was cut, and workers take no lock.
+#pragma once
+
+#include "base/array.h"
+#include "base/buffer.h"
+#include "base/map.h"
+#include "model/builder.h"
+
+typedef uint32_t tkl_json_name; // 0 is empty text
+
+struct tkl_json_name_entry {
+    size_t start;
+    uint32_t size;
+    tkl_name_id id; // 0 until it is asked for
+};
+
+// A zeroed table is empty.
+struct tkl_json_names {
+    TKL_ARRAY(struct tkl_json_name_entry) entries;
+    struct tkl_buffer text;
+    struct tkl_map by_hash;
+    bool failed; // memory ran out
+};
+
+void tkl_json_names_deinit(struct tkl_json_names *names);
+// Forgets all once there are many, which bounds the memory. No number may be in use.
+void tkl_json_names_trim(struct tkl_json_names *names);
+
+tkl_json_name tkl_json_names_add(struct tkl_json_names *names, struct tkl_str text);
+
+static inline struct tkl_str tkl_json_names_text(const struct tkl_json_names *names,
+                                                 tkl_json_name name)
+{
+    if (!name)
+        return TKL_STR("");
+    const struct tkl_json_name_entry *entry = &names->entries.items[name - 1];
+    return (struct tkl_str){(const char *)names->text.data + entry->start, entry->size};
+}
+
+static inline tkl_name_id tkl_json_names_id(struct tkl_json_names *names, tkl_json_name name,
+                                            struct tkl_builder *builder)
+{
+    if (!name)
+        return 0;
+    struct tkl_json_name_entry *entry = &names->entries.items[name - 1];
+    if (TKL_UNLIKELY(!entry->id))
+        entry->id = tkl_builder_intern(builder, tkl_json_names_text(names, name));
+    return entry->id;
+}
