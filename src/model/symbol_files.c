@@ -42,7 +42,7 @@ bool tkl_symbol_files_init(struct tkl_symbol_files *files, const char *folder,
                            struct tkl_error *err)
 {
     *files = (struct tkl_symbol_files){0};
-    return tkl_folder_walk(folder, visit_file, files, err);
+    return tkl_elf_prepare(err) && tkl_folder_walk(folder, visit_file, files, err);
 }
 
 void tkl_symbol_files_deinit(struct tkl_symbol_files *files)

@@ -72,9 +72,8 @@ static void name_frames(struct job *job, size_t mapping_id, const struct tkl_elf
     const struct tkl_mapping *mapping = tkl_trace_row(trace, TKL_KIND_MAPPING, (int64_t)mapping_id);
     uint64_t base = mapping->load_bias ? 0 : elf->image_address;
     tkl_name_id *names = calloc(elf->functions.count + 1, sizeof *names);
-    if (!tkl_trace_allocated(trace, names != NULL))
-        return;
-    for (size_t i = job->first_unnamed[mapping_id]; i--; i = job->states[i].next) {
+    tkl_trace_allocated(trace, names != NULL);
+    for (size_t i = job->first_unnamed[mapping_id]; names && i--; i = job->states[i].next) {
         const struct tkl_stack_frame *frame = &job->frames[i];
         const struct tkl_elf_function *function =
             function_of(elf, base + (uint64_t)frame->rel_pc, job->states[i].is_caller);
@@ -117,7 +116,8 @@ bool tkl_trace_symbolize(struct tkl_trace *trace, const struct tkl_symbol_files 
     job.first_unnamed = tkl_arena_new(&arena, size_t, mapping_count);
     const struct tkl_symbol_file **file_of =
         tkl_arena_new(&arena, const struct tkl_symbol_file *, mapping_count);
-    if (tkl_trace_allocated(trace, job.states && job.first_unnamed && file_of)) {
+    bool ok = job.states && job.first_unnamed && file_of;
+    if (ok) {
         find_unnamed_frames(&job);
         find_callers(&job);
         for (size_t i = 0; i < mapping_count; i++) {
@@ -130,5 +130,5 @@ bool tkl_trace_symbolize(struct tkl_trace *trace, const struct tkl_symbol_files 
         }
     }
     tkl_arena_deinit(&arena);
-    return tkl_trace_check(trace, err);
+    return ok ? tkl_trace_check(trace, err) : tkl_fail_memory(err);
 }

@@ -4,6 +4,7 @@
 
 #include "os/library.h"
 
+// From the Itanium C++ ABI. Its header is for C++ only.
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status);
 
 #define FUNCTIONS(X) X(__cxa_demangle)

@@ -2,11 +2,35 @@
 
 #include <gelf.h>
 
+#include "os/library.h"
+
+#define FUNCTIONS(X) \
+    X(elf_begin)     \
+    X(elf_end)       \
+    X(elf_getdata)   \
+    X(elf_nextscn)   \
+    X(elf_strptr)    \
+    X(elf_version)   \
+    X(gelf_getehdr)  \
+    X(gelf_getnote)  \
+    X(gelf_getphdr)  \
+    X(gelf_getshdr)  \
+    X(gelf_getsym)
+TKL_LIBRARY(libelf, "libelf.so.1", FUNCTIONS);
+
+bool tkl_elf_prepare(struct tkl_error *err)
+{
+    if (!libelf_load(err))
+        return false;
+    libelf.elf_version(EV_CURRENT);
+    return true;
+}
+
 static void read_build_id(struct tkl_elf *elf, Elf_Data *notes)
 {
     GElf_Nhdr note;
     size_t name, value;
-    for (size_t at = 0; notes && (at = gelf_getnote(notes, at, &note, &name, &value));) {
+    for (size_t at = 0; notes && (at = libelf.gelf_getnote(notes, at, &note, &name, &value));) {
         const char *bytes = notes->d_buf;
         if (note.n_type == NT_GNU_BUILD_ID &&
             tkl_str_equal((struct tkl_str){bytes + name, note.n_namesz}, TKL_STR("GNU\0")))
@@ -17,10 +41,10 @@ static void read_build_id(struct tkl_elf *elf, Elf_Data *notes)
 static void read_sections(struct tkl_elf *elf)
 {
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL;
-         (section = elf_nextscn(elf->handle, section)) && gelf_getshdr(section, &header);) {
+    for (Elf_Scn *section = NULL; (section = libelf.elf_nextscn(elf->handle, section)) &&
+                                  libelf.gelf_getshdr(section, &header);) {
         if (header.sh_type == SHT_NOTE)
-            read_build_id(elf, elf_getdata(section, NULL));
+            read_build_id(elf, libelf.elf_getdata(section, NULL));
         if (header.sh_type == SHT_SYMTAB || (header.sh_type == SHT_DYNSYM && !elf->symbol_table))
             elf->symbol_table = section;
         elf->has_all_symbols |= header.sh_type == SHT_SYMTAB;
@@ -31,12 +55,11 @@ bool tkl_elf_open(struct tkl_elf *elf, const char *path)
 {
     *elf = (struct tkl_elf){0};
     struct tkl_error ignored;
-    elf_version(EV_CURRENT);
     if (!tkl_file_open(&elf->file, path, &ignored))
         return false;
-    elf->handle = elf_begin(elf->file.descriptor, ELF_C_READ, NULL);
+    elf->handle = libelf.elf_begin(elf->file.descriptor, ELF_C_READ, NULL);
     GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(elf->handle, i, &segment); i++) {
+    for (int i = 0; libelf.gelf_getphdr(elf->handle, i, &segment); i++) {
         if (segment.p_type == PT_LOAD) {
             elf->image_address = segment.p_vaddr - segment.p_offset;
             read_sections(elf);
@@ -49,7 +72,7 @@ bool tkl_elf_open(struct tkl_elf *elf, const char *path)
 void tkl_elf_close(struct tkl_elf *elf)
 {
     free(elf->functions.items);
-    elf_end(elf->handle);
+    libelf.elf_end(elf->handle);
     tkl_file_close(&elf->file);
 }
 
@@ -68,17 +91,18 @@ bool tkl_elf_read_functions(struct tkl_elf *elf)
 {
     GElf_Ehdr file;
     GElf_Shdr table;
-    if (!gelf_getehdr(elf->handle, &file) || !gelf_getshdr(elf->symbol_table, &table))
+    if (!libelf.gelf_getehdr(elf->handle, &file) || !libelf.gelf_getshdr(elf->symbol_table, &table))
         return true;
     uint64_t thumb_bit = file.e_machine == EM_ARM;
-    Elf_Data *symbols = elf_getdata(elf->symbol_table, NULL);
+    Elf_Data *symbols = libelf.elf_getdata(elf->symbol_table, NULL);
     GElf_Sym symbol;
-    for (int i = 0; gelf_getsym(symbols, i, &symbol); i++) {
+    for (int i = 0; libelf.gelf_getsym(symbols, i, &symbol); i++) {
         unsigned type = GELF_ST_TYPE(symbol.st_info);
         if ((type != STT_FUNC && type != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF)
             continue;
-        struct tkl_elf_function function = {symbol.st_value & ~thumb_bit, symbol.st_size,
-                                            elf_strptr(elf->handle, table.sh_link, symbol.st_name)};
+        struct tkl_elf_function function = {
+            symbol.st_value & ~thumb_bit, symbol.st_size,
+            libelf.elf_strptr(elf->handle, table.sh_link, symbol.st_name)};
         if (function.size_bytes && function.symbol && *function.symbol &&
             !tkl_array_push(&elf->functions, function))
             return false;

@@ -23,6 +23,9 @@ struct tkl_elf {
     struct Elf_Scn *symbol_table;
 };
 
+// Loads libelf. Call it before the rest.
+bool tkl_elf_prepare(struct tkl_error *err);
+
 // False if the file cannot be read as one of the above. Close it either way.
 bool tkl_elf_open(struct tkl_elf *elf, const char *path);
 void tkl_elf_close(struct tkl_elf *elf);

@@ -177,12 +177,14 @@ class Modules(Assembled):
         self.trace.sample(7, 1000, 0x7FF612340020)
         self.assertEqual(self.leaves(), ["Game+0x20"])
 
-    def test_the_fuzzers_seed(self):
-        self.assertEqual(self.sql(FIXTURES / "utrace/platform.utrace",
-                                  "select (select count(*) from sched) as runs, "
-                                  "(select count(*) from perf_sample) as samples, "
-                                  "(select count(*) from stack_profile_mapping) as modules"),
-                         [(3, 3, 2)])
+    def test_a_cut_file_keeps_what_came_before(self):
+        whole = (FIXTURES / "utrace/platform.utrace").read_bytes()
+        query = ("select (select count(*) from sched) as runs, (select count(*) from perf_sample) "
+                 "as samples, (select count(*) from stack_profile_mapping) as modules")
+        self.assertEqual(self.json("sql", "-", query, input=whole),
+                         [{"runs": 3, "samples": 3, "modules": 2}])
+        self.assertEqual(self.json("sql", "-", query, input=whole[:-1]),
+                         [{"runs": 3, "samples": 2, "modules": 2}])
 
 
 class Top(Assembled):

@@ -26,7 +26,7 @@ static int64_t *traced_pid(const struct tkl_system_threads *threads)
 static struct tkl_id_holder *last_holder(const struct tkl_system_threads *threads, uint32_t tid)
 {
     uint64_t place = tkl_map_get(&threads->last_holder, tid, 0);
-    return place ? &threads->holders.items[place - 1] : NULL;
+    return place && threads->holders.items ? &threads->holders.items[place - 1] : NULL;
 }
 
 // NULL when memory runs out.
