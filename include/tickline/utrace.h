@@ -174,8 +174,9 @@ struct tkl_utrace_warning {
 
 // The bits of a route's `flags`.
 enum {
-    TKL_UTRACE_SCOPED = 1,    // takes enters and leaves, instead of plain events
-    TKL_UTRACE_UNCLAIMED = 2, // takes only the types that no more specific route does
+    TKL_UTRACE_SCOPED = 1,     // takes enters and leaves, instead of plain events
+    TKL_UTRACE_UNCLAIMED = 2,  // takes only the types that no more specific route does
+    TKL_UTRACE_WITH_FIELD = 4, // takes only the types that have at least one of its `fields`
 };
 
 #define TKL_UTRACE_ROUTE_FIELDS 8

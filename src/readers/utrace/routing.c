@@ -73,8 +73,18 @@ enum match {
     NO_MATCH
 };
 
+static bool has_any_field(const struct tkl_utrace_route *route, const struct tkl_utrace_type *type)
+{
+    for (size_t i = 0; i < TKL_UTRACE_ROUTE_FIELDS && route->fields[i]; i++)
+        if (tkl_utrace_find_field(type, route->fields[i]))
+            return true;
+    return false;
+}
+
 static enum match match(const struct tkl_utrace_route *route, const struct tkl_utrace_type *type)
 {
+    if ((route->flags & TKL_UTRACE_WITH_FIELD) && !has_any_field(route, type))
+        return NO_MATCH;
     if (!route->logger)
         return BY_DEFAULT;
     if (strcmp(route->logger, type->logger) != 0)

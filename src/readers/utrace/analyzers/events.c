@@ -169,7 +169,7 @@ static void on_end(void *context, struct tkl_utrace *reader)
 
 static const struct tkl_utrace_route routes[] = {
     {"$Trace", "Timing"}, // its StartCycle is the clock's origin
-    {NULL, NULL, on_plain, {TIME_FIELDS}, .flags = TKL_UTRACE_UNCLAIMED},
+    {NULL, NULL, on_plain, {TIME_FIELDS}, .flags = TKL_UTRACE_UNCLAIMED | TKL_UTRACE_WITH_FIELD},
     {NULL, NULL, on_scoped, {TIME_FIELDS}, .flags = TKL_UTRACE_UNCLAIMED | TKL_UTRACE_SCOPED},
 };
 
