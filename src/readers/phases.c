@@ -16,16 +16,15 @@ static const char plain_phases[] = "TpNODPvVc()=";
 void tkl_phases_deinit(struct tkl_phases *phases)
 {
     free(phases->threads.items);
-    tkl_map_deinit(&phases->sites);
+    free(phases->sites.items);
     tkl_map_deinit(&phases->counters);
     tkl_map_deinit(&phases->instant_tracks);
 }
 
-static uint64_t remember(struct tkl_phases *phases, struct tkl_map *map, uint64_t a, uint64_t b,
-                         uint64_t value)
+static void remember(struct tkl_phases *phases, struct tkl_map *tracks, uint64_t a, uint64_t b,
+                     int64_t track)
 {
-    tkl_builder_allocated(phases->builder, tkl_map_set(map, a, b, value));
-    return value;
+    tkl_builder_allocated(phases->builder, tkl_map_set(tracks, a, b, (uint64_t)track + 1));
 }
 
 static int64_t process_of(struct tkl_phases *phases, const struct tkl_phase_event *event)
@@ -33,30 +32,34 @@ static int64_t process_of(struct tkl_phases *phases, const struct tkl_phase_even
     return tkl_builder_thread(phases->builder, event->utid)->upid;
 }
 
-// The map spares each event the builder's lock.
-static tkl_name_id site_of(struct tkl_phases *phases, const struct tkl_phase_event *event)
+// A name seldom changes its category, so its last site spares most events the builder's lock.
+static tkl_name_id site_of(struct tkl_phases *phases, tkl_name_id name, tkl_name_id category)
 {
-    if (!event->category)
-        return event->name;
-    uint64_t site = tkl_map_get(&phases->sites, event->name, event->category);
-    if (TKL_UNLIKELY(!site))
-        site = remember(
-            phases, &phases->sites, event->name, event->category,
-            tkl_builder_site(phases->builder, (struct tkl_site){event->name, event->category}));
-    return (tkl_name_id)site;
+    if (!category)
+        return name;
+    if (TKL_UNLIKELY(name >= phases->sites.count) &&
+        !tkl_builder_allocated(phases->builder, tkl_array_extend(&phases->sites, (size_t)name + 1)))
+        return 0;
+    struct tkl_phase_site *last = &phases->sites.items[name];
+    if (TKL_UNLIKELY(last->category != category))
+        *last = (struct tkl_phase_site){
+            category, tkl_builder_site(phases->builder, (struct tkl_site){name, category})};
+    return last->site;
 }
 
 // Zones.
 
 // Borrows `mark`.
-static struct tkl_span span_of(struct tkl_phases *phases, const struct tkl_phase_event *event,
-                               enum tkl_span_type type, struct tkl_flow_mark *mark)
+static TKL_INLINE struct tkl_span span_of(struct tkl_phases *phases,
+                                          const struct tkl_phase_event *event,
+                                          enum tkl_span_type type, struct tkl_flow_mark *mark)
 {
     *mark = (struct tkl_flow_mark){event->bind_id,
                                    (event->flow_in ? TKL_FLOW_ARRIVES : 0) |
                                        (event->flow_out ? TKL_FLOW_LEAVES : 0),
                                    phases->sequence};
-    tkl_name_id name = type == TKL_SPAN_END ? event->name : site_of(phases, event);
+    tkl_name_id name =
+        type == TKL_SPAN_END ? event->name : site_of(phases, event->name, event->category);
     return (struct tkl_span){type,        event->ts, event->dur,      name,
                              event->args, mark,      mark->roles != 0};
 }
@@ -92,7 +95,7 @@ static void add_wide_instant(struct tkl_phases *phases, const struct tkl_phase_e
         track = tkl_builder_add_track(builder, "instants",
                                       tkl_builder_intern_text(builder, "Instants"));
         tkl_builder_track(builder, track)->upid = upid;
-        remember(phases, &phases->instant_tracks, (uint64_t)upid, 0, (uint64_t)track + 1);
+        remember(phases, &phases->instant_tracks, (uint64_t)upid, 0, track);
     }
     struct tkl_flow_mark mark;
     struct tkl_span span = span_of(phases, event, TKL_SPAN_INSTANT, &mark);
@@ -202,7 +205,7 @@ static int64_t counter_track(struct tkl_phases *phases, const struct tkl_phase_e
         builder, upid,
         tkl_builder_intern_printf(builder, "%.*s%s%.*s %.*s", TKL_STR_ARGS(name),
                                   id.size ? " id: " : "", TKL_STR_ARGS(id), TKL_STR_ARGS(key)));
-    remember(phases, &phases->counters, owner, series, (uint64_t)track + 1);
+    remember(phases, &phases->counters, owner, series, track);
     return track;
 }
 

@@ -29,12 +29,17 @@ struct tkl_phase_event {
     struct tkl_str args; // see model/args.h. Keys have a prefix, such as `args.` or `debug.`
 };
 
+struct tkl_phase_site {
+    tkl_name_id category, site;
+};
+
 // Set `builder` and leave the rest zero. One thread at a time.
 struct tkl_phases {
     struct tkl_builder *builder;
     uint64_t sequence;
     TKL_ARRAY(struct tkl_span_writer *) threads; // by utid
-    struct tkl_map sites, counters, instant_tracks;
+    TKL_ARRAY(struct tkl_phase_site) sites;      // by name
+    struct tkl_map counters, instant_tracks;
 };
 
 void tkl_phases_deinit(struct tkl_phases *phases);

@@ -146,6 +146,11 @@ class Damage(JsonCase):
                          "kept")
         self.assertRegex(self.tickline("summary", trace).err, r"byte 78.*line 3: expected a comma")
 
+    def test_a_bracket_left_open_does_not_swallow_the_rest(self):
+        trace = self.write(f'[{zone("a", 1)},{{"ph":"X","args":[{zone("b", 2)},{zone("c", 3)}]')
+        self.assertEqual(self.names(trace), list("abc"))
+        self.assertEqual(self.losses(trace), {"json_malformed_events": 1})
+
     def test_a_cut_file_warns_and_keeps_the_rest(self):
         whole = '{"traceEvents":[\n' + zone("a", 1) + ",\n"
         self.assertEqual(self.losses(self.write(whole)), {"json_unclosed_object": 1})
@@ -159,7 +164,8 @@ class Damage(JsonCase):
         def nested(depth):
             return '{"ph":"X","name":"big","ts":2,"args":' + "[" * depth + "1" + "]" * depth + "}"
         for event, losses in [(nested(255), {}), (nested(256), {"json_malformed_events": 1}),
-                              (zone("big", 2, args={"k" * 1020: 1}), {"json_long_argument_keys": 1}),
+                              (zone("big", 2, args={"k" * 1020: 1}), {"json_dropped_arguments": 1}),
+                              (zone("big", 2, args=[0] * 1000002), {"json_dropped_arguments": 2}),
                               (zone("big", 2, other="x" * (64 << 20)), {"json_malformed_events": 1})]:
             trace = self.write(f"[{zone('a', 1)},{event},{zone('b', 3)}]")
             self.assertEqual(self.losses(trace), losses)
@@ -171,6 +177,7 @@ class Damage(JsonCase):
                                 ('[{"name": "row"}]', "byte 1: line 1: an event has no `ph`"),
                                 ("[1, 2]", "expected an event"),
                                 ("[{'ph': 'X'}]", "expected a key in double quotes"),
+                                (f'{{"a": 1 "traceEvents": [{" " * 2**21}]}}', "expected a comma"),
                                 ('{"traceEvents": []}', "holds no events"),
                                 ('[{"ph": "X", "ts', "ends before its first event")]:
             self.assertIn(cause, self.tickline("summary", self.write(contents), status=1).err)

@@ -2,9 +2,9 @@
 
 #include "base/decimal.h"
 
-const struct tkl_stat tkl_json_stat_long_keys = {
-    "json_long_argument_keys", TKL_DATA_LOSS,
-    "arguments left out for a key of more than 1024 bytes"};
+const struct tkl_stat tkl_json_stat_dropped_arguments = {
+    "json_dropped_arguments", TKL_DATA_LOSS,
+    "arguments with a key of over 1024 bytes, or past the first million of an event"};
 
 void tkl_json_arguments_deinit(struct tkl_json_arguments *arguments)
 {
@@ -18,7 +18,7 @@ static void flatten(struct tkl_json_arguments *arguments, struct tkl_json_names 
     struct tkl_buffer *path = &arguments->path;
     size_t parent_size = path->size;
     char first = tkl_json_peek(in);
-    if (parent_size > TKL_JSON_MAX_KEY_BYTES) {
+    if (parent_size > TKL_JSON_MAX_KEY_BYTES || arguments->count == TKL_JSON_MAX_ARGUMENTS) {
         tkl_json_skip(in);
         arguments->dropped++;
     } else if (first == '{') {
@@ -41,13 +41,14 @@ static void flatten(struct tkl_json_arguments *arguments, struct tkl_json_names 
         struct tkl_arg arg = tkl_json_scalar(in);
         arg.key = tkl_json_names_add(names, tkl_buffer_str(path));
         tkl_args_put(&arguments->packed, arg);
+        arguments->count++;
     }
 }
 
 void tkl_json_arguments_add(struct tkl_json_arguments *arguments, struct tkl_json_names *names,
                             struct tkl_str root, struct tkl_json_scanner *in)
 {
-    arguments->path.size = 0;
+    arguments->path.size = arguments->count = 0;
     tkl_buffer_put_str(&arguments->path, root);
     flatten(arguments, names, in);
     arguments->packed.failed |= arguments->path.failed;

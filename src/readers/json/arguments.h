@@ -6,12 +6,14 @@
 
 // Each key repeats its whole path, so without a limit their size could be quadratic in the input's.
 #define TKL_JSON_MAX_KEY_BYTES 1024
-extern const struct tkl_stat tkl_json_stat_long_keys;
+#define TKL_JSON_MAX_ARGUMENTS 1000000 // in one value
+extern const struct tkl_stat tkl_json_stat_dropped_arguments;
 
 // A zeroed one is empty.
 struct tkl_json_arguments {
     struct tkl_buffer packed; // as in model/args.h, but each key is a tkl_json_name
-    int64_t dropped;          // values whose key is too long
+    int64_t dropped;          // values past the limits
+    size_t count;             // in the latest value
     struct tkl_buffer path;
 };
 

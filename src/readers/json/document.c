@@ -1,6 +1,7 @@
 #include "readers/json/document.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "readers/reader.h"
 
@@ -130,8 +131,8 @@ static bool step_at_key(struct walk *walk)
 static void take_member_text(struct tkl_json_member *member, struct tkl_str text)
 {
     member->size_bytes += (int64_t)text.size;
-    if (member->size_bytes <= (int64_t)MAX_MEMBER_BYTES)
-        tkl_buffer_put_str(&member->value.bytes, text);
+    tkl_buffer_put(&member->value.bytes, text.data,
+                   TKL_MIN(text.size, MAX_MEMBER_BYTES - member->value.bytes.size));
 }
 
 static bool holds_events(struct tkl_str key)
@@ -151,15 +152,20 @@ static void finish_member(struct walk *walk)
     struct tkl_json_scanner value = tkl_json_scan(&member->value, 0), check = value;
     tkl_json_skip(&check);
     bool is_whole = member->size_bytes <= (int64_t)MAX_MEMBER_BYTES;
-    bool is_empty = is_whole && check.at <= strlen("null");
-    if (!is_whole || (holds_events(key) && !is_empty))
+    bool is_empty = check.at <= strlen("null");
+    if (tkl_json_peek(&check))
+        tkl_json_fail(&check, "expected a comma or `}`");
+    if (check.fault && (is_whole || !tkl_json_is_cut(&check))) {
+        char fault[128];
+        snprintf(fault, sizeof fault, "%s in the top-level member that ends here", check.fault);
+        report_faults(walk, 1, walk->at, fault);
+    } else if (!is_whole || (holds_events(key) && !is_empty)) {
         tkl_builder_report(document->builder, holds_events(key) ? &unread : &large_members,
                            member->size_bytes, member->offset, "`%.*s` is not read",
                            TKL_STR_ARGS(key));
-    else if (check.fault || tkl_json_peek(&check))
-        report_faults(walk, 1, walk->at, "the top-level member that ends here is malformed");
-    else
+    } else {
         document->consumer->member(document->consumer, key, &value, member->offset);
+    }
 }
 
 static bool step_in_member(struct walk *walk)
@@ -190,7 +196,8 @@ static bool step_in_events(struct walk *walk)
     if (piece->malformed)
         report_faults(walk, piece->malformed, piece->first_fault_at, piece->first_fault);
     if (piece->arguments.dropped)
-        tkl_builder_count(document->builder, &tkl_json_stat_long_keys, piece->arguments.dropped);
+        tkl_builder_count(document->builder, &tkl_json_stat_dropped_arguments,
+                          piece->arguments.dropped);
     document->event_count += (int64_t)piece->events.count;
     document->stopped = !document->consumer->events(document->consumer, piece, document->offset);
     walk->at = piece->end_at;

@@ -136,11 +136,30 @@ static void take_rare_member(struct tkl_json_scanner *in, struct tkl_str key,
     }
 }
 
+#define RETURN_IF_NEXT(in, literal)                             \
+    if (tkl_json_take_exactly(in, TKL_STR("\"" literal "\":"))) \
+    return TKL_STR(literal)
+
+// Where a common key is plainly written, the CPU need not wait to learn its length.
+static TKL_INLINE struct tkl_str take_key(struct tkl_json_scanner *in)
+{
+    RETURN_IF_NEXT(in, "ph");
+    RETURN_IF_NEXT(in, "ts");
+    RETURN_IF_NEXT(in, "pid");
+    RETURN_IF_NEXT(in, "tid");
+    RETURN_IF_NEXT(in, "name");
+    RETURN_IF_NEXT(in, "cat");
+    RETURN_IF_NEXT(in, "dur");
+    RETURN_IF_NEXT(in, "args");
+    return tkl_json_key(in);
+}
+
 static TKL_INLINE void take_member(struct tkl_json_scanner *in, struct tkl_json_names *names,
                                    struct tkl_json_arguments *arguments,
                                    struct tkl_json_event *event, struct notes *notes)
 {
-    struct tkl_str key = tkl_json_key(in);
+    tkl_json_peek(in);
+    struct tkl_str key = take_key(in);
     if (IS(key, "ph")) {
         struct tkl_str phase = take_text(in);
         if (phase.size == 1 && phase.data[0] > ' ' && phase.data[0] <= '~')

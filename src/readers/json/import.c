@@ -152,7 +152,7 @@ static void import_member(struct tkl_json_consumer *consumer, struct tkl_str key
                                      tkl_str_skip(tkl_buffer_str(&row), name_size));
     }
     if (arguments.dropped)
-        tkl_builder_count(builder, &tkl_json_stat_long_keys, arguments.dropped);
+        tkl_builder_count(builder, &tkl_json_stat_dropped_arguments, arguments.dropped);
     tkl_builder_allocated(builder, !row.failed && !names.failed && !arguments.packed.failed);
     tkl_buffer_deinit(&row);
     tkl_json_arguments_deinit(&arguments);

@@ -8,20 +8,19 @@ void tkl_json_names_deinit(struct tkl_json_names *names)
     free(names->entries.items);
     tkl_buffer_deinit(&names->text);
     tkl_map_deinit(&names->by_hash);
-    *names = (struct tkl_json_names){0};
 }
 
 void tkl_json_names_trim(struct tkl_json_names *names)
 {
-    if (names->entries.count > MOST_NAMES || names->text.size > MOST_BYTES)
+    if (names->entries.count > MOST_NAMES || names->text.size > MOST_BYTES) {
         tkl_json_names_deinit(names);
+        *names = (struct tkl_json_names){0};
+    }
 }
 
 // Where two texts share a hash, each displaces the other. A text may well have several numbers.
-tkl_json_name tkl_json_names_add(struct tkl_json_names *names, struct tkl_str text)
+tkl_json_name tkl_json_names_search(struct tkl_json_names *names, struct tkl_str text)
 {
-    if (!text.size)
-        return 0;
     uint64_t hash = tkl_str_hash(text);
     tkl_json_name name = (tkl_json_name)tkl_map_get(&names->by_hash, hash, 0);
     if (TKL_LIKELY(tkl_str_equal(tkl_json_names_text(names, name), text)))

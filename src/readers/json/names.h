@@ -8,6 +8,8 @@
 #include "base/map.h"
 #include "model/builder.h"
 
+#define TKL_JSON_GUESS_BITS 13
+
 typedef uint32_t tkl_json_name; // 0 is empty text
 
 struct tkl_json_name_entry {
@@ -21,14 +23,16 @@ struct tkl_json_names {
     TKL_ARRAY(struct tkl_json_name_entry) entries;
     struct tkl_buffer text;
     struct tkl_map by_hash;
-    bool failed; // memory ran out
+    bool failed;                                // memory ran out
+    uint16_t guesses[1 << TKL_JSON_GUESS_BITS]; // the last name with each rough hash
 };
 
 void tkl_json_names_deinit(struct tkl_json_names *names);
 // Forgets all once there are many, which bounds the memory. No number may be in use.
 void tkl_json_names_trim(struct tkl_json_names *names);
 
-tkl_json_name tkl_json_names_add(struct tkl_json_names *names, struct tkl_str text);
+// For tkl_json_names_add.
+tkl_json_name tkl_json_names_search(struct tkl_json_names *names, struct tkl_str text);
 
 static inline struct tkl_str tkl_json_names_text(const struct tkl_json_names *names,
                                                  tkl_json_name name)
@@ -37,6 +41,34 @@ static inline struct tkl_str tkl_json_names_text(const struct tkl_json_names *na
         return TKL_STR("");
     const struct tkl_json_name_entry *entry = &names->entries.items[name - 1];
     return (struct tkl_str){(const char *)names->text.data + entry->start, entry->size};
+}
+
+// Looks at the ends and the middle alone, so that it has no loop to mispredict.
+static inline size_t tkl_json_rough_hash(struct tkl_str text)
+{
+    const char *at = text.data;
+    uint64_t sample;
+    if (text.size >= 8)
+        sample = tkl_load(at, 8) * 3 + tkl_load(at + text.size / 2 - 4, 8) * 5 +
+                 tkl_load(at + text.size - 8, 8);
+    else
+        sample = tkl_load(at, 1) << 24 | tkl_load(at + text.size / 2, 1) << 16 |
+                 tkl_load(at + text.size - 1, 1) << 8;
+    return (((sample ^ sample >> 32) + text.size) * 0x9e3779b97f4a7c15) >>
+           (64 - TKL_JSON_GUESS_BITS);
+}
+
+static TKL_INLINE tkl_json_name tkl_json_names_add(struct tkl_json_names *names,
+                                                   struct tkl_str text)
+{
+    if (!text.size)
+        return 0;
+    uint16_t *guess = &names->guesses[tkl_json_rough_hash(text)];
+    if (TKL_LIKELY(tkl_str_equal(tkl_json_names_text(names, *guess), text)))
+        return *guess;
+    tkl_json_name name = tkl_json_names_search(names, text);
+    *guess = (uint16_t)name;
+    return name;
 }
 
 static inline tkl_name_id tkl_json_names_id(struct tkl_json_names *names, tkl_json_name name,

@@ -64,14 +64,17 @@ static enum tkl_json_answer find_end_of_damage(const struct tkl_json_piece *piec
 static TKL_COLD bool recover(struct tkl_json_piece *piece, struct tkl_json_scanner *in)
 {
     bool too_long = tkl_json_reach(in) - piece->end_at > TKL_JSON_MAX_EVENT_BYTES;
-    if (tkl_json_is_cut(in) && !too_long)
+    bool is_cut = tkl_json_is_cut(in) && !too_long;
+    if (is_cut && !piece->is_last)
         return false;
     size_t at = piece->end_at;
     enum tkl_json_answer found = find_end_of_damage(piece, &at);
-    if (found == TKL_JSON_NOT_YET)
+    // The input was cut short, unless a bracket left open has swallowed later events.
+    if (found == TKL_JSON_NOT_YET || (is_cut && (found == TKL_JSON_NO || at == in->size)))
         return false;
-    if (too_long)
-        note_fault(piece, "an event is longer than 64 MiB", piece->end_at);
+    if (too_long || is_cut)
+        note_fault(piece, is_cut ? "an event never ends" : "an event is longer than 64 MiB",
+                   piece->end_at);
     else
         note_fault(piece, in->fault, in->fault_at);
     piece->end_at = at;

@@ -85,6 +85,15 @@ static TKL_INLINE bool tkl_json_take(struct tkl_json_scanner *in, char wanted)
     return true;
 }
 
+// Takes `text`, of up to a block, if it is at the scanner's very place.
+static TKL_INLINE bool tkl_json_take_exactly(struct tkl_json_scanner *in, struct tkl_str text)
+{
+    if (memcmp(in->data + in->at, text.data, text.size) != 0)
+        return false;
+    in->at += text.size;
+    return true;
+}
+
 // For tkl_json_string: one with escapes, or with no end.
 struct tkl_str tkl_json_escaped_string(struct tkl_json_scanner *in);
 
