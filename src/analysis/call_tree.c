@@ -90,6 +90,10 @@ static bool visit_block(void *context, const struct tkl_zone_visit *visit, struc
     if (!tkl_array_extend(&worker->node_of, slices->count))
         return tkl_fail_memory(err);
     size_t *node_of = worker->node_of.items;
+    tkl_name_id place = tkl_track_place(job->trace, visit->stream->owner);
+    node_of[0] = place ? tkl_call_tree_child(&worker->tree, 0, place) : 0;
+    if (place && !node_of[0])
+        return tkl_fail_memory(err);
     for (size_t row = 1; row < slices->count; row++) {
         // Even a zone that only touches the filter's start may hold an instant that is selected.
         if (visit->cut &&
@@ -115,9 +119,10 @@ static bool merge(struct tkl_call_tree *tree, struct worker *worker)
         worker->tree = (struct tkl_call_tree){0};
         return true;
     }
-    if (!tkl_array_extend(&worker->node_of, worker->tree.nodes.count))
+    if (!tkl_array_extend(&worker->node_of, worker->tree.nodes.count + 1))
         return false;
     size_t *node_of = worker->node_of.items;
+    node_of[0] = 0;
     for (size_t i = 1; i < worker->tree.nodes.count; i++) {
         const struct tkl_call_node *from = &worker->tree.nodes.items[i];
         node_of[i] = tkl_call_tree_child(tree, node_of[from->parent], from->name);

@@ -31,6 +31,7 @@ bool tkl_call_tree_finish(struct tkl_call_tree *tree, struct tkl_trace *trace);
 // The next node depth first, or 0. With `skip_children`, the next that is not below this one.
 size_t tkl_call_tree_next(const struct tkl_call_tree *tree, size_t node, bool skip_children);
 
-// Makes the finished tree of the selected zones, in nanoseconds.
+// Makes the finished tree of the selected zones, in nanoseconds. Zones that are not a thread's own
+// go under a node named after their place.
 bool tkl_call_tree_of_zones(struct tkl_call_tree *tree, struct tkl_trace *trace,
                             const struct tkl_filter *filter, struct tkl_error *err);

@@ -3,6 +3,7 @@
 #include "analysis/name_sums.h"
 #include "analysis/ranking.h"
 #include "analysis/zone_scan.h"
+#include "base/map.h"
 #include "os/pool.h"
 #include "os/thread.h"
 
@@ -18,6 +19,7 @@ struct job {
     const struct tkl_filter *filter;
     const struct tkl_stream *streams;
     bool distribution;
+    int64_t self_ns;
     struct tkl_mutex mutex; // for the profile's tracks
     struct worker workers[TKL_MAX_WORKERS];
 };
@@ -144,7 +146,7 @@ static uint32_t slot_in(const struct job *job, unsigned worker, tkl_name_id name
 
 static struct tkl_profile_row merge_workers(const struct job *job, tkl_name_id name)
 {
-    struct tkl_profile_row row = {name, .min_ns = INT64_MAX};
+    struct tkl_profile_row row = {name, job->filter->place, job->self_ns, .min_ns = INT64_MAX};
     int64_t sum_ns = 0;
     for (unsigned worker = 0, workers = tkl_worker_count(); worker < workers; worker++) {
         uint32_t slot = slot_in(job, worker, name);
@@ -173,10 +175,10 @@ static int64_t percentile(const struct tkl_duration_tally *tally, const struct t
                                      : TKL_MAX(row->min_ns, TKL_MIN(ns, row->max_ns));
 }
 
-static bool add_percentiles(const struct job *job)
+static bool add_percentiles(const struct job *job, size_t first_row)
 {
     struct tkl_duration_tally *tally = calloc(1, sizeof *tally);
-    for (size_t i = 0; tally && i < job->profile->rows.count; i++) {
+    for (size_t i = first_row; tally && i < job->profile->rows.count; i++) {
         struct tkl_profile_row *row = &job->profile->rows.items[i];
         if (!row->count)
             continue;
@@ -203,7 +205,7 @@ static int64_t measure(const struct tkl_profile_row *row, enum tkl_profile_order
 }
 
 // Ranks the names that this worker met and no earlier one did.
-static bool rank_names(const struct job *job, unsigned worker, enum tkl_profile_order order,
+static bool rank_names(struct job *job, unsigned worker, enum tkl_profile_order order,
                        struct tkl_ranking *ranking)
 {
     const struct tkl_name_sums *table = &job->workers[worker].table;
@@ -220,7 +222,7 @@ static bool rank_names(const struct job *job, unsigned worker, enum tkl_profile_
         profile->name_count++;
         profile->zone_count += row.count + row.unfinished;
         profile->unfinished += row.unfinished;
-        profile->self_ns += row.self_ns;
+        job->self_ns += row.self_ns;
         if (!tkl_ranking_add(ranking, measure(&row, order),
                              tkl_name_text(tkl_trace_name(table->trace, name)), name))
             return false;
@@ -228,18 +230,60 @@ static bool rank_names(const struct job *job, unsigned worker, enum tkl_profile_
     return true;
 }
 
-static bool collect_rows(const struct job *job, const struct tkl_profile_options *options)
+static bool collect_rows(struct job *job, const struct tkl_profile_options *options)
 {
     struct tkl_ranking ranking = {.limit = options->limit};
     bool ok = true;
     for (unsigned worker = 0; ok && worker < tkl_worker_count(); worker++)
         ok = rank_names(job, worker, options->order, &ranking);
     tkl_ranking_finish(&ranking);
+    size_t first_row = job->profile->rows.count;
     for (size_t i = 0; ok && i < ranking.count; i++)
         ok = tkl_array_push(&job->profile->rows,
                             merge_workers(job, (tkl_name_id)ranking.items[i].id));
     free(ranking.items);
-    return ok && (!job->distribution || add_percentiles(job));
+    return ok && (!job->distribution || add_percentiles(job, first_row));
+}
+
+static bool add_place(struct tkl_profile *profile, struct tkl_trace *trace,
+                      struct tkl_filter filter, tkl_name_id place,
+                      const struct tkl_profile_options *options, struct tkl_error *err)
+{
+    filter.by_place = true;
+    filter.place = place;
+    size_t track_count;
+    struct job job = {profile, &filter, tkl_trace_streams(trace, TKL_KIND_ZONES, &track_count),
+                      options->percentiles};
+    for (size_t i = 0; i < TKL_MAX_WORKERS; i++)
+        job.workers[i].table.trace = trace;
+    bool ok = tkl_scan_zones(trace, &filter, visit_block, &job, err) &&
+              (collect_rows(&job, options) || tkl_fail_memory(err));
+    for (size_t i = 0; i < TKL_MAX_WORKERS; i++) {
+        tkl_name_sums_deinit(&job.workers[i].table);
+        free(job.workers[i].slots.items);
+    }
+    return ok;
+}
+
+// Each place's rows are in order already.
+static bool rank_places_together(struct tkl_profile *profile, struct tkl_trace *trace,
+                                 const struct tkl_profile_options *options)
+{
+    struct tkl_ranking ranking = {.limit = options->limit};
+    struct tkl_profile_row *rows = profile->rows.items,
+                           *ranked = calloc(profile->rows.count, sizeof *ranked);
+    bool ok = ranked != NULL;
+    for (size_t i = 0; ok && i < profile->rows.count; i++)
+        ok = tkl_ranking_add(&ranking, measure(&rows[i], options->order),
+                             tkl_name_text(tkl_trace_name(trace, rows[i].name)), i);
+    tkl_ranking_finish(&ranking);
+    for (size_t i = 0; i < ranking.count; i++)
+        ranked[i] = rows[ranking.items[i].id];
+    profile->rows.items = ranked;
+    profile->rows.count = profile->rows.capacity = ranking.count;
+    free(ranking.items);
+    free(rows);
+    return ok;
 }
 
 bool tkl_profile_zones(struct tkl_profile *profile, struct tkl_trace *trace,
@@ -248,20 +292,25 @@ bool tkl_profile_zones(struct tkl_profile *profile, struct tkl_trace *trace,
 {
     *profile = (struct tkl_profile){0};
     size_t track_count;
-    struct job job = {profile, filter, tkl_trace_streams(trace, TKL_KIND_ZONES, &track_count),
-                      options->percentiles};
-    for (size_t i = 0; i < TKL_MAX_WORKERS; i++)
-        job.workers[i].table.trace = trace;
-    bool ok = tkl_array_extend(&profile->tracks, track_count) || tkl_fail_memory(err);
-    for (size_t i = 0; ok && i < track_count; i++)
-        profile->tracks.items[i].track_id = job.streams[i].owner;
-    ok = ok && tkl_scan_zones(trace, filter, visit_block, &job, err) &&
-         (collect_rows(&job, options) || tkl_fail_memory(err));
-    for (size_t i = 0; i < TKL_MAX_WORKERS; i++) {
-        tkl_name_sums_deinit(&job.workers[i].table);
-        free(job.workers[i].slots.items);
+    const struct tkl_stream *streams = tkl_trace_streams(trace, TKL_KIND_ZONES, &track_count);
+    if (!tkl_array_extend(&profile->tracks, track_count))
+        return tkl_fail_memory(err);
+    bool ok = add_place(profile, trace, *filter, 0, options, err);
+    size_t thread_rows = profile->rows.count;
+    struct tkl_map done = {0};
+    for (size_t i = 0; ok && i < track_count; i++) {
+        profile->tracks.items[i].track_id = streams[i].owner;
+        tkl_name_id place = tkl_track_place(trace, streams[i].owner);
+        if (place && !tkl_map_get(&done, place, 0))
+            ok = tkl_map_set(&done, place, 0, 1)
+                     ? add_place(profile, trace, *filter, place, options, err)
+                     : tkl_fail_memory(err);
     }
-    return ok;
+    tkl_map_deinit(&done);
+    if (options->threads_first && thread_rows)
+        profile->rows.count = thread_rows;
+    return ok && (profile->rows.count == thread_rows ||
+                  rank_places_together(profile, trace, options) || tkl_fail_memory(err));
 }
 
 void tkl_profile_deinit(struct tkl_profile *profile)

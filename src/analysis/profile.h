@@ -7,7 +7,8 @@
 // Only finished zones are measured. `self_ns` and `total_ns` stop at the filter's times; the
 // figures for single zones are of their whole length.
 struct tkl_profile_row {
-    tkl_name_id name;
+    tkl_name_id name, place; // see tkl_track_place
+    int64_t place_self_ns;   // of all names there
     int64_t count;
     int64_t unfinished;
     int64_t self_ns;
@@ -32,15 +33,16 @@ enum tkl_profile_order {
 
 struct tkl_profile_options {
     enum tkl_profile_order order;
-    size_t limit;     // on the rows; 0 for none
-    bool percentiles; // and `mean_ns` and `min_ns`
+    size_t limit;       // on the rows; 0 for none
+    bool percentiles;   // and `mean_ns` and `min_ns`
+    bool threads_first; // rows of other places are given only if threads have none
 };
 
 struct tkl_profile {
     TKL_ARRAY(struct tkl_profile_row) rows;  // largest first
     TKL_ARRAY(struct tkl_track_time) tracks; // all that have zones, selected or not
     size_t name_count;                       // before the limit
-    int64_t zone_count, unfinished, self_ns;
+    int64_t zone_count, unfinished;
 };
 
 // Call tkl_profile_deinit whatever this returns.

@@ -17,7 +17,8 @@ static void add_zones(struct tkl_thread_times *times, struct tkl_trace *trace,
     for (size_t i = 0; i < profile->tracks.count; i++) {
         const struct tkl_track_time *time = &profile->tracks.items[i];
         const struct tkl_track *track = tkl_trace_row(trace, TKL_KIND_TRACK, time->track_id);
-        if (!track || (uint64_t)track->utid >= times->count)
+        if (!track || (uint64_t)track->utid >= times->count ||
+            tkl_track_place(trace, time->track_id))
             continue;
         struct tkl_thread_time *thread = &times->items[track->utid];
         thread->zone_count += time->zone_count;

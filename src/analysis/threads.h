@@ -7,7 +7,7 @@
 struct tkl_thread_time {
     int64_t utid;
     int64_t zone_count;
-    int64_t busy_ns; // inside finished zones, on the busiest of its tracks
+    int64_t busy_ns; // inside finished zones of its own, on the busiest of its tracks
     struct tkl_activity_times activity;
 };
 

@@ -116,8 +116,9 @@ static bool find_hottest(const struct tkl_report *report, const struct tkl_frame
 {
     struct tkl_filter filter = filter_of_frame(report, frame);
     struct tkl_profile profile;
-    bool ok = tkl_profile_zones(&profile, report->trace, &filter,
-                                &(struct tkl_profile_options){.limit = 1}, err);
+    bool ok =
+        tkl_profile_zones(&profile, report->trace, &filter,
+                          &(struct tkl_profile_options){.limit = 1, .threads_first = true}, err);
     bool found = profile.rows.count && profile.rows.items[0].self_ns > 0;
     values[0] = found ? TKL_DURATION(profile.rows.items[0].self_ns) : TKL_NULL;
     values[1] = found ? tkl_name_value(report->trace, profile.rows.items[0].name) : TKL_NULL;

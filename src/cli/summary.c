@@ -7,6 +7,15 @@ enum {
     ITEMS_FOR_PROGRAMS = 10
 };
 
+static bool find_longest(struct tkl_summary *summary, struct tkl_error *err)
+{
+    if (summary->frames.frames.count || !summary->zones.rows.count)
+        return true;
+    struct tkl_filter filter = summary->report.filter;
+    filter.by_place = summary->zones.rows.items[0].place == 0; // as for the hottest zones
+    return tkl_find_longest_zones(&summary->longest, summary->report.trace, &filter, err);
+}
+
 static bool gather(struct tkl_summary *summary, const struct tkl_frame_options *frame_options,
                    struct tkl_error *err)
 {
@@ -16,12 +25,10 @@ static bool gather(struct tkl_summary *summary, const struct tkl_frame_options *
     summary->bounds.start_ts = TKL_MAX(whole.start_ts, filter->from_ts);
     summary->bounds.end_ts =
         TKL_MAX(summary->bounds.start_ts, TKL_MIN(whole.end_ts, filter->to_ts));
-    struct tkl_profile_options options = {.limit = ITEMS_FOR_PROGRAMS};
+    struct tkl_profile_options options = {.limit = ITEMS_FOR_PROGRAMS, .threads_first = true};
     if (!tkl_frame_times_init(&summary->frames, trace, filter, frame_options, err) ||
         !tkl_profile_zones(&summary->zones, trace, filter, &options, err) ||
-        (!summary->frames.frames.count &&
-         !tkl_find_longest_zones(&summary->longest, trace, filter, err)) ||
-        !tkl_count_samples(&summary->samples, trace, filter, err) ||
+        !find_longest(summary, err) || !tkl_count_samples(&summary->samples, trace, filter, err) ||
         !tkl_scheduling_init(&summary->scheduling, trace, filter, true, err) ||
         !tkl_thread_times_init(&summary->threads, trace, filter, &summary->zones,
                                &summary->scheduling, err))

@@ -93,7 +93,7 @@ static void print_zones(const struct tkl_summary *summary)
         if (row->count)
             tkl_table_row(&table,
                           (struct tkl_value[]){TKL_DURATION(row->self_ns),
-                                               tkl_percent_value(row->self_ns, zones->self_ns),
+                                               tkl_percent_value(row->self_ns, row->place_self_ns),
                                                TKL_DURATION(row->total_ns), TKL_COUNT(row->count),
                                                TKL_DURATION(row->max_ns),
                                                tkl_name_value(summary->report.trace, row->name)});

@@ -10,17 +10,19 @@ static void print_profile_for_people(const struct tkl_report *report,
                                      const struct tkl_profile *profile)
 {
     static const char *const headers[] = {"self", "share", "total", "count", "mean",
-                                          "p50",  "p99",   "max",   "zone"};
+                                          "p50",  "p99",   "max",   "track", "zone"};
     struct tkl_table table;
     tkl_table_begin(&table, report->format, headers, TKL_COUNT_OF(headers));
+    table.hides_empty_columns = true;
     for (size_t i = 0; i < profile->rows.count; i++) {
         const struct tkl_profile_row *row = &profile->rows.items[i];
         tkl_table_row(&table,
                       (struct tkl_value[]){measured(row, row->self_ns),
-                                           tkl_percent_value(row->self_ns, profile->self_ns),
+                                           tkl_percent_value(row->self_ns, row->place_self_ns),
                                            measured(row, row->total_ns), TKL_COUNT(row->count),
                                            measured(row, row->mean_ns), measured(row, row->p50_ns),
                                            measured(row, row->p99_ns), measured(row, row->max_ns),
+                                           tkl_name_value(report->trace, row->place),
                                            tkl_name_value(report->trace, row->name)});
     }
     tkl_table_end(&table);
@@ -33,9 +35,9 @@ static void print_profile_for_people(const struct tkl_report *report,
 static void print_profile_for_programs(const struct tkl_report *report,
                                        const struct tkl_profile *profile)
 {
-    static const char *const headers[] = {"name",    "count",  "self_ns",   "total_ns",
-                                          "mean_ns", "min_ns", "p50_ns",    "p90_ns",
-                                          "p99_ns",  "max_ns", "unfinished"};
+    static const char *const headers[] = {"name",    "count",  "self_ns",    "total_ns",
+                                          "mean_ns", "min_ns", "p50_ns",     "p90_ns",
+                                          "p99_ns",  "max_ns", "unfinished", "track_type"};
     struct tkl_table table;
     tkl_table_begin(&table, report->format, headers, TKL_COUNT_OF(headers));
     for (size_t i = 0; i < profile->rows.count; i++) {
@@ -46,7 +48,8 @@ static void print_profile_for_programs(const struct tkl_report *report,
                                            TKL_DURATION(row->total_ns), measured(row, row->mean_ns),
                                            measured(row, row->min_ns), measured(row, row->p50_ns),
                                            measured(row, row->p90_ns), measured(row, row->p99_ns),
-                                           measured(row, row->max_ns), TKL_COUNT(row->unfinished)});
+                                           measured(row, row->max_ns), TKL_COUNT(row->unfinished),
+                                           tkl_name_value(report->trace, row->place)});
     }
     tkl_table_end(&table);
 }

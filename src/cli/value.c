@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 
+#include "base/decimal.h"
 #include "base/units.h"
 #include "cli/escape.h"
 #include "os/terminal.h"
@@ -13,18 +14,6 @@ struct tkl_value tkl_percent_value(int64_t part, int64_t whole)
         return TKL_NULL;
     return (struct tkl_value){TKL_VALUE_PERCENT,
                               .real = round(1e4 * (double)part / (double)whole) / 100};
-}
-
-static void write_integer(struct tkl_buffer *out, int64_t value)
-{
-    char digits[20], *at = digits + sizeof digits;
-    uint64_t left = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    do {
-        *--at = (char)('0' + left % 10);
-    } while (left /= 10);
-    if (value < 0)
-        *--at = '-';
-    tkl_buffer_put(out, at, (size_t)(digits + sizeof digits - at));
 }
 
 static size_t write_for_people(struct tkl_buffer *out, struct tkl_value value, size_t max_columns)
@@ -67,7 +56,7 @@ size_t tkl_value_write(struct tkl_buffer *out, struct tkl_value value, enum tkl_
         return write_for_people(out, value, max_columns);
     bool json = format == TKL_FORMAT_JSON;
     if (value.type >= TKL_VALUE_INT)
-        write_integer(out, value.integer);
+        tkl_decimal_put_int(out, value.integer);
     else if (value.type == TKL_VALUE_TEXT)
         (json                       ? tkl_escape_json
          : format == TKL_FORMAT_CSV ? tkl_escape_csv

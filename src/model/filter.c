@@ -59,10 +59,19 @@ bool tkl_filter_has_owner(const struct tkl_filter *filter, int64_t utid, int64_t
                                                          filter->processes[upid]));
 }
 
+tkl_name_id tkl_track_place(struct tkl_trace *trace, int64_t track_id)
+{
+    const struct tkl_track *track = tkl_trace_row(trace, TKL_KIND_TRACK, track_id);
+    const struct tkl_name *type = tkl_trace_name(trace, track ? track->type : 0);
+    return tkl_str_is(tkl_name_text(type), "thread_execution") ? 0 : type->plain;
+}
+
 bool tkl_filter_has_track(const struct tkl_filter *filter, struct tkl_trace *trace,
                           int64_t track_id)
 {
     const struct tkl_track *track = tkl_trace_row(trace, TKL_KIND_TRACK, track_id);
+    if (filter->by_place && tkl_track_place(trace, track_id) != filter->place)
+        return false;
     return tkl_filter_has_owner(filter, track ? track->utid : TKL_NONE,
                                 track ? track->upid : TKL_NONE);
 }

@@ -11,6 +11,8 @@ struct tkl_filter {
     size_t thread_count, process_count;
     bool by_thread;    // threads were named, so what belongs to none is left out
     int64_t only_utid; // the thread, if `by_thread` is set and `threads` is not
+    bool by_place;
+    tkl_name_id place; // see tkl_track_place
 };
 
 #define TKL_FILTER_ALL ((struct tkl_filter){.from_ts = INT64_MIN, .to_ts = INT64_MAX})
@@ -25,6 +27,10 @@ static inline struct tkl_filter tkl_filter_of_thread(int64_t utid, int64_t from_
 // `*` and `?`. Either may be NULL. It is an error if one matches nothing.
 bool tkl_filter_select(struct tkl_filter *filter, struct tkl_trace *trace, const char *thread,
                        const char *process, struct tkl_arena *arena, struct tkl_error *err);
+
+// 0 for a thread's own zones; else the track's type, such as "gpu". Zones in different places are
+// different things even if they share a name, and they overlap in time, so reports keep them apart.
+tkl_name_id tkl_track_place(struct tkl_trace *trace, int64_t track_id);
 
 // Whether it selects what belongs to this thread or, if that is TKL_NONE, to this process.
 bool tkl_filter_has_owner(const struct tkl_filter *filter, int64_t utid, int64_t upid);

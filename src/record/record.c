@@ -53,7 +53,9 @@ static bool start(struct session *session, struct tkl_file *file, struct tkl_err
 {
     if (!create_output(session->options, file, err))
         return false;
-    session->builder = tkl_builder_create(&(struct tkl_builder_options){.output = file}, err);
+    // Many busy threads then write shorter blocks, rather than making the recorder grow.
+    struct tkl_builder_options settings = {.memory_bytes = (size_t)16 << 20, .output = file};
+    session->builder = tkl_builder_create(&settings, err);
     if (session->builder) {
         tkl_builder_set_metadata(session->builder, "format", TKL_STR("tickline"));
         session->probes = tkl_probes_create(session->builder, err);

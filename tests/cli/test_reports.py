@@ -58,6 +58,20 @@ class Top(Case):
         self.assertIn("    Update", self.tickline("top", KNOWN, "--tree").out)
 
 
+class Places(Case):
+    def test_a_zone_elsewhere_is_not_added_to_a_threads_zone_of_its_name(self):
+        (self.tmp / "t.json").write_text("""[
+            {"ph": "X", "name": "Load", "ts": 0, "dur": 2, "pid": 1, "tid": 1, "args": {"file": "a.pak"}},
+            {"ph": "b", "name": "Load", "ts": 0, "cat": "io", "id": 1, "pid": 1, "tid": 1},
+            {"ph": "e", "name": "Load", "ts": 9, "cat": "io", "id": 1, "pid": 1, "tid": 1}]""")
+        self.assertEqual([(row["track_type"], row["total_ns"]) for row in self.json("top", "t.json")],
+                         [("async", 9000), (None, 2000)])
+        self.assertEqual([(row["name"], row["depth"]) for row in self.json("top", "t.json", "--tree")],
+                         [("async", 0), ("Load", 1), ("Load", 0)])
+        self.assertEqual([zone["total_ns"] for zone in self.json("summary", "t.json")["zones"]], [2000])
+        self.assertRegex(self.tickline("summary", "t.json").out, r"Longest single zones\n.*\n.*2.00 µs.*Load +a.pak")
+
+
 class Frames(Case):
     def test_the_default_series_is_game_and_a_hitch_is_over_twice_the_median(self):
         frames = self.json("frames", KNOWN)

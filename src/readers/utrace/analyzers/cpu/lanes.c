@@ -154,7 +154,7 @@ static int64_t track_for(struct tkl_utrace_import *import, uint64_t thread)
     if (utid != TKL_NONE && !is_estimated)
         return tkl_builder_thread_track(import->builder, utid);
     tkl_name_id name = tkl_utrace_intern(import, is_estimated ? "Cpu (estimated times)" : "Cpu");
-    int64_t track_id = tkl_builder_add_track(import->builder, "cpu_scopes", name);
+    int64_t track_id = tkl_builder_add_track(import->builder, "thread_execution", name);
     tkl_builder_track(import->builder, track_id)->utid = utid;
     return track_id;
 }
