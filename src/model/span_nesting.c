@@ -21,6 +21,8 @@ struct nesting {
     struct tkl_zone_writer *zones;
     TKL_ARRAY(struct open_whole) open;
     struct tkl_buffer waiting_marks; // for the next zone
+    bool latest_overlaps; // the zone that began last is for a further track, and so are its marks
+    int64_t latest_end_ts;
 };
 
 static void mark(struct nesting *nesting, int64_t ts, struct tkl_str marks, int64_t ordinal)
@@ -84,6 +86,17 @@ static void close_through(struct nesting *nesting, int64_t ts)
         close_innermost(nesting, end_ts);
 }
 
+static void set_aside(struct nesting *nesting, const struct tkl_stored_span *span,
+                      struct tkl_sorter *overlapping)
+{
+    struct tkl_stored_span waiting = {TKL_SPAN_MARK_NEXT, span->ts,
+                                      .marks = tkl_buffer_str(&nesting->waiting_marks)};
+    if (waiting.marks.size)
+        tkl_span_store(overlapping, &waiting, 0);
+    nesting->waiting_marks.size = 0;
+    tkl_span_store(overlapping, span, 0);
+}
+
 static void take_whole(struct nesting *nesting, const struct tkl_stored_span *span,
                        struct tkl_sorter *overlapping)
 {
@@ -94,14 +107,21 @@ static void take_whole(struct nesting *nesting, const struct tkl_stored_span *sp
             close_innermost(nesting, span->ts);
         return;
     }
+    if (span->type == TKL_SPAN_MARK && nesting->latest_overlaps &&
+        span->ts <= nesting->latest_end_ts) {
+        tkl_span_store(overlapping, span, 1);
+        return;
+    }
     if (span->type != TKL_SPAN_WHOLE) {
         take_edge(nesting, span);
         return;
     }
     struct open_whole whole = {innermost_end(nesting), span->dur >= 0};
     int64_t end_ts = TKL_MIN(tkl_add_clamped(span->ts, span->dur), INT64_MAX - 1);
-    if (end_ts > whole.end_ts) {
-        tkl_span_store(overlapping, span, 0);
+    nesting->latest_overlaps = end_ts > whole.end_ts;
+    if (nesting->latest_overlaps) {
+        nesting->latest_end_ts = end_ts;
+        set_aside(nesting, span, overlapping);
         return;
     }
     if (whole.finished)
@@ -137,9 +157,17 @@ static void nest(struct tkl_span_writer *spans)
 static void spread_overlaps(struct tkl_span_writer *spans)
 {
     struct tkl_builder *builder = spans->base.builder;
-    tkl_builder_count(builder, &overlaps, (int64_t)spans->overlaps.count);
+    struct nesting lane = {builder};
+    int64_t ordinal = TKL_NONE; // of the latest zone
     struct tkl_heap lanes = {0};
     for (struct tkl_stored_span span; tkl_span_next(&spans->overlaps, &span);) {
+        if (span.type == TKL_SPAN_MARK)
+            mark(&lane, span.ts, span.marks, ordinal);
+        else if (span.type == TKL_SPAN_MARK_NEXT)
+            tkl_buffer_put_str(&lane.waiting_marks, span.marks);
+        if (span.type != TKL_SPAN_WHOLE)
+            continue;
+        tkl_builder_count(builder, &overlaps, 1);
         if (!lanes.count || lanes.items[0].key > span.ts) {
             struct tkl_track like = *tkl_builder_track(builder, spans->base.owner);
             int64_t id = tkl_builder_add(builder, TKL_KIND_TRACK);
@@ -147,15 +175,18 @@ static void spread_overlaps(struct tkl_span_writer *spans)
             if (!tkl_builder_allocated(builder, tkl_heap_push(&lanes, INT64_MIN, (size_t)id)))
                 break;
         }
-        struct nesting lane = {builder, (int64_t)lanes.items[0].source};
+        lane.track_id = (int64_t)lanes.items[0].source;
         lane.zones = tkl_builder_zones(builder, lane.track_id);
         if (!lane.zones)
             break;
         int64_t end_ts = tkl_add_clamped(span.ts, span.dur);
         begin_zone(&lane, &span);
+        ordinal = tkl_zones_ordinal(lane.zones);
         tkl_zones_end(lane.zones, end_ts);
         tkl_heap_update(&lanes, end_ts);
     }
+    tkl_builder_allocated(builder, !lane.waiting_marks.failed);
+    tkl_buffer_deinit(&lane.waiting_marks);
     free(lanes.items);
     tkl_sorter_deinit(&spans->overlaps);
 }

@@ -145,6 +145,14 @@ TEST(flows_join_in_order_of_time)
            {TKL_SPAN_MARK, NULL, 10, 0, {7, TKL_FLOW_LEAVES}}, {TKL_SPAN_WHOLE, "a", 0, 10});
 }
 
+TEST(flow_marks_follow_a_zone_to_its_further_track)
+{
+    EXPECT("a@0+30 c@50+10 |b@20+20 | 0>2 2>1", {TKL_SPAN_WHOLE, "a", 0, 30, {1, TKL_FLOW_LEAVES}},
+           {TKL_SPAN_MARK_NEXT, NULL, 15, 0, {1, TKL_FLOW_ARRIVES}}, {TKL_SPAN_WHOLE, "b", 20, 20},
+           {TKL_SPAN_MARK, NULL, 20, 0, {2, TKL_FLOW_LEAVES}},
+           {TKL_SPAN_WHOLE, "c", 50, 10, {2, TKL_FLOW_ARRIVES}});
+}
+
 TEST(async_zones_nest_by_id_and_share_tracks_when_they_can)
 {
     EXPECT("a@0+10 .n@2+1 .i@4+0 c@12+-1 |b@5+10 |", {TKL_SPAN_END, "a", 10, .async_id = 1},
@@ -165,6 +173,7 @@ int main(void)
         cmocka_unit_test(begins_and_ends_mix_with_wholes_and_end_by_name),
         cmocka_unit_test(a_gap_leaves_open_zones_unfinished),
         cmocka_unit_test(flows_join_in_order_of_time),
+        cmocka_unit_test(flow_marks_follow_a_zone_to_its_further_track),
         cmocka_unit_test(async_zones_nest_by_id_and_share_tracks_when_they_can),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
