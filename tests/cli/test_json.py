@@ -205,6 +205,12 @@ class RealTraces(JsonCase):
                 self.assertEqual(list(self.losses(trace)),
                                  ["json_unread_bytes"] if "fuchsia" in trace.name else [])
 
+    def test_every_gpu_flow_joins_a_launch_to_its_own_work(self):
+        self.assertEqual(self.value(CORPUS / "json/pytorch-nanoseconds.json.gz", """
+            select sum(extract_arg(a.arg_set_id, 'args.correlation') =
+                       extract_arg(b.arg_set_id, 'args.correlation'))
+            from flow join slice a on a.id = slice_out join slice b on b.id = slice_in"""), 7000)
+
 
 @needs_corpus
 class AwkwardTraces(JsonCase):
