@@ -43,6 +43,7 @@ struct tkl_linux *tkl_linux_create(struct tkl_builder *builder, struct tkl_str r
         return NULL;
     }
     kernel->builder = kernel->markers.builder = builder;
+    kernel->gpuvis.markers = &kernel->markers;
     kernel->version = parse_version(release);
     kernel->scheduler = tkl_scheduler_create(builder, "linux");
     kernel->tids = tkl_builder_tid_cache(builder);
@@ -92,6 +93,7 @@ void tkl_linux_finish(struct tkl_linux *kernel)
     if (!kernel)
         return;
     tkl_scheduler_finish(kernel->scheduler);
+    tkl_gpuvis_finish(&kernel->gpuvis);
     tkl_markers_finish(&kernel->markers);
     complete_processes(kernel);
     tkl_buffer_deinit(&kernel->args);
@@ -198,6 +200,7 @@ void tkl_linux_lost(struct tkl_linux *kernel, const struct tkl_linux_origin *ori
     if (count)
         tkl_builder_count(kernel->builder, count < 0 ? &gaps : &events_lost, TKL_MAX(count, 1));
     tkl_scheduler_lose(kernel->scheduler, origin->cpu);
+    tkl_gpuvis_lose(&kernel->gpuvis, origin->ts);
     tkl_markers_lose(&kernel->markers, origin->ts);
 }
 
@@ -216,6 +219,8 @@ void tkl_linux_print(struct tkl_linux *kernel, const struct tkl_linux_origin *or
         tkl_linux_marker(kernel, origin, &marker);
         return;
     }
+    if (tkl_gpuvis_add(&kernel->gpuvis, origin->ts, running_thread(kernel, origin), text))
+        return;
     kernel->args.size = 0;
     tkl_args_put(&kernel->args, (struct tkl_arg){tkl_builder_intern_text(builder, "buf"),
                                                  TKL_ARG_TYPE_TEXT, .text = text});

@@ -57,7 +57,7 @@ void tkl_linux_task_free(struct tkl_linux *kernel, int64_t ts, int64_t tid);
 // The gap ends at the origin. `count` is TKL_NONE if not known, and 0 to tell that a gap begins.
 void tkl_linux_lost(struct tkl_linux *kernel, const struct tkl_linux_origin *origin, int64_t count);
 
-// A write to trace_marker. Text in no known dialect becomes the event `print`.
+// A write to trace_marker. What is neither atrace's nor gpuvis's becomes the event `print`.
 void tkl_linux_print(struct tkl_linux *kernel, const struct tkl_linux_origin *origin,
                      struct tkl_str text);
 // The same from a driver's own event, which has it in fields.

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "model/identity.h"
+#include "readers/kernel/gpuvis.h"
 #include "readers/kernel/linux.h"
 
 #define TKL_STATE_BITS 13 // of prev_state, that any kernel gives a meaning
@@ -17,6 +18,7 @@ struct tkl_linux {
     struct tkl_scheduler *scheduler;
     struct tkl_tid_cache *tids;
     struct tkl_markers markers;
+    struct tkl_gpuvis gpuvis;
     struct tkl_row_writer *events;
     struct tkl_buffer args;
 

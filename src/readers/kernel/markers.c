@@ -34,7 +34,7 @@ static void join_process(struct tkl_builder *builder, int64_t utid, int64_t pid)
         tkl_identify_thread(builder, pid, thread->tid);
 }
 
-static void add_on_thread(struct tkl_markers *markers, int64_t utid, const struct tkl_span *span)
+void tkl_markers_span(struct tkl_markers *markers, int64_t utid, const struct tkl_span *span)
 {
     struct tkl_marked_thread *thread = thread_of(markers, utid);
     if (!thread)
@@ -100,7 +100,7 @@ void tkl_markers_add(struct tkl_markers *markers, int64_t ts, int64_t utid,
     case TKL_MARKER_END:
     case TKL_MARKER_INSTANT:
         join_process(builder, utid, marker->pid);
-        add_on_thread(markers, utid, &span);
+        tkl_markers_span(markers, utid, &span);
         break;
     case TKL_MARKER_COUNTER: {
         int64_t upid = tkl_identify_process(builder, marker->pid);

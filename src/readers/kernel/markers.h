@@ -45,5 +45,8 @@ void tkl_markers_finish(struct tkl_markers *markers);
 void tkl_markers_add(struct tkl_markers *markers, int64_t ts, int64_t utid,
                      const struct tkl_marker *marker);
 
+// A zone of another dialect, on the same track as the thread's own.
+void tkl_markers_span(struct tkl_markers *markers, int64_t utid, const struct tkl_span *span);
+
 // Events were lost. Any thread may have run on that CPU, so every open zone stays unfinished.
 void tkl_markers_lose(struct tkl_markers *markers, int64_t ts);
