@@ -38,11 +38,11 @@ static void note_fault(struct tkl_json_piece *piece, const char *fault, size_t a
 // another element or the array's end, or sooner where an event begins. NO if neither is near.
 static enum tkl_json_answer find_end_of_damage(const struct tkl_json_piece *piece, size_t *at)
 {
-    struct tkl_str text = tkl_buffer_str(&piece->text.bytes);
+    const struct tkl_buffer *text = &piece->text.bytes;
     struct tkl_json_bracket_counter brackets = {0};
     bool after_comma = false;
-    for (size_t start = *at; *at < text.size; ++*at) {
-        char byte = text.data[*at];
+    for (size_t start = *at; *at < text->size; ++*at) {
+        char byte = (char)text->data[*at];
         if (*at - start > TKL_JSON_LOOKAHEAD_BYTES)
             return TKL_JSON_NO;
         if (byte == '{' && *at > start) {
