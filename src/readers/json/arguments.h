@@ -2,7 +2,7 @@
 #pragma once
 
 #include "readers/json/names.h"
-#include "readers/json/scanner.h"
+#include "readers/json_scanner.h"
 
 // Each key repeats its whole path, so without a limit their size could be quadratic in the input's.
 #define TKL_JSON_MAX_KEY_BYTES 1024

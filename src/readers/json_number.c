@@ -1,4 +1,4 @@
-#include "readers/json/number.h"
+#include "readers/json_number.h"
 
 #include <errno.h>
 #include <stdlib.h>

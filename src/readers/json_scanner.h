@@ -12,7 +12,7 @@
 
 #include "base/array.h"
 #include "base/text_marks.h"
-#include "readers/json/number.h"
+#include "readers/json_number.h"
 
 #define TKL_JSON_MAX_DEPTH 256
 

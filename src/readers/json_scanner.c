@@ -1,4 +1,4 @@
-#include "readers/json/scanner.h"
+#include "readers/json_scanner.h"
 
 #include <ctype.h>
 #include <math.h>
