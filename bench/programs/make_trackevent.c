@@ -2,8 +2,8 @@
 // with a sequence for each thread and interned names.
 #include <stdlib.h>
 
-#include "base/buffer.h"
 #include "nested_slices.h"
+#include "protobuf.h"
 
 // Field numbers and values, from Perfetto's .proto files.
 enum {
@@ -49,27 +49,6 @@ enum {
 struct writer {
     struct tkl_buffer trace, packet, outer, inner;
 };
-
-static void put_number(struct tkl_buffer *out, uint64_t field, uint64_t value)
-{
-    tkl_buffer_put_varint(out, field << 3);
-    tkl_buffer_put_varint(out, value);
-}
-
-static void put_bytes(struct tkl_buffer *out, uint64_t field, struct tkl_str bytes)
-{
-    tkl_buffer_put_varint(out, field << 3 | 2);
-    tkl_buffer_put_varint(out, bytes.size);
-    tkl_buffer_put_str(out, bytes);
-}
-
-// Leaves `message` empty.
-static void put_message(struct tkl_buffer *out, uint64_t field, struct tkl_buffer *message)
-{
-    put_bytes(out, field, tkl_buffer_str(message));
-    out->failed |= message->failed;
-    message->size = 0;
-}
 
 static void end_packet(struct writer *out, int thread, int flags)
 {

@@ -1,15 +1,6 @@
 #include "base/varint.h"
 
-#define MORE_BITS UINT64_C(0x8080808080808080)
 #define MAX_OPERAND_BYTES 4
-
-// Joins the low seven bits of each byte.
-static uint64_t pack_groups(uint64_t x)
-{
-    x = (x & 0x007f007f007f007f) | (x & 0x7f007f007f007f00) >> 1;
-    x = (x & 0x00003fff00003fff) | (x & 0x3fff00003fff0000) >> 2;
-    return (x & 0x000000000fffffff) | (x & 0x0fffffff00000000) >> 4;
-}
 
 // One load holds a whole record, so no branch depends on a length or on whether it has an operand.
 void tkl_varint_read_run_portably(struct tkl_cursor *in, uint8_t stop_bits,
@@ -19,14 +10,14 @@ void tkl_varint_read_run_portably(struct tkl_cursor *in, uint8_t stop_bits,
     size_t count = 0;
     for (; count < TKL_VARINT_RUN && at < end; count++) {
         uint64_t word = tkl_load(at, 8);
-        uint64_t ends = ~word & MORE_BITS;
+        uint64_t ends = ~word & TKL_VARINT_MORE_BITS;
         uint64_t last = ends & (ends - (word & 1));
         if (!last || (word & stop_bits))
             break;
         size_t size = tkl_lowest_bit(last) / 8 + 1, head_size = tkl_lowest_bit(ends) / 8 + 1;
         if (size > (size_t)(end - at) || size - head_size > MAX_OPERAND_BYTES)
             break;
-        uint64_t both = pack_groups(word & (last ^ (last - 1)));
+        uint64_t both = tkl_varint_join(word & (last ^ (last - 1)));
         run->heads[count] = both & ((UINT64_C(1) << 7 * head_size) - 1);
         run->operands[count] = (uint32_t)(both >> 7 * head_size);
         at += size;

@@ -5,6 +5,25 @@
 
 #define TKL_VARINT_RUN 256
 #define TKL_VARINT_PADDING 8 // bytes that must be readable after the input
+#define TKL_VARINT_MORE_BITS UINT64_C(0x8080808080808080)
+
+// Joins the low seven bits of each byte.
+static inline uint64_t tkl_varint_join(uint64_t x)
+{
+    x = (x & 0x007f007f007f007f) | (x & 0x7f007f007f007f00) >> 1;
+    x = (x & 0x00003fff00003fff) | (x & 0x3fff00003fff0000) >> 2;
+    return (x & 0x000000000fffffff) | (x & 0x0fffffff00000000) >> 4;
+}
+
+// tkl_cursor_varint for padded input, with no branch on the length of all but the longest.
+static TKL_INLINE uint64_t tkl_varint_take_padded(struct tkl_cursor *in)
+{
+    uint64_t word = tkl_load(in->at, 8), ends = ~word & TKL_VARINT_MORE_BITS;
+    if (TKL_UNLIKELY(!ends || tkl_lowest_bit(ends) / 8 >= tkl_cursor_left(in)))
+        return tkl_cursor_varint(in);
+    in->at += tkl_lowest_bit(ends) / 8 + 1;
+    return tkl_varint_join(word & (ends ^ (ends - 1)));
+}
 
 struct tkl_varint_run {
     size_t count;

@@ -23,11 +23,16 @@ struct cpu {
     int64_t utid; // of the last step, if that is an open stay; else TKL_NONE
 };
 
+struct waking {
+    int64_t ts, utid, waker_utid;
+};
+
 struct tkl_scheduler {
     struct tkl_step_store store;
     TKL_ARRAY(struct cpu) cpus;
     TKL_ARRAY(struct tkl_step_log) threads; // by utid
     int64_t now;
+    struct waking early; // the latest waking that found its thread awake
     int64_t mismatched, adjusted;
     const char *system;
     size_t state_count;
@@ -189,6 +194,10 @@ void tkl_scheduler_switch(struct tkl_scheduler *scheduler, const struct tkl_swit
         uint8_t kind = scheduler->kind_of_state[event->state];
         set_state(scheduler, from,
                   (struct tkl_step){ts, -(kind == TKL_STEP_AWAKE), -1, event->state, kind});
+        // Nor need a waking come after the switch that it follows, if both have the same time.
+        if (TKL_UNLIKELY(scheduler->early.ts == ts) && scheduler->early.utid == from &&
+            kind == TKL_STEP_BLOCKED)
+            tkl_scheduler_wake(scheduler, ts, from, scheduler->early.waker_utid);
     }
     set_state(scheduler, to, (struct tkl_step){ts, 0, number, STATE_RUNNING, TKL_STEP_RUNNING});
     struct tkl_step stay = {ts, (int32_t)to, (int16_t)event->priority, 0,
@@ -204,6 +213,8 @@ void tkl_scheduler_wake(struct tkl_scheduler *scheduler, int64_t ts, int64_t uti
     if (!state || state->kind >= TKL_STEP_BLOCKED) // or cut, and so not known
         set_state(scheduler, utid,
                   (struct tkl_step){ts, (int32_t)waker_utid, 0, STATE_RUNNABLE, TKL_STEP_AWAKE});
+    else
+        scheduler->early = (struct waking){ts, utid, waker_utid};
 }
 
 void tkl_scheduler_explain(struct tkl_scheduler *scheduler, int64_t utid, bool io_wait,

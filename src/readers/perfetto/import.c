@@ -1,5 +1,7 @@
 // Reads a Perfetto trace into the model: each packet goes, with its sequence and its time, to the
 // reader of its payload.
+#include "readers/perfetto/etw.h"
+#include "readers/perfetto/ftrace.h"
 #include "readers/perfetto/reader.h"
 #include "readers/perfetto/sequence.h"
 
@@ -21,6 +23,8 @@ static const struct tkl_stat foreign = {"other_machine_packets", TKL_DATA_LOSS,
 struct import {
     struct tkl_packet_sink sink;
     struct tkl_perfetto_system system;
+    struct tkl_ftrace ftrace;
+    struct tkl_bundle_merge etw;
     TKL_ARRAY(struct tkl_sequence *) sequences;
     struct tkl_map sequence_of;
     struct tkl_sorter held; // packets, in the order that they came, each after its offset
@@ -48,6 +52,12 @@ static void read_payload(struct import *import, struct tkl_sequence *sequence,
     struct tkl_perfetto_system *system = &import->system;
     struct tkl_cursor in = tkl_packet_payload(packet);
     switch (packet->payload_field) {
+    case TKL_PACKET_FTRACE_EVENTS:
+        tkl_ftrace_add(&import->ftrace, sequence, packet);
+        break;
+    case TKL_PACKET_ETW_EVENTS:
+        tkl_etw_add(&import->etw, packet);
+        break;
     case TKL_PACKET_CLOCK_SNAPSHOT:
         tkl_sequence_snapshot(sequence, in, false);
         break;
@@ -168,6 +178,8 @@ static void finish(struct import *import)
         if (tkl_packet_decode(bytes, key.key, &packet))
             take_packet(&import->sink, &packet);
     }
+    tkl_ftrace_replay(&import->ftrace);
+    tkl_etw_replay(&import->etw);
     tkl_perfetto_apply_trees(&import->system, INT64_MAX);
 }
 
@@ -177,6 +189,7 @@ static bool import_trace(struct tkl_input *input, const struct tkl_read_options 
     (void)options;
     struct import import = {.sink = {take_packet}, .held = {builder}};
     tkl_perfetto_system_init(&import.system, builder);
+    import.ftrace.merge.system = import.etw.system = &import.system;
     bool ok = tkl_packets_read(input, &import.sink, builder, err);
     if (ok)
         finish(&import);
@@ -185,6 +198,8 @@ static bool import_trace(struct tkl_input *input, const struct tkl_read_options 
     free(import.sequences.items);
     tkl_map_deinit(&import.sequence_of);
     tkl_sorter_deinit(&import.held);
+    tkl_ftrace_deinit(&import.ftrace);
+    tkl_bundle_merge_deinit(&import.etw);
     tkl_perfetto_system_deinit(&import.system);
     return ok && tkl_builder_check(builder, err);
 }
