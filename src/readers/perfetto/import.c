@@ -1,9 +1,13 @@
 // Reads a Perfetto trace into the model: each packet goes, with its sequence and its time, to the
 // reader of its payload.
 #include "readers/perfetto/etw.h"
+#include "readers/perfetto/frame_timeline.h"
 #include "readers/perfetto/ftrace.h"
+#include "readers/perfetto/losses.h"
+#include "readers/perfetto/messages.h"
 #include "readers/perfetto/reader.h"
-#include "readers/perfetto/sequence.h"
+#include "readers/perfetto/samples.h"
+#include "readers/perfetto/track_event.h"
 
 enum {
     COUNTED_FIELDS = 1024 // payloads with higher numbers are counted together, as 0
@@ -25,26 +29,15 @@ struct import {
     struct tkl_perfetto_system system;
     struct tkl_ftrace ftrace;
     struct tkl_bundle_merge etw;
-    TKL_ARRAY(struct tkl_sequence *) sequences;
-    struct tkl_map sequence_of;
-    struct tkl_sorter held; // packets, in the order that they came, each after its offset
+    struct tkl_sequences sequences;
+    struct tkl_track_events events;
+    struct tkl_sorter frames;
+    struct tkl_perfetto_losses losses;
+    struct tkl_sorter held; // packets, by offset
     bool input_ended;
     int64_t last_ts;
     int64_t counts[COUNTED_FIELDS];
 };
-
-static struct tkl_sequence *sequence_of(struct import *import, uint32_t id)
-{
-    size_t number = tkl_map_get(&import->sequence_of, id, 0);
-    if (TKL_LIKELY(number))
-        return import->sequences.items[number - 1];
-    struct tkl_sequence *sequence = tkl_sequence_create(&import->system, id);
-    if (!sequence || !tkl_array_push(&import->sequences, sequence)) {
-        tkl_sequence_destroy(sequence);
-        return NULL;
-    }
-    return tkl_map_set(&import->sequence_of, id, 0, import->sequences.count) ? sequence : NULL;
-}
 
 static void read_payload(struct import *import, struct tkl_sequence *sequence,
                          const struct tkl_packet *packet, int64_t ts)
@@ -64,6 +57,27 @@ static void read_payload(struct import *import, struct tkl_sequence *sequence,
     case TKL_PACKET_PROCESS_TREE:
         tkl_perfetto_add_tree(system, ts, packet->payload);
         break;
+    case TKL_PACKET_TRACK_DESCRIPTOR:
+        tkl_read_track_descriptor(&import->events.tracks, sequence, in);
+        break;
+    case TKL_PACKET_THREAD_DESCRIPTOR:
+        tkl_read_thread_descriptor(sequence, in);
+        break;
+    case TKL_PACKET_PROCESS_DESCRIPTOR:
+        tkl_read_process_descriptor(system->builder, in);
+        break;
+    case TKL_PACKET_PERF_SAMPLE:
+        tkl_read_perf_sample(sequence, in, ts);
+        break;
+    case TKL_PACKET_FRAME_TIMELINE:
+        tkl_frame_timeline_add(&import->frames, system, packet, ts);
+        break;
+    case TKL_PACKET_TRACE_STATS:
+        tkl_read_trace_stats(&import->losses, in);
+        break;
+    case TKL_PACKET_FTRACE_STATS:
+        tkl_read_ftrace_stats(&import->losses, system->builder, in);
+        break;
     case TKL_PACKET_SYSTEM_INFO:
         tkl_perfetto_system_info(system, in);
         break;
@@ -82,8 +96,9 @@ static void hold(struct import *import, struct tkl_sequence *sequence,
 {
     if (packet->payload_field == TKL_PACKET_CLOCK_SNAPSHOT)
         tkl_sequence_snapshot(sequence, tkl_packet_payload(packet), true);
-    tkl_sorter_add(&import->held, (struct tkl_sort_key){packet->offset}, packet->bytes,
-                   TKL_STR(""));
+    if (packet->bytes.size)
+        tkl_sorter_add(&import->held, (struct tkl_sort_key){packet->offset}, packet->bytes,
+                       TKL_STR(""));
     sequence->held = true;
 }
 
@@ -99,7 +114,7 @@ static bool find_time(struct import *import, struct tkl_sequence *sequence,
                       const struct tkl_packet *packet, int64_t *ts)
 {
     struct tkl_perfetto_system *system = &import->system;
-    uint32_t clock = packet->clock_id ? packet->clock_id : sequence->defaults.clock_id;
+    uint32_t clock = tkl_sequence_clock(sequence, packet);
     bool stamped = packet->flags & TKL_PACKET_HAS_TIMESTAMP;
     *ts = stamped ? (int64_t)packet->timestamp : import->last_ts;
     if (stamped && clock) {
@@ -114,6 +129,7 @@ static bool find_time(struct import *import, struct tkl_sequence *sequence,
         if (!usable) {
             tkl_builder_report(system->builder, &timeless, 1, packet->offset,
                                "this packet is timed on clock %u", clock);
+            tkl_tracks_interrupt(&import->events.tracks, sequence);
             return false;
         }
         system->trace_clock_used |= needs_time(packet);
@@ -128,9 +144,11 @@ static bool update_state(struct import *import, struct tkl_sequence *sequence,
 {
     struct tkl_builder *builder = import->system.builder;
     // The service also sets this flag on a sequence's first packet.
-    if ((packet->flags & TKL_PACKET_FOLLOWS_LOSS) && sequence->started)
+    if ((packet->flags & TKL_PACKET_FOLLOWS_LOSS) && sequence->started) {
         tkl_builder_report(builder, &packet_loss, 1, packet->offset,
                            "sequence %u lost packets before this one", sequence->id);
+        tkl_tracks_interrupt(&import->events.tracks, sequence);
+    }
     sequence->started = true;
     if (packet->flags & (TKL_PACKET_CLEARS_STATE | TKL_PACKET_FOLLOWS_LOSS | TKL_PACKET_ADDS_STATE))
         tkl_sequence_update(sequence, packet);
@@ -138,6 +156,7 @@ static bool update_state(struct import *import, struct tkl_sequence *sequence,
         return true;
     tkl_builder_report(builder, &stateless, 1, packet->offset,
                        "sequence %u has not started afresh since a loss", sequence->id);
+    tkl_tracks_interrupt(&import->events.tracks, sequence);
     return false;
 }
 
@@ -152,9 +171,9 @@ static bool take_packet(struct tkl_packet_sink *sink, const struct tkl_packet *p
                            packet->machine_id);
         return true;
     }
-    struct tkl_sequence *sequence = sequence_of(import, packet->sequence_id);
+    struct tkl_sequence *sequence = tkl_sequences_get(&import->sequences, packet->sequence_id);
     if (TKL_UNLIKELY(!sequence))
-        return tkl_builder_allocated(builder, false);
+        return false;
     sequence->offset = packet->offset;
     bool updated = sequence->held; // the first packet to be held had got this far
     if (TKL_UNLIKELY(sequence->held) && !import->input_ended) {
@@ -163,40 +182,73 @@ static bool take_packet(struct tkl_packet_sink *sink, const struct tkl_packet *p
     }
     sequence->held = false;
     int64_t ts;
-    if ((updated || update_state(import, sequence, packet)) &&
-        find_time(import, sequence, packet, &ts))
+    if (!(updated || update_state(import, sequence, packet)) ||
+        !find_time(import, sequence, packet, &ts))
+        return true;
+    if (packet->payload_field == TKL_PACKET_TRACK_EVENT)
+        tkl_track_events_read(&import->events, sequence, packet->payload, ts);
+    else
         read_payload(import, sequence, packet, ts);
     return true;
+}
+
+// The loss takes its turn among the held packets too, as a record with no bytes.
+static void lose_packets(struct tkl_packet_sink *sink, int64_t offset)
+{
+    struct import *import = (struct import *)sink;
+    tkl_tracks_interrupt_all(&import->events.tracks);
+    if (import->held.count && !import->input_ended)
+        tkl_sorter_add(&import->held, (struct tkl_sort_key){offset}, TKL_STR(""), TKL_STR(""));
+}
+
+static void count_packets(struct import *import)
+{
+    char spare[24];
+    for (uint32_t field = 0; field < COUNTED_FIELDS; field++) {
+        if (import->counts[field])
+            tkl_perfetto_count(&import->system, tkl_payload_name(field, spare),
+                               import->counts[field]);
+    }
 }
 
 static void finish(struct import *import)
 {
     import->input_ended = true;
+    import->events.tracks.writers.count = 0; // the other sequences have had their losses
     struct tkl_sort_key key;
     struct tkl_packet packet;
     for (struct tkl_str bytes; tkl_sorter_next(&import->held, &key, &bytes);) {
-        if (tkl_packet_decode(bytes, key.key, &packet))
+        if (!bytes.size)
+            lose_packets(&import->sink, key.key);
+        else if (tkl_packet_decode(bytes, key.key, &packet))
             take_packet(&import->sink, &packet);
     }
     tkl_ftrace_replay(&import->ftrace);
     tkl_etw_replay(&import->etw);
     tkl_perfetto_apply_trees(&import->system, INT64_MAX);
+    tkl_track_events_finish(&import->events);
+    tkl_frame_timeline_finish(&import->frames);
+    tkl_perfetto_losses_count(&import->losses, import->system.builder);
+    count_packets(import);
 }
 
 static bool import_trace(struct tkl_input *input, const struct tkl_read_options *options,
                          struct tkl_builder *builder, struct tkl_error *err)
 {
     (void)options;
-    struct import import = {.sink = {take_packet}, .held = {builder}};
+    struct import import = {.sink = {take_packet, lose_packets},
+                            .sequences = {&import.system},
+                            .frames = {builder},
+                            .held = {builder}};
     tkl_perfetto_system_init(&import.system, builder);
     import.ftrace.merge.system = import.etw.system = &import.system;
+    tkl_track_events_init(&import.events, builder);
     bool ok = tkl_packets_read(input, &import.sink, builder, err);
     if (ok)
         finish(&import);
-    for (size_t i = 0; i < import.sequences.count; i++)
-        tkl_sequence_destroy(import.sequences.items[i]);
-    free(import.sequences.items);
-    tkl_map_deinit(&import.sequence_of);
+    tkl_sequences_deinit(&import.sequences);
+    tkl_track_events_deinit(&import.events);
+    tkl_sorter_deinit(&import.frames);
     tkl_sorter_deinit(&import.held);
     tkl_ftrace_deinit(&import.ftrace);
     tkl_bundle_merge_deinit(&import.etw);

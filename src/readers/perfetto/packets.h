@@ -58,7 +58,7 @@ struct tkl_packet_sink {
     // The packet's bytes last for this call. False stops the reading, which is then no failure.
     bool (*take)(struct tkl_packet_sink *sink, const struct tkl_packet *packet);
     // Packets of unknown sequences are missing here. May be NULL.
-    void (*lose)(struct tkl_packet_sink *sink);
+    void (*lose)(struct tkl_packet_sink *sink, int64_t offset);
 };
 
 bool tkl_packets_recognize(struct tkl_str head);

@@ -14,41 +14,40 @@ enum {
     THREAD_PID = 3,
 };
 
-static void read_process(struct tkl_builder *builder, struct tkl_cursor in)
+void tkl_perfetto_read_cmdline(struct tkl_builder *builder, struct tkl_process *process,
+                               struct tkl_cursor in, uint32_t number)
 {
-    int64_t pid = TKL_NONE, parent = TKL_NONE, uid = TKL_NONE;
-    struct tkl_str name = {0};
     struct tkl_buffer cmdline = {0};
     for (struct tkl_field field; tkl_field_next(&in, &field);) {
-        if (field.number == PROCESS_PID) {
-            pid = (uint32_t)field.value;
-        } else if (field.number == PROCESS_PARENT) {
-            parent = (uint32_t)field.value;
-        } else if (field.number == PROCESS_UID) {
-            uid = (uint32_t)field.value;
-        } else if (field.number == PROCESS_CMDLINE) {
-            if (name.data)
-                tkl_buffer_put_u8(&cmdline, ' ');
-            else
-                name = tkl_field_text(&field);
-            tkl_buffer_put_str(&cmdline, tkl_field_text(&field));
-        }
+        if (field.number != number || !tkl_cursor_left(&field.bytes))
+            continue;
+        if (cmdline.size)
+            tkl_buffer_put_u8(&cmdline, ' ');
+        else
+            process->name = tkl_builder_intern(builder, tkl_field_text(&field));
+        tkl_buffer_put_str(&cmdline, tkl_field_text(&field));
     }
-    if (pid > 0 && tkl_builder_allocated(builder, !cmdline.failed)) {
-        int64_t parent_upid = tkl_identify_process(builder, parent);
-        tkl_identify_thread(builder, pid, pid);
-        struct tkl_process *process =
-            tkl_builder_process(builder, tkl_identify_process(builder, pid));
-        if (parent != TKL_NONE)
-            process->parent_upid = parent_upid;
-        if (uid != TKL_NONE)
-            process->uid = uid;
-        if (name.size) {
-            process->name = tkl_builder_intern(builder, name);
-            process->cmdline = tkl_builder_intern(builder, tkl_buffer_str(&cmdline));
-        }
-    }
+    if (tkl_builder_allocated(builder, !cmdline.failed) && cmdline.size)
+        process->cmdline = tkl_builder_intern(builder, tkl_buffer_str(&cmdline));
     tkl_buffer_deinit(&cmdline);
+}
+
+static void read_process(struct tkl_builder *builder, struct tkl_cursor in)
+{
+    int64_t pid = (uint32_t)tkl_message_number(in, PROCESS_PID);
+    if (!pid)
+        return;
+    struct tkl_field parent = tkl_message_field(in, PROCESS_PARENT);
+    struct tkl_field uid = tkl_message_field(in, PROCESS_UID);
+    int64_t parent_upid =
+        parent.number ? tkl_identify_process(builder, (uint32_t)parent.value) : TKL_NONE;
+    tkl_identify_thread(builder, pid, pid);
+    struct tkl_process *process = tkl_builder_process(builder, tkl_identify_process(builder, pid));
+    if (parent.number)
+        process->parent_upid = parent_upid;
+    if (uid.number)
+        process->uid = (uint32_t)uid.value;
+    tkl_perfetto_read_cmdline(builder, process, in, PROCESS_CMDLINE);
 }
 
 static void read_thread(struct tkl_builder *builder, struct tkl_cursor in)

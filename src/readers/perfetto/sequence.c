@@ -14,13 +14,19 @@ static const struct tkl_stat undefined = {
     "interned_data_missing", TKL_DATA_LOSS,
     "uses of an interned name or stack that its sequence never defined"};
 
-struct tkl_sequence *tkl_sequence_create(struct tkl_perfetto_system *system, uint32_t id)
+struct tkl_sequence *tkl_sequences_add(struct tkl_sequences *sequences, uint32_t id)
 {
     struct tkl_sequence *sequence = malloc(sizeof *sequence);
-    if (sequence)
-        *sequence = (struct tkl_sequence){system, id, .pid = TKL_NONE, .tid = TKL_NONE,
-                                          .latest_ts = INT64_MIN};
-    return sequence;
+    if (sequence && tkl_array_push(&sequences->all, sequence)) {
+        *sequence =
+            (struct tkl_sequence){sequences->system, id, .utid = TKL_NONE, .latest_ts = INT64_MIN};
+        if (tkl_map_set(&sequences->number_of, id, 0, sequences->all.count))
+            return sequence;
+    } else {
+        free(sequence);
+    }
+    tkl_builder_allocated(sequences->system->builder, false);
+    return NULL;
 }
 
 static void clear(struct tkl_sequence *sequence)
@@ -32,18 +38,21 @@ static void clear(struct tkl_sequence *sequence)
     sequence->has_bases = false;
 }
 
-void tkl_sequence_destroy(struct tkl_sequence *sequence)
+void tkl_sequences_deinit(struct tkl_sequences *sequences)
 {
-    if (!sequence)
-        return;
-    clear(sequence);
-    free(sequence->clocks.items);
-    free(sequence->tracks.items);
-    free(sequence);
+    for (size_t i = 0; i < sequences->all.count; i++) {
+        struct tkl_sequence *sequence = sequences->all.items[i];
+        clear(sequence);
+        free(sequence->clocks.items);
+        free(sequence->tracks.items);
+        free(sequence);
+    }
+    free(sequences->all.items);
+    tkl_map_deinit(&sequences->number_of);
 }
 
-void tkl_counter_uuids_add(struct tkl_counter_uuids *list, struct tkl_field *field,
-                           enum tkl_wire_type type)
+void tkl_counter_list_add(struct tkl_counter_list *list, struct tkl_field *field,
+                          enum tkl_wire_type type)
 {
     while (list->count < TKL_MAX_EXTRA_COUNTERS &&
            tkl_field_take(field, type, &list->items[list->count]))
@@ -55,11 +64,10 @@ static void read_event_defaults(struct tkl_sequence_defaults *defaults, struct t
     for (struct tkl_field field; tkl_field_next(&in, &field);) {
         if (field.number == DEFAULT_TRACK_UUID) {
             defaults->track_uuid = field.value;
-            defaults->has_track = true;
         } else if (field.number == DEFAULT_COUNTER_UUIDS) {
-            tkl_counter_uuids_add(&defaults->counters, &field, TKL_WIRE_VARINT);
+            tkl_counter_list_add(&defaults->counters, &field, TKL_WIRE_VARINT);
         } else if (field.number == DEFAULT_REAL_COUNTER_UUIDS) {
-            tkl_counter_uuids_add(&defaults->real_counters, &field, TKL_WIRE_VARINT);
+            tkl_counter_list_add(&defaults->real_counters, &field, TKL_WIRE_VARINT);
         }
     }
 }

@@ -23,20 +23,19 @@ enum tkl_interned {
     TKL_INTERNED_STRING_VALUE = 29,
 };
 
-struct tkl_counter_uuids {
+struct tkl_counter_list {
     uint64_t items[TKL_MAX_EXTRA_COUNTERS];
     size_t count;
 };
 
 // Adds the values of a repeated field, as far as there is room.
-void tkl_counter_uuids_add(struct tkl_counter_uuids *list, struct tkl_field *field,
-                           enum tkl_wire_type type);
+void tkl_counter_list_add(struct tkl_counter_list *list, struct tkl_field *field,
+                          enum tkl_wire_type type);
 
 struct tkl_sequence_defaults {
     uint32_t clock_id;
-    bool has_track;
     uint64_t track_uuid;
-    struct tkl_counter_uuids counters, real_counters;
+    struct tkl_counter_list counters, real_counters;
 };
 
 struct tkl_private_clock {
@@ -55,13 +54,13 @@ struct tkl_sequence {
     struct tkl_sequence_defaults defaults;
     struct tkl_map interned;    // by field and id: a name, or 1 + a place in `messages`
     struct tkl_buffer messages; // each after its size
-    struct tkl_map derived;     // what readers worked out from these, and counters' totals
+    struct tkl_map derived;     // by id and field: rows made from these; by uuid: counters' totals
 
     TKL_ARRAY(struct tkl_private_clock) clocks;
     struct tkl_clock_cache cache;
 
     // The thread that it last described, and the bases of that thread's legacy deltas.
-    int64_t pid, tid;
+    int64_t utid;
     bool has_bases;
     int64_t base_us, thread_base_us;
 
@@ -69,9 +68,30 @@ struct tkl_sequence {
     int64_t latest_ts;
 };
 
-// NULL when memory runs out.
-struct tkl_sequence *tkl_sequence_create(struct tkl_perfetto_system *system, uint32_t id);
-void tkl_sequence_destroy(struct tkl_sequence *sequence);
+// Set `system` and leave the rest zero.
+struct tkl_sequences {
+    struct tkl_perfetto_system *system;
+    TKL_ARRAY(struct tkl_sequence *) all;
+    struct tkl_map number_of; // index + 1, by id
+};
+
+void tkl_sequences_deinit(struct tkl_sequences *sequences);
+
+struct tkl_sequence *tkl_sequences_add(struct tkl_sequences *sequences, uint32_t id);
+
+// Made on first use. NULL when memory runs out.
+static inline struct tkl_sequence *tkl_sequences_get(struct tkl_sequences *sequences, uint32_t id)
+{
+    size_t number = tkl_map_get(&sequences->number_of, id, 0);
+    return TKL_LIKELY(number) ? sequences->all.items[number - 1] : tkl_sequences_add(sequences, id);
+}
+
+// The clock of a packet's timestamp, or 0 for the trace's own.
+static inline uint32_t tkl_sequence_clock(const struct tkl_sequence *sequence,
+                                          const struct tkl_packet *packet)
+{
+    return packet->clock_id ? packet->clock_id : sequence->defaults.clock_id;
+}
 
 // Applies a packet's flags, defaults and interned data.
 void tkl_sequence_update(struct tkl_sequence *sequence, const struct tkl_packet *packet);

@@ -61,6 +61,10 @@ static inline void tkl_perfetto_apply_trees(struct tkl_perfetto_system *system, 
         tkl_perfetto_apply_due_trees(system, ts);
 }
 
+// Takes the words of a command line from this field of a message. The first names the process.
+void tkl_perfetto_read_cmdline(struct tkl_builder *builder, struct tkl_process *process,
+                               struct tkl_cursor in, uint32_t number);
+
 // Each takes the payload of that name.
 void tkl_perfetto_system_info(struct tkl_perfetto_system *system, struct tkl_cursor in);
 void tkl_perfetto_service_event(struct tkl_perfetto_system *system,
