@@ -40,6 +40,11 @@ static inline unsigned tkl_count_bits(uint64_t bits)
     return (unsigned)__builtin_popcountll(bits);
 }
 
+static inline uint64_t tkl_swap_bytes(uint64_t value)
+{
+    return __builtin_bswap64(value);
+}
+
 // Sums and products of values from a file stop at the ends of the range instead of overflowing.
 static inline int64_t tkl_add_clamped(int64_t a, int64_t b)
 {
