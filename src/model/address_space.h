@@ -23,8 +23,20 @@ void tkl_address_space_deinit(struct tkl_address_space *space);
 // start: Unreal overstates their sizes on Linux.
 void tkl_address_space_load(struct tkl_address_space *space, const struct tkl_mapping *mapping);
 void tkl_address_space_unload(struct tkl_address_space *space, uint64_t start);
+// As mmap does it: this takes the place of whatever was in its range, and of nothing else.
+void tkl_address_space_map(struct tkl_address_space *space, const struct tkl_mapping *mapping);
+// Loads all the modules of `from`.
+void tkl_address_space_inherit(struct tkl_address_space *space,
+                               const struct tkl_address_space *from);
 
-// The callsite of a stack, or TKL_NONE for an empty one. `addresses` are little-endian numbers of
+// The callsite `parent_id` with these frames inside it. `addresses` are little-endian numbers of
 // `width` bytes each, innermost first.
-int64_t tkl_address_space_callsite(struct tkl_address_space *space, struct tkl_str addresses,
-                                   size_t width);
+int64_t tkl_address_space_extend(struct tkl_address_space *space, int64_t parent_id,
+                                 struct tkl_str addresses, size_t width);
+
+// The callsite of a whole stack, or TKL_NONE for an empty one.
+static inline int64_t tkl_address_space_callsite(struct tkl_address_space *space,
+                                                 struct tkl_str addresses, size_t width)
+{
+    return tkl_address_space_extend(space, TKL_NONE, addresses, width);
+}

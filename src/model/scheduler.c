@@ -68,7 +68,7 @@ void tkl_scheduler_finish(struct tkl_scheduler *scheduler)
                            (int64_t)utid);
     tkl_step_store_flush(store);
     tkl_pool_destroy(store->pool);
-    if (scheduler->cpus.count) {
+    if (scheduler->cpus.count || scheduler->threads.count) {
         tkl_builder_set_metadata(store->builder, "scheduler", tkl_str_of(scheduler->system));
         tkl_builder_count(store->builder, &mismatches, scheduler->mismatched);
     }
@@ -175,8 +175,34 @@ static TKL_COLD void note_unseen_entry(struct tkl_scheduler *scheduler, uint32_t
         state->kind |= TKL_STEP_CUT;
 }
 
+static TKL_INLINE struct tkl_step step_off_cpu(const struct tkl_scheduler *scheduler, int64_t ts,
+                                               tkl_state_id state)
+{
+    uint8_t kind = scheduler->kind_of_state[state];
+    return (struct tkl_step){ts, -(kind == TKL_STEP_AWAKE), -1, state, kind};
+}
+
+// With no CPU, only a thread's own state can show that one of its switches was missed.
+static void switch_somewhere(struct tkl_scheduler *scheduler, const struct tkl_switch *event)
+{
+    int64_t ts = advance(scheduler, event->ts);
+    struct tkl_step *from = state_of(scheduler, event->from_utid);
+    struct tkl_step *to = state_of(scheduler, event->to_utid);
+    if (from && from->kind != TKL_STEP_RUNNING)
+        from->kind |= TKL_STEP_CUT;
+    if (to && to->kind == TKL_STEP_RUNNING)
+        to->kind |= TKL_STEP_CUT;
+    set_state(scheduler, event->from_utid, step_off_cpu(scheduler, ts, event->state));
+    set_state(scheduler, event->to_utid,
+              (struct tkl_step){ts, 0, -1, STATE_RUNNING, TKL_STEP_RUNNING});
+}
+
 void tkl_scheduler_switch(struct tkl_scheduler *scheduler, const struct tkl_switch *event)
 {
+    if (TKL_UNLIKELY(event->cpu == TKL_SOME_CPU)) {
+        switch_somewhere(scheduler, event);
+        return;
+    }
     if (TKL_UNLIKELY(event->cpu >= scheduler->cpus.count) && !add_cpus(scheduler, event->cpu))
         return;
     struct cpu *cpu = &scheduler->cpus.items[event->cpu];
@@ -191,12 +217,11 @@ void tkl_scheduler_switch(struct tkl_scheduler *scheduler, const struct tkl_swit
     // Where clocks are coarse, a thread may enter its next CPU before it is seen to leave this one.
     const struct tkl_step *state = state_of(scheduler, from);
     if (!state || state->kind != TKL_STEP_RUNNING || state->value == number) {
-        uint8_t kind = scheduler->kind_of_state[event->state];
-        set_state(scheduler, from,
-                  (struct tkl_step){ts, -(kind == TKL_STEP_AWAKE), -1, event->state, kind});
+        struct tkl_step step = step_off_cpu(scheduler, ts, event->state);
+        set_state(scheduler, from, step);
         // Nor need a waking come after the switch that it follows, if both have the same time.
         if (TKL_UNLIKELY(scheduler->early.ts == ts) && scheduler->early.utid == from &&
-            kind == TKL_STEP_BLOCKED)
+            step.kind == TKL_STEP_BLOCKED)
             tkl_scheduler_wake(scheduler, ts, from, scheduler->early.waker_utid);
     }
     set_state(scheduler, to, (struct tkl_step){ts, 0, number, STATE_RUNNING, TKL_STEP_RUNNING});

@@ -8,6 +8,9 @@
 #include "model/builder.h"
 
 #define TKL_MAX_CPUS 8192 // events on a CPU past this are dropped, and counted in `stats`
+// For a source that does not say where threads run. Its switches make `thread_state` but no
+// `sched`.
+#define TKL_SOME_CPU (UINT32_MAX - 1)
 
 // One of a scheduler's states. The state 0 is not known, and reads as NULL.
 typedef uint8_t tkl_state_id;

@@ -39,7 +39,7 @@ enum tkl_column_type {
 #define TKL_BOUNDS_COLUMNS(X) X(start_ts, INT) X(end_ts, INT)
 #define TKL_MAPPING_COLUMNS(X) \
     X(name, NAME) X(build_id, NAME) X(start, INT) X(end, INT) X(load_bias, INT) \
-    X(exact_offset, INT)
+    X(exact_offset, INT) X(is_segment, INT)
 #define TKL_STACK_FRAME_COLUMNS(X) X(name, NAME) X(mapping, OPTIONAL) X(rel_pc, INT)
 #define TKL_CALLSITE_COLUMNS(X) X(depth, INT) X(parent_id, OPTIONAL) X(frame_id, INT)
 

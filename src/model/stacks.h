@@ -9,6 +9,8 @@
 
 // `name` is the module's path and `build_id` is lower-case hex. A frame's `rel_pc` counts from the
 // module's first byte in memory or, if there is a `load_bias`, is the address that the linker gave.
+// If the mapping `is_segment`, it shows its file from `exact_offset` on, and `rel_pc` is an offset
+// in that file.
 int64_t tkl_builder_mapping(struct tkl_builder *builder, const struct tkl_mapping *mapping);
 
 // A mapping's `build_id`, from its bytes. 0 if they are all zero, which stands for no id.

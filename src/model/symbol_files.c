@@ -38,6 +38,12 @@ static bool visit_file(void *context, const char *path, const char *name, struct
     return ok || tkl_fail_memory(err);
 }
 
+bool tkl_symbol_files_add(struct tkl_symbol_files *files, const char *path, const char *name,
+                          struct tkl_error *err)
+{
+    return visit_file(files, path, name, err);
+}
+
 bool tkl_symbol_files_init(struct tkl_symbol_files *files, const char *folder,
                            struct tkl_error *err)
 {
@@ -52,7 +58,7 @@ void tkl_symbol_files_deinit(struct tkl_symbol_files *files)
 }
 
 // Sources with a field of fixed size for the id cut a long one and pad a short one with zeroes.
-static bool has_id(const struct tkl_symbol_file *file, struct tkl_str traced)
+bool tkl_symbol_file_has_id(const struct tkl_symbol_file *file, struct tkl_str traced)
 {
     if (traced.size >= SHORTEST_CUT_ID && tkl_str_starts(file->build_id, traced))
         return true;
@@ -95,7 +101,7 @@ const struct tkl_symbol_file *tkl_symbol_files_match(const struct tkl_symbol_fil
         const struct tkl_symbol_file *file = &files->list.items[i];
         if (has_name(file, module))
             namesake = file;
-        if (id.size ? !has_id(file, id) : namesake != file)
+        if (id.size ? !tkl_symbol_file_has_id(file, id) : namesake != file)
             continue;
         if (best && !tkl_str_equal(best->build_id, file->build_id)) {
             report(trace, &mismatched, "%s and %s are different builds, and either could be %.*s",

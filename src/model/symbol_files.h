@@ -19,7 +19,13 @@ struct tkl_symbol_files {
 // Call tkl_symbol_files_deinit whatever this returns.
 bool tkl_symbol_files_init(struct tkl_symbol_files *files, const char *folder,
                            struct tkl_error *err);
+// Adds one more to the list, unless it is not an ELF file. `name` is the last part of `path`.
+bool tkl_symbol_files_add(struct tkl_symbol_files *files, const char *path, const char *name,
+                          struct tkl_error *err);
 void tkl_symbol_files_deinit(struct tkl_symbol_files *files);
+
+// Whether the file has the build id that a trace gives, which is hex with a terminator.
+bool tkl_symbol_file_has_id(const struct tkl_symbol_file *file, struct tkl_str traced);
 
 // The file with the module's build id or, if the trace gives none, with its name. NULL, with the
 // reason in `stats`, if there is no such file or no telling which.

@@ -1,5 +1,6 @@
 #include "model/symbols.h"
 
+#include "model/builder_state.h"
 #include "model/stack_state.h"
 #include "model/trace_state.h"
 #include "os/demangle.h"
@@ -66,17 +67,24 @@ static tkl_name_id intern_symbol(struct tkl_trace *trace, const char *symbol)
     return name;
 }
 
+static uint64_t address_of(const struct tkl_elf *elf, const struct tkl_mapping *mapping,
+                           uint64_t rel_pc)
+{
+    if (mapping->is_segment)
+        return tkl_elf_address_of(elf, rel_pc, (uint64_t)mapping->exact_offset);
+    return mapping->load_bias ? rel_pc : elf->image_address + rel_pc;
+}
+
 static void name_frames(struct job *job, size_t mapping_id, const struct tkl_elf *elf)
 {
     struct tkl_trace *trace = job->trace;
     const struct tkl_mapping *mapping = tkl_trace_row(trace, TKL_KIND_MAPPING, (int64_t)mapping_id);
-    uint64_t base = mapping->load_bias ? 0 : elf->image_address;
     tkl_name_id *names = calloc(elf->functions.count + 1, sizeof *names);
     tkl_trace_allocated(trace, names != NULL);
     for (size_t i = job->first_unnamed[mapping_id]; names && i--; i = job->states[i].next) {
         const struct tkl_stack_frame *frame = &job->frames[i];
-        const struct tkl_elf_function *function =
-            function_of(elf, base + (uint64_t)frame->rel_pc, job->states[i].is_caller);
+        const struct tkl_elf_function *function = function_of(
+            elf, address_of(elf, mapping, (uint64_t)frame->rel_pc), job->states[i].is_caller);
         if (!function)
             continue;
         tkl_name_id *name = &names[function - elf->functions.items];
@@ -104,8 +112,8 @@ static void use_file(struct job *job, const struct tkl_symbol_file **file_of, si
     tkl_elf_close(&elf);
 }
 
-bool tkl_trace_symbolize(struct tkl_trace *trace, const struct tkl_symbol_files *files,
-                         struct tkl_error *err)
+static bool symbolize(struct tkl_trace *trace, tkl_find_symbols_fn *find, void *context,
+                      struct tkl_error *err)
 {
     size_t mapping_count;
     tkl_trace_table(trace, TKL_KIND_MAPPING, &mapping_count);
@@ -122,7 +130,7 @@ bool tkl_trace_symbolize(struct tkl_trace *trace, const struct tkl_symbol_files 
         find_callers(&job);
         for (size_t i = 0; i < mapping_count; i++) {
             if (job.first_unnamed[i])
-                file_of[i] = tkl_symbol_files_match(files, trace, (int64_t)i);
+                file_of[i] = find(context, trace, (int64_t)i);
         }
         for (size_t i = 0; i < mapping_count; i++) {
             if (file_of[i])
@@ -131,4 +139,22 @@ bool tkl_trace_symbolize(struct tkl_trace *trace, const struct tkl_symbol_files 
     }
     tkl_arena_deinit(&arena);
     return ok ? tkl_trace_check(trace, err) : tkl_fail_memory(err);
+}
+
+static const struct tkl_symbol_file *find_in_folder(void *files, struct tkl_trace *trace,
+                                                    int64_t mapping_id)
+{
+    return tkl_symbol_files_match(files, trace, mapping_id);
+}
+
+bool tkl_trace_symbolize(struct tkl_trace *trace, const struct tkl_symbol_files *files,
+                         struct tkl_error *err)
+{
+    return symbolize(trace, find_in_folder, (void *)files, err);
+}
+
+bool tkl_builder_symbolize(struct tkl_builder *builder, tkl_find_symbols_fn *find, void *context,
+                           struct tkl_error *err)
+{
+    return symbolize(builder->trace, find, context, err);
 }

@@ -76,6 +76,21 @@ void tkl_elf_close(struct tkl_elf *elf)
     tkl_file_close(&elf->file);
 }
 
+uint64_t tkl_elf_address_of(const struct tkl_elf *elf, uint64_t offset, uint64_t mapped_offset)
+{
+    GElf_Phdr segment;
+    for (int i = 0; libelf.gelf_getphdr(elf->handle, i, &segment); i++) {
+        // objcopy's debug files forget where a segment was. It began in the first mapped page.
+        uint64_t bias = segment.p_filesz
+                            ? segment.p_vaddr - segment.p_offset
+                            : (segment.p_vaddr - mapped_offset) & -TKL_MAX(segment.p_align, 1);
+        if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) &&
+            offset + bias - segment.p_vaddr <= segment.p_memsz)
+            return offset + bias;
+    }
+    return UINT64_MAX;
+}
+
 // The last of several names for one address is used: the plainest, as `malloc` is to
 // `__libc_malloc`.
 static int compare_functions(const void *first, const void *second)

@@ -30,6 +30,10 @@ bool tkl_elf_prepare(struct tkl_error *err);
 bool tkl_elf_open(struct tkl_elf *elf, const char *path);
 void tkl_elf_close(struct tkl_elf *elf);
 
+// The address that the linker gave to the code at this offset of the file, which was mapped from
+// `mapped_offset` on. UINT64_MAX if there is no code there.
+uint64_t tkl_elf_address_of(const struct tkl_elf *elf, uint64_t offset, uint64_t mapped_offset);
+
 // Fills in `functions`. False when memory runs out.
 bool tkl_elf_read_functions(struct tkl_elf *elf);
 // The one that holds this address, or NULL.

@@ -3,11 +3,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <linux/fs.h>
 #include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -232,6 +235,24 @@ bool tkl_file_write_at(const struct tkl_file *file, int64_t offset, const void *
         else if (errno != EINTR)
             return tkl_fail_errno(err, file->path, "cannot write");
     }
+    return true;
+}
+
+bool tkl_file_identify(const char *path, struct tkl_file_identity *identity)
+{
+    struct stat status; // files in /proc are regular but empty, and reading one may never end
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size)
+        return false;
+    long generation = 0;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor >= 0) {
+        ioctl(descriptor, FS_IOC_GETVERSION, &generation);
+        close(descriptor);
+    }
+    *identity = (struct tkl_file_identity){
+        major(status.st_dev), minor(status.st_dev), status.st_ino, (uint32_t)generation,
+        tkl_add_clamped(tkl_mul_clamped(status.st_mtim.tv_sec, 1000000000),
+                        status.st_mtim.tv_nsec)};
     return true;
 }
 

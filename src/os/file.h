@@ -43,6 +43,17 @@ bool tkl_file_read_at(const struct tkl_file *file, int64_t offset, void *data, s
 bool tkl_file_write_at(const struct tkl_file *file, int64_t offset, const void *data, size_t size,
                        struct tkl_error *err);
 
+// What tells a file from another that has had its path.
+struct tkl_file_identity {
+    uint32_t device_major, device_minor;
+    uint64_t inode;
+    uint64_t generation; // counts the uses of that inode; 0 if the file system does not say
+    int64_t modified_ns;
+};
+
+// False, with nothing opened, unless `path` is a regular file that has something in it.
+bool tkl_file_identify(const char *path, struct tkl_file_identity *identity);
+
 bool tkl_file_is_folder(const char *path);
 
 // Whether both paths, either of which may be "-", lead to one existing file.
