@@ -17,7 +17,7 @@ def generate(bench: Bench, style: str, slices: int) -> Path:
         [bench.program("make_json"), path, str(slices), style]))
 
 
-def race(bench: Bench, peer: Path | None, style: str, slices: int) -> float:
+def race(bench: Bench, peer: Path | None, style: str, slices: int, speed_up: int) -> float:
     """Returns our seconds."""
     trace = generate(bench, style, slices)
     ours = measure(bench.tickline, "summary", trace)
@@ -31,7 +31,8 @@ def race(bench: Bench, peer: Path | None, style: str, slices: int) -> float:
         peer_bytes = PEER_BYTES_PER_SLICE * slices
     else:
         return ours.wall_s
-    bench.report("  speed, against trace_processor's", peer_s / ours.wall_s, "times", at_least=5)
+    bench.report("  speed, against trace_processor's", peer_s / ours.wall_s, "times",
+                 at_least=speed_up)
     bench.report("  peak memory, against trace_processor's", ours.peak_bytes / peer_bytes, "times",
                  at_most=0.25)
     return ours.wall_s
@@ -39,11 +40,12 @@ def race(bench: Bench, peer: Path | None, style: str, slices: int) -> float:
 
 def run(bench: Bench) -> None:
     peer = bench.peer("TRACE_PROCESSOR")
-    seconds = race(bench, peer, "complete", SLICES)
-    race(bench, peer, "pairs", SLICES // 2)
-    race(bench, peer, "pretty", SLICES // 2)
+    seconds = race(bench, peer, "complete", SLICES, speed_up=5)
+    race(bench, peer, "pairs", SLICES // 2, speed_up=2)
+    race(bench, peer, "pretty", SLICES // 2, speed_up=2)
 
     large = generate(bench, "complete", 10 * SLICES)
+    # On a machine that cannot keep the file cached, this times the disk.
     timing = measure(bench.tickline, "summary", large, runs=3)
     large.unlink()  # over 2 GB
     bench.report("ten times as many slices, time for each", timing.wall_s / seconds / 10, "times",

@@ -160,6 +160,12 @@ class Damage(JsonCase):
         self.assertIn("line 3: the trace ends in the middle of an event",
                       self.tickline("summary", trace).err)
 
+    def test_events_that_cannot_be_used_are_counted(self):
+        trace = self.write("""[{"ph": "b", "ts": 1}, {"ph": "s", "ts": 1}, {"ph": "C", "ts": 1},
+                               {"ph": "C", "ts": 1, "args": {"a": "many", "b": 2}}]""")
+        self.assertEqual(self.losses(trace), {"events_without_id": 2, "counter_values_invalid": 2})
+        self.assertEqual(self.value(trace, "select value from counter"), 2)
+
     def test_limits(self):
         def nested(depth):
             return '{"ph":"X","name":"big","ts":2,"args":' + "[" * depth + "1" + "]" * depth + "}"
