@@ -159,9 +159,11 @@ void tkl_sorter_add(struct tkl_sorter *sorter, struct tkl_sort_key key, struct t
 static bool advance(struct tkl_sorter *sorter, struct run *run)
 {
     if (TKL_UNLIKELY(!tkl_cursor_left(&run->in))) {
+        struct tkl_store *store = &sorter->builder->trace->scratch;
+        if (run->work)
+            tkl_store_discard(store, &sorter->stored.items[run->next_chunk - 1].block);
         if (run->next_chunk == run->end_chunk)
             return false;
-        struct tkl_store *store = &sorter->builder->trace->scratch;
         if (!run->work)
             run->work = tkl_store_lend(store);
         struct tkl_str bytes;

@@ -52,20 +52,45 @@ static bool add_chunk(struct tkl_store *store, size_t needed)
     return data && tkl_array_push(&store->chunks, (struct tkl_store_chunk){data, size, 0});
 }
 
+// Makes `current` a chunk with room: itself, one whose bytes were all discarded, or a new one.
+static bool find_room(struct tkl_store *store, size_t size)
+{
+    struct tkl_store_chunk *chunks = store->chunks.items;
+    if (store->chunks.count && size <= chunks[store->current].size - chunks[store->current].used)
+        return true;
+    for (size_t i = 0; i < store->chunks.count; i++) {
+        if (!chunks[i].used && size <= chunks[i].size) {
+            store->current = i;
+            return true;
+        }
+    }
+    if (!add_chunk(store, size))
+        return false;
+    store->current = store->chunks.count - 1;
+    return true;
+}
+
 // A place in memory is a negative offset: the complement of its chunk and its position there.
 static uint8_t *claim_memory(struct tkl_store *store, size_t size, int64_t *offset)
 {
-    size_t count = store->chunks.count;
-    if (!count ||
-        size > store->chunks.items[count - 1].size - store->chunks.items[count - 1].used) {
-        if (!add_chunk(store, size))
-            return NULL;
-        count++;
-    }
-    struct tkl_store_chunk *chunk = &store->chunks.items[count - 1];
-    *offset = ~(int64_t)((count - 1) << 32 | chunk->used);
+    if (!find_room(store, size))
+        return NULL;
+    struct tkl_store_chunk *chunk = &store->chunks.items[store->current];
+    *offset = ~(int64_t)(store->current << 32 | chunk->used);
     chunk->used += size;
     return chunk->data + chunk->used - size;
+}
+
+void tkl_store_discard(struct tkl_store *store, const struct tkl_block *block)
+{
+    if (block->offset >= 0)
+        return;
+    tkl_mutex_lock(&store->mutex);
+    struct tkl_store_chunk *chunk = &store->chunks.items[~block->offset >> 32];
+    chunk->discarded += (size_t)block->size;
+    if (chunk->discarded == chunk->used)
+        chunk->used = chunk->discarded = 0;
+    tkl_mutex_unlock(&store->mutex);
 }
 
 static const char *find_memory(struct tkl_store *store, int64_t offset)

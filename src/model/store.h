@@ -9,7 +9,7 @@
 
 struct tkl_store_chunk {
     uint8_t *data;
-    size_t size, used;
+    size_t size, used, discarded;
 };
 
 // A zeroed one is scratch space with no budget.
@@ -21,6 +21,7 @@ struct tkl_store {
     struct tkl_mutex mutex;
     struct tkl_file spill;
     TKL_ARRAY(struct tkl_store_chunk) chunks;
+    size_t current; // the chunk that is being filled
     struct tkl_workspace *idle;
 };
 
@@ -37,6 +38,9 @@ bool tkl_store_put(struct tkl_store *store, struct tkl_workspace *work, int64_t 
 // Adds bytes as they are.
 bool tkl_store_write(struct tkl_store *store, struct tkl_str bytes, int64_t *offset,
                      struct tkl_error *err);
+
+// These bytes of scratch space will not be read again, so their memory may serve for others.
+void tkl_store_discard(struct tkl_store *store, const struct tkl_block *block);
 
 // The payload lasts until `work` is next used. With NULL, the block is only checked.
 bool tkl_store_get(struct tkl_store *store, struct tkl_workspace *work,
