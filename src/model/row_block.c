@@ -83,6 +83,21 @@ static const int64_t *column_of(const struct tkl_rows *rows, size_t column, size
     return rows->cells.items + column * (rows->by_column ? rows->count : 1);
 }
 
+// `durs` may be NULL.
+TKL_VECTORIZED static struct tkl_bounds span_range(const int64_t *keys, const int64_t *durs,
+                                                   size_t count, size_t step, int64_t endless)
+{
+    int64_t low = INT64_MAX, high = INT64_MIN;
+    for (size_t i = 0; i < count; i++) {
+        int64_t key = keys[i * step], dur = durs ? durs[i * step] : 0;
+        int64_t end = key + dur < key ? INT64_MAX : key + dur;
+        end = dur < 0 ? TKL_MAX(key, endless) : end;
+        low = TKL_MIN(low, key);
+        high = TKL_MAX(high, end);
+    }
+    return (struct tkl_bounds){low, high};
+}
+
 // `endless` stands for the end of a span that has none.
 static struct tkl_bounds key_range(const struct tkl_rows *rows, enum tkl_kind kind, int64_t endless)
 {
@@ -98,14 +113,7 @@ static struct tkl_bounds key_range(const struct tkl_rows *rows, enum tkl_kind ki
     size_t step;
     const int64_t *keys = column_of(rows, 0, &step);
     const int64_t *durs = shape == TKL_SHAPE_SPANS ? column_of(rows, 1, &step) : NULL;
-    for (size_t i = 0; i < rows->count * step; i += step) {
-        int64_t high = keys[i];
-        if (durs)
-            high = durs[i] < 0 ? TKL_MAX(high, endless) : tkl_add_clamped(high, durs[i]);
-        range.start_ts = TKL_MIN(range.start_ts, keys[i]);
-        range.end_ts = TKL_MAX(range.end_ts, high);
-    }
-    return range;
+    return span_range(keys, durs, rows->count, step, endless);
 }
 
 struct tkl_block tkl_rows_describe(const struct tkl_rows *rows, enum tkl_kind kind)

@@ -18,6 +18,8 @@ enum {
     STATE_RUNNABLE,
 };
 
+#define STEPS_AHEAD 8 // logs are too many for the processor to see each as a stream
+
 struct cpu {
     struct tkl_step_log log;
     int64_t utid; // of the last step, if that is an open stay; else TKL_NONE
@@ -108,6 +110,7 @@ static TKL_INLINE bool push(struct tkl_scheduler *scheduler, struct tkl_step_log
         !tkl_step_log_make_room(log, &scheduler->store, kind, owner))
         return false;
     log->steps[log->count++] = step;
+    TKL_PREFETCH(&log->steps[TKL_MIN(log->count + STEPS_AHEAD, log->capacity)]);
     return true;
 }
 
@@ -157,10 +160,18 @@ void tkl_scheduler_lose(struct tkl_scheduler *scheduler, uint32_t cpu)
         return;
     struct cpu *lost = &scheduler->cpus.items[cpu];
     lost->utid = TKL_NONE;
-    lost->log.steps[lost->log.count - 1].kind |= TKL_STEP_CUT;
-    struct tkl_step *state = state_of(scheduler, utid);
-    if (state && state->kind == TKL_STEP_RUNNING && state->value == (int16_t)cpu)
-        state->kind |= TKL_STEP_CUT;
+    struct tkl_step *stay = &lost->log.steps[lost->log.count - 1];
+    stay->kind |= TKL_STEP_CUT;
+    if (!state_of(scheduler, utid))
+        return;
+    // The thread may have been seen on other CPUs since.
+    struct tkl_step_log *log = &scheduler->threads.items[utid];
+    for (uint32_t i = log->count; i-- && log->steps[i].ts >= stay->ts;) {
+        if (log->steps[i].kind == TKL_STEP_RUNNING && log->steps[i].value == (int16_t)cpu) {
+            log->steps[i].kind |= TKL_STEP_CUT;
+            return;
+        }
+    }
 }
 
 // A thread leaves a CPU that it was not seen to enter, so its last state ended at an unknown time.
@@ -169,8 +180,6 @@ static TKL_COLD void note_unseen_entry(struct tkl_scheduler *scheduler, uint32_t
     scheduler->mismatched += tkl_scheduler_running(scheduler, cpu) != TKL_NONE;
     tkl_scheduler_lose(scheduler, cpu);
     struct tkl_step *state = state_of(scheduler, utid);
-    if (state && state->kind == TKL_STEP_RUNNING)
-        tkl_scheduler_lose(scheduler, (uint32_t)state->value);
     if (state)
         state->kind |= TKL_STEP_CUT;
 }

@@ -32,11 +32,29 @@ TEST(a_reused_id_is_a_new_thread_or_process)
     tkl_builder_destroy(builder);
 }
 
+TEST(a_replayed_start_takes_up_the_listed_thread_once)
+{
+    struct tkl_builder *builder = new_builder();
+    int64_t first = tkl_identify_thread(builder, 5, 7), second = tkl_identify_thread(builder, 6, 7);
+    tkl_identity_rewind(builder);
+    struct tkl_tid_cache *tids = tkl_builder_tid_cache(builder);
+    assert_int_equal(tkl_identify_tid(tids, 7), first);
+    assert_int_equal(tkl_thread_started(builder, 100, 6, 7), second);
+    assert_int_equal(tkl_identify_tid(tids, 7), second);
+    int64_t third = tkl_thread_started(builder, 200, 6, 7);
+    assert_true(third > second);
+    assert_int_equal(tkl_identify_tid(tids, 7), third);
+    assert_true(tkl_identify_tid(tids, 7 + TKL_CACHED_TIDS) > third);
+    assert_int_equal(tkl_identify_tid(tids, TKL_NONE), TKL_NONE);
+    tkl_builder_destroy(builder);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_thread_learns_its_process_but_never_changes_it),
         cmocka_unit_test(a_reused_id_is_a_new_thread_or_process),
+        cmocka_unit_test(a_replayed_start_takes_up_the_listed_thread_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,6 +2,8 @@
 
 #include "readers/perfetto/ftrace_format.h"
 
+#define EVENTS_AHEAD 32 // a window is fresh from another core
+
 tkl_name_id tkl_comm_intern(struct tkl_map *known, struct tkl_builder *builder, struct tkl_str comm)
 {
     if (!comm.size || comm.size >= 2 * sizeof(uint64_t))
@@ -209,6 +211,7 @@ void tkl_ftrace_events_apply(struct tkl_ftrace_events *events,
     for (size_t i = 0; i < window->events.count; i++) {
         const struct tkl_bundled_event *event = &window->events.items[i];
         struct tkl_linux_origin origin = {event->ts, event->cpu, TKL_NONE};
+        TKL_PREFETCH(&window->events.items[TKL_MIN(i + EVENTS_AHEAD, window->events.count)]);
         tkl_perfetto_apply_trees(events->system, event->ts);
         if (event->kind == TKL_BUNDLED_SWITCH) {
             events->switch_count++;

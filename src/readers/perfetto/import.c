@@ -197,6 +197,7 @@ static void lose_packets(struct tkl_packet_sink *sink, int64_t offset)
 {
     struct import *import = (struct import *)sink;
     tkl_tracks_interrupt_all(&import->events.tracks);
+    tkl_bundle_merge_lose(&import->ftrace.merge);
     if (import->held.count && !import->input_ended)
         tkl_sorter_add(&import->held, (struct tkl_sort_key){offset}, TKL_STR(""), TKL_STR(""));
 }
