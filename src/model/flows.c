@@ -59,7 +59,7 @@ static bool join(struct joining *joining, struct marked_zone zone, bool may_wait
         tkl_builder_append(joining->builder, TKL_KIND_FLOW, 0, &flow, TKL_STR(""));
     if (zone.roles & TKL_FLOW_ENDS)
         return set_source(sources, zone.id, TKL_NONE, TKL_NONE);
-    return !(zone.roles & TKL_FLOW_LEAVES) ||
+    return !(zone.roles & (TKL_FLOW_LEAVES | TKL_FLOW_GOES_ON)) ||
            set_source(sources, zone.id, zone.track_id, zone.ordinal);
 }
 

@@ -8,7 +8,8 @@
 enum tkl_flow_role {
     TKL_FLOW_ARRIVES = 1, // an arrow comes here from the zone that the flow last left, if any
     TKL_FLOW_LEAVES = 2,
-    TKL_FLOW_ENDS = 4, // the id is free to be used again
+    TKL_FLOW_ENDS = 4,    // the id is free to be used again
+    TKL_FLOW_GOES_ON = 8, // leaves, but only if an arrow came here
 };
 
 struct tkl_flow_mark {

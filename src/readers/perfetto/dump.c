@@ -1,7 +1,9 @@
-// `dump` for Perfetto traces: a record for each packet, with known fields by name and the rest by
-// number.
+// `dump` for Perfetto traces: a record for each packet or kernel event, with known fields by name
+// and the rest by number.
 #include <stdio.h>
 
+#include "readers/perfetto/etw.h"
+#include "readers/perfetto/ftrace.h"
 #include "readers/perfetto/messages.h"
 #include "readers/perfetto/reader.h"
 #include "readers/perfetto/sequence.h"
@@ -36,8 +38,8 @@ static enum tkl_proto_type guess_type(const struct tkl_field *field)
 static void dump_number(struct tkl_record_sink *sink, struct tkl_str key, enum tkl_proto_type type,
                         uint64_t value)
 {
-    if (type == TKL_PROTO_INT || type == TKL_PROTO_ZIGZAG)
-        tkl_dump_int(sink, key, type == TKL_PROTO_INT ? (int64_t)value : tkl_unzigzag(value));
+    if (type == TKL_PROTO_INT)
+        tkl_dump_int(sink, key, (int64_t)value);
     else if (type == TKL_PROTO_BOOL)
         tkl_dump_bool(sink, key, value);
     else if (type == TKL_PROTO_DOUBLE)
@@ -138,7 +140,11 @@ static bool dump_packet(struct tkl_packet_sink *packets, const struct tkl_packet
     record.offset = sequence->offset = packet->offset;
     record.size_bytes = (int64_t)packet->bytes.size;
     record.has_ts = !packet->machine_id && find_time(sequence, packet, &record.ts);
-    if (tkl_dump_begin(dump->sink, &record)) {
+    if (packet->payload_field == TKL_PACKET_FTRACE_EVENTS) {
+        tkl_ftrace_dump(dump->sink, packet, dump->system.builder);
+    } else if (packet->payload_field == TKL_PACKET_ETW_EVENTS) {
+        tkl_etw_dump(dump->sink, packet);
+    } else if (tkl_dump_begin(dump->sink, &record)) {
         dump_message(dump, tkl_proto_trace_packet, tkl_cursor_of(packet->bytes), 0);
         tkl_dump_end(dump->sink);
     }

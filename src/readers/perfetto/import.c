@@ -206,7 +206,9 @@ static void count_packets(struct import *import)
 {
     char spare[24];
     for (uint32_t field = 0; field < COUNTED_FIELDS; field++) {
-        if (import->counts[field])
+        // Bundles count their events instead.
+        if (import->counts[field] && field != TKL_PACKET_FTRACE_EVENTS &&
+            field != TKL_PACKET_ETW_EVENTS)
             tkl_perfetto_count(&import->system, tkl_payload_name(field, spare),
                                import->counts[field]);
     }

@@ -145,11 +145,12 @@ bool tkl_read_legacy_event(struct tkl_track_events *events, struct tkl_sequence 
                                 (uint64_t)overriding_thread(events->builder, sequence, &legacy));
     if (!*track)
         return true;
-    if (phase->flow_in || phase->flow_out)
+    if (phase->flow_in)
         tkl_track_events_mark(events, phase->bind_id,
-                              (phase->flow_in ? TKL_FLOW_ARRIVES : 0) |
-                                  (phase->flow_out ? TKL_FLOW_LEAVES : 0));
-    if (!phase->phase)
+                              TKL_FLOW_ARRIVES | (phase->flow_out ? TKL_FLOW_GOES_ON : 0));
+    else if (phase->flow_out)
+        tkl_track_events_mark(events, phase->bind_id, TKL_FLOW_LEAVES);
+    if (!phase->phase || phase->phase == 'C') // as in Perfetto, whose `counter` has no such rows
         return false;
     enum tkl_span_type type;
     if (is_zone(phase, &type)) {

@@ -79,49 +79,6 @@ MESSAGE(clock_reading, ONE(1, clock_id, UINT), ONE(2, timestamp, UINT),
     ONE(3, is_incremental, BOOL), ONE(4, unit_multiplier_ns, UINT));
 MESSAGE(clock_snapshot, PARTS(1, clocks, clock_reading), ONE(2, primary_trace_clock, UINT));
 
-// Kernel events.
-MESSAGE(print, ONE(1, ip, UINT), ONE(2, buf, TEXT));
-MESSAGE(sched_switch, ONE(1, prev_comm, TEXT), ONE(2, prev_pid, INT), ONE(3, prev_prio, INT),
-    ONE(4, prev_state, INT), ONE(5, next_comm, TEXT), ONE(6, next_pid, INT),
-    ONE(7, next_prio, INT));
-MESSAGE(sched_waking, ONE(1, comm, TEXT), ONE(2, pid, INT), ONE(3, prio, INT), ONE(4, success, INT),
-    ONE(5, target_cpu, INT));
-MESSAGE(blocked_reason, ONE(1, pid, INT), ONE(2, caller, UINT), ONE(3, io_wait, UINT));
-MESSAGE(cpu_state, ONE(1, state, UINT), ONE(2, cpu_id, UINT));
-MESSAGE(task_newtask, ONE(1, pid, INT), ONE(2, comm, TEXT), ONE(3, clone_flags, UINT),
-    ONE(4, oom_score_adj, INT));
-MESSAGE(task_rename, ONE(1, pid, INT), ONE(2, oldcomm, TEXT), ONE(3, newcomm, TEXT),
-    ONE(4, oom_score_adj, INT));
-MESSAGE(process_free, ONE(1, comm, TEXT), ONE(2, pid, INT), ONE(3, prio, INT));
-MESSAGE(ftrace_event, ONE(1, timestamp, UINT), ONE(2, pid, UINT), PART(3, print, print),
-    PART(4, sched_switch, sched_switch), ONE(5, common_flags, UINT),
-    PART(11, cpu_frequency, cpu_state), PART(13, cpu_idle, cpu_state),
-    PART(17, sched_wakeup, sched_waking), PART(18, sched_blocked_reason, blocked_reason),
-    PART(20, sched_waking, sched_waking), PART(235, task_newtask, task_newtask),
-    PART(236, task_rename, task_rename), PART(240, sched_process_free, process_free));
-MESSAGE(compact_sched, MANY(1, switch_timestamp, UINT), MANY(2, switch_prev_state, INT),
-    MANY(3, switch_next_pid, INT), MANY(4, switch_next_prio, INT), MANY(5, intern_table, TEXT),
-    MANY(6, switch_next_comm_index, UINT), MANY(7, waking_timestamp, UINT),
-    MANY(8, waking_pid, INT), MANY(9, waking_target_cpu, INT), MANY(10, waking_prio, INT),
-    MANY(11, waking_comm_index, UINT), MANY(12, waking_common_flags, UINT));
-MESSAGE(ftrace_bundle, ONE(1, cpu, UINT), PARTS(2, event, ftrace_event), ONE(3, lost_events, BOOL),
-    PART(4, compact_sched, compact_sched), ONE(5, ftrace_clock, UINT),
-    ONE(6, ftrace_timestamp, INT), ONE(7, boot_timestamp, INT),
-    ONE(10, previous_bundle_end_timestamp, UINT));
-MESSAGE(c_switch, ONE(1, new_thread_id, UINT), ONE(2, old_thread_id, UINT),
-    ONE(3, new_thread_priority, ZIGZAG), ONE(4, old_thread_priority, ZIGZAG),
-    ONE(5, previous_c_state, UINT), ONE(6, old_thread_wait_reason, UINT),
-    ONE(7, old_thread_wait_mode, UINT), ONE(8, old_thread_state, UINT),
-    ONE(9, old_thread_wait_ideal_processor, ZIGZAG), ONE(10, new_thread_wait_time, UINT),
-    ONE(11, old_thread_wait_reason_int, INT), ONE(12, old_thread_wait_mode_int, INT),
-    ONE(13, old_thread_state_int, ZIGZAG));
-MESSAGE(ready_thread, ONE(1, t_thread_id, UINT), ONE(2, adjust_reason, UINT),
-    ONE(3, adjust_increment, ZIGZAG), ONE(4, flag, UINT));
-MESSAGE(etw_event, ONE(1, timestamp, UINT), PART(2, c_switch, c_switch),
-    PART(3, ready_thread, ready_thread), ONE(4, cpu, UINT), ONE(5, thread_id, UINT),
-    ONE(6, mem_info, MESSAGE));
-MESSAGE(etw_bundle, ONE(1, cpu, UINT), PARTS(2, event, etw_event));
-
 // The system and the service.
 MESSAGE(process, ONE(1, pid, INT), ONE(2, ppid, INT), MANY(3, cmdline, TEXT), ONE(5, uid, INT));
 MESSAGE(thread, ONE(1, tid, INT), ONE(2, name, TEXT), ONE(3, tgid, INT));
@@ -164,7 +121,7 @@ MESSAGE(frame_timeline, PART(1, expected_display_frame_start, display_frame),
     PART(4, actual_surface_frame_start, surface_frame), PART(5, frame_end, display_frame));
 
 const struct tkl_proto_field tkl_proto_trace_packet[] = {
-    PART(1, ftrace_events, ftrace_bundle), PART(2, process_tree, process_tree),
+    ONE(1, ftrace_events, MESSAGE), PART(2, process_tree, process_tree),
     ONE(3, trusted_uid, INT), ONE(5, chrome_events, MESSAGE),
     PART(6, clock_snapshot, clock_snapshot), ONE(7, sys_stats, MESSAGE), ONE(8, timestamp, UINT),
     ONE(9, process_stats, MESSAGE), ONE(10, trusted_packet_sequence_id, UINT),
@@ -185,7 +142,7 @@ const struct tkl_proto_field tkl_proto_trace_packet[] = {
     ONE(70, initial_display_state, MESSAGE), ONE(71, gpu_mem_total_event, MESSAGE),
     ONE(72, extension_descriptor, MESSAGE), PART(76, frame_timeline_event, frame_timeline),
     ONE(79, trusted_pid, INT), ONE(87, first_packet_on_sequence, BOOL),
-    ONE(89, trace_uuid, MESSAGE), PART(95, etw_events, etw_bundle), ONE(98, machine_id, UINT), {0}};
+    ONE(89, trace_uuid, MESSAGE), ONE(95, etw_events, MESSAGE), ONE(98, machine_id, UINT), {0}};
 // clang-format on
 
 const struct tkl_proto_field *tkl_proto_find(const struct tkl_proto_field *message, uint32_t number)

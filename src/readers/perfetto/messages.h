@@ -7,7 +7,6 @@
 enum tkl_proto_type {
     TKL_PROTO_UINT,
     TKL_PROTO_INT,
-    TKL_PROTO_ZIGZAG,
     TKL_PROTO_BOOL,
     TKL_PROTO_FIXED64,
     TKL_PROTO_DOUBLE,

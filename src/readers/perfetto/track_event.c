@@ -346,18 +346,19 @@ void tkl_track_events_write(struct tkl_track_events *events, struct tkl_sequence
                             struct tkl_perfetto_track *track, const struct tkl_track_event *event,
                             enum tkl_span_type type, int64_t dur)
 {
+    tkl_name_id name =
+        event->category && type != TKL_SPAN_END ? site_of(events, event) : event->name;
     struct tkl_span span = {type,
                             event->ts,
                             dur,
-                            event->category && type != TKL_SPAN_END ? site_of(events, event)
-                                                                    : event->name,
+                            name,
                             tkl_buffer_str(&events->annotations.args),
                             events->marks.items,
                             events->marks.count};
     tkl_tracks_write(&events->tracks, sequence, track, &span);
 }
 
-// A state, or a kind of event that is newer than this reader.
+// A state, a legacy counter, or a kind of event that is newer than this reader.
 static void add_plain_event(struct tkl_track_events *events, const struct tkl_track_event *event,
                             int64_t utid)
 {

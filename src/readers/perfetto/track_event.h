@@ -50,6 +50,6 @@ int64_t tkl_track_events_thread(const struct tkl_track_events *events,
                                 const struct tkl_sequence *sequence,
                                 const struct tkl_perfetto_track *track);
 
-// False if the event has no phase, so that its type counts. It may still gain a name and a track.
+// False if its type counts instead of a phase. It may still gain a name and a track.
 bool tkl_read_legacy_event(struct tkl_track_events *events, struct tkl_sequence *sequence,
                            struct tkl_track_event *event, struct tkl_perfetto_track **track);
