@@ -9,6 +9,7 @@
 #define TKL_PREFETCH(address) __builtin_prefetch(address)
 #define TKL_COLD __attribute__((cold, noinline))
 #define TKL_INLINE inline __attribute__((always_inline))
+#define TKL_NOINLINE __attribute__((noinline))
 #define TKL_PRINTF(text, first) __attribute__((format(printf, text, first)))
 
 #define TKL_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

@@ -25,6 +25,25 @@ static TKL_INLINE uint64_t tkl_varint_take_padded(struct tkl_cursor *in)
     return tkl_varint_join(word & (ends ^ (ends - 1)));
 }
 
+// The same for input with no padding.
+static TKL_INLINE uint64_t tkl_varint_take(struct tkl_cursor *in)
+{
+    return TKL_LIKELY(tkl_cursor_left(in) >= 8) ? tkl_varint_take_padded(in)
+                                                : tkl_cursor_varint(in);
+}
+
+// tkl_store_varint with no branch on the length of all but the longest. It may write 8 bytes.
+static inline uint8_t *tkl_varint_store_padded(uint8_t *to, uint64_t value)
+{
+    if (TKL_UNLIKELY(value >> 28))
+        return tkl_store_varint(to, value);
+    unsigned extra = tkl_highest_bit(value | 1) * 37 >> 8; // divides by 7
+    value = (value & 0x3fff) | (value & 0xfffc000) << 2;
+    value = (value & 0x007f007f) | (value & 0x3f803f80) << 1;
+    tkl_store(to, value | UINT64_C(0x80808080) >> (32 - 8 * extra), 8);
+    return to + extra + 1;
+}
+
 struct tkl_varint_run {
     size_t count;
     uint64_t heads[TKL_VARINT_RUN];

@@ -1,8 +1,10 @@
 #include "model/sorter.h"
 
+#include "base/varint.h"
 #include "model/builder_state.h"
 
-// A chunk is records in order, each: the step from the last key (zigzag), order, size, bytes.
+// A chunk is records in order, each: the step from the last key (zigzag), twice the size, plus
+// 1 if an order other than 0 follows, and the bytes.
 // Chunks that follow on from each other form a run, and runs are merged.
 enum {
     CHUNK_BYTES = 256 << 10,
@@ -35,28 +37,39 @@ static bool before(struct tkl_sort_key a, struct tkl_sort_key b)
     return (a.key < b.key) | ((a.key == b.key) & (a.order < b.order));
 }
 
+// Returns where the record's bytes go, with 8 to spare; or NULL.
+static TKL_INLINE uint8_t *start_record(struct tkl_buffer *out, int64_t previous,
+                                        struct tkl_sort_key key, size_t size)
+{
+    uint8_t *room = tkl_buffer_reserve(out, 4 * TKL_VARINT_MAX + size);
+    if (!room)
+        return NULL;
+    uint8_t *at = tkl_varint_store_padded(room, tkl_zigzag(key.key - previous));
+    at = tkl_store_varint(at, 2 * size + (key.order != 0));
+    if (key.order)
+        at = tkl_store_varint(at, tkl_zigzag((int64_t)key.order)); // as short near either end
+    out->size += (size_t)(at - room) + size;
+    return at;
+}
+
 static void write_record(struct tkl_buffer *out, int64_t previous, struct tkl_sort_key key,
                          struct tkl_str head, struct tkl_str tail)
 {
-    uint8_t *room = tkl_buffer_reserve(out, 3 * TKL_VARINT_MAX + head.size + tail.size);
-    if (!room)
-        return;
-    uint8_t *at = tkl_store_varint(room, tkl_zigzag(key.key - previous));
-    at = tkl_store_varint(at, tkl_zigzag((int64_t)key.order)); // as short near either end
-    at = tkl_store_varint(at, head.size + tail.size);
-    if (head.size)
+    uint8_t *at = start_record(out, previous, key, head.size + tail.size);
+    if (at && head.size)
         memcpy(at, head.data, head.size);
-    if (tail.size)
+    if (at && tail.size)
         memcpy(at + head.size, tail.data, tail.size);
-    out->size += (size_t)(at - room) + head.size + tail.size;
 }
 
 // `key` holds the previous one.
-static void read_record(struct tkl_cursor *in, struct tkl_sort_key *key, struct tkl_str *record)
+static TKL_INLINE void read_record(struct tkl_cursor *in, struct tkl_sort_key *key,
+                                   struct tkl_str *record)
 {
-    key->key += tkl_unzigzag(tkl_cursor_varint(in));
-    key->order = (uint64_t)tkl_unzigzag(tkl_cursor_varint(in));
-    *record = tkl_cursor_str(in, tkl_cursor_varint(in));
+    key->key += tkl_unzigzag(tkl_varint_take(in));
+    uint64_t size = tkl_cursor_varint(in);
+    key->order = size & 1 ? (uint64_t)tkl_unzigzag(tkl_cursor_varint(in)) : 0;
+    *record = tkl_cursor_str(in, size / 2);
 }
 
 struct entry {
@@ -139,21 +152,41 @@ static void store_chunk(struct tkl_sorter *sorter)
     sorter->last = (struct tkl_sort_key){0};
 }
 
-void tkl_sorter_add(struct tkl_sorter *sorter, struct tkl_sort_key key, struct tkl_str head,
-                    struct tkl_str tail)
+static void make_room(struct tkl_sorter *sorter)
 {
-    sorter->unsorted |= before(key, sorter->last) & (sorter->chunk.size > 0);
-    write_record(&sorter->chunk, sorter->last.key, key, head, tail);
-    sorter->last = key;
-    sorter->count++;
-    size_t size = sorter->chunk.size;
-    if (TKL_LIKELY(size <= sorter->granted_bytes))
-        return;
-    size_t wanted = TKL_MIN(2 * size, CHUNK_BYTES);
+    size_t size = sorter->chunk.size, wanted = TKL_MIN(2 * size, CHUNK_BYTES);
     if (size < CHUNK_BYTES && tkl_builder_grant(sorter->builder, sorter->granted_bytes, wanted))
         sorter->granted_bytes = wanted;
     else
         store_chunk(sorter);
+}
+
+static TKL_INLINE void end_record(struct tkl_sorter *sorter, struct tkl_sort_key key, bool is_first)
+{
+    sorter->unsorted |= before(key, sorter->last) & !is_first;
+    sorter->last = key;
+    sorter->count++;
+    if (TKL_UNLIKELY(sorter->chunk.size > sorter->granted_bytes))
+        make_room(sorter);
+}
+
+void tkl_sorter_add(struct tkl_sorter *sorter, struct tkl_sort_key key, struct tkl_str head,
+                    struct tkl_str tail)
+{
+    bool is_first = !sorter->chunk.size;
+    write_record(&sorter->chunk, sorter->last.key, key, head, tail);
+    end_record(sorter, key, is_first);
+}
+
+void tkl_sorter_add_varint(struct tkl_sorter *sorter, int64_t key, uint32_t number)
+{
+    bool is_first = !sorter->chunk.size;
+    uint8_t bytes[16] = {0};
+    size_t size = (size_t)(tkl_varint_store_padded(bytes, number) - bytes);
+    uint8_t *at = start_record(&sorter->chunk, sorter->last.key, (struct tkl_sort_key){key}, size);
+    if (at)
+        memcpy(at, bytes, 8);
+    end_record(sorter, (struct tkl_sort_key){key}, is_first);
 }
 
 static bool advance(struct tkl_sorter *sorter, struct run *run)
@@ -284,6 +317,29 @@ bool tkl_sorter_next(struct tkl_sorter *sorter, struct tkl_sort_key *key, struct
             return false;
     }
     return merge_next(sorter, key, record);
+}
+
+size_t tkl_sorter_next_varints(struct tkl_sorter *sorter, uint32_t refused_bits, int64_t *keys,
+                               uint32_t *numbers, size_t most)
+{
+    struct tkl_merge *merge = sorter->merge;
+    if (!merge || merge->heap_count != 1)
+        return 0;
+    struct run *run = merge->heap[0];
+    struct tkl_cursor in = run->in;
+    struct tkl_sort_key key = run->key;
+    size_t count = 0;
+    for (struct tkl_str record; count < most && tkl_cursor_left(&in); count++) {
+        read_record(&in, &key, &record);
+        struct tkl_cursor rest = {(const uint8_t *)record.data, in.end};
+        uint64_t number = tkl_varint_take(&rest);
+        if (rest.at != in.at || (number & refused_bits) || number > UINT32_MAX)
+            break;
+        run->in.at = in.at;
+        run->key.key = keys[count] = key.key;
+        numbers[count] = (uint32_t)number;
+    }
+    return count;
 }
 
 void tkl_sorter_deinit(struct tkl_sorter *sorter)

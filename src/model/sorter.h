@@ -34,3 +34,10 @@ void tkl_sorter_add(struct tkl_sorter *sorter, struct tkl_sort_key key, struct t
 
 // The record lasts until the next call. Nothing may be added after the first.
 bool tkl_sorter_next(struct tkl_sorter *sorter, struct tkl_sort_key *key, struct tkl_str *record);
+
+// Faster ways for records that are one varint, of order 0.
+void tkl_sorter_add_varint(struct tkl_sorter *sorter, int64_t key, uint32_t number);
+// Between calls of tkl_sorter_next, takes such records for as long as they have none of
+// `refused_bits` and are at hand. Returns how many, which may always be 0.
+size_t tkl_sorter_next_varints(struct tkl_sorter *sorter, uint32_t refused_bits, int64_t *keys,
+                               uint32_t *numbers, size_t most);

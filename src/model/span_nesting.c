@@ -69,6 +69,18 @@ static void take_edge(struct nesting *nesting, const struct tkl_stored_span *spa
         tkl_zones_abandon(nesting->zones, span->ts);
 }
 
+static void take_edges(struct nesting *nesting, struct tkl_sorter *edges)
+{
+    int64_t times[512];
+    tkl_name_id names[TKL_COUNT_OF(times)];
+    for (struct tkl_stored_span span; tkl_span_next(edges, &span);) {
+        take_edge(nesting, &span);
+        if (!nesting->waiting_marks.size)
+            tkl_zones_append(nesting->zones, times, names,
+                             tkl_span_next_bare(edges, times, names, TKL_COUNT_OF(times)));
+    }
+}
+
 static void close_innermost(struct nesting *nesting, int64_t ts)
 {
     bool finished = nesting->open.items[--nesting->open.count].finished;
@@ -138,10 +150,8 @@ static void nest(struct tkl_span_writer *spans)
         return;
     if (spans->wholes.count || spans->has_named_end)
         tkl_spans_pair(spans);
-    struct tkl_stored_span span;
-    while (tkl_span_next(&spans->edges, &span))
-        take_edge(&nesting, &span);
-    while (tkl_span_next(&spans->wholes, &span))
+    take_edges(&nesting, &spans->edges);
+    for (struct tkl_stored_span span; tkl_span_next(&spans->wholes, &span);)
         take_whole(&nesting, &span, &spans->overlaps);
     close_through(&nesting, INT64_MAX);
     mark(&nesting, 0, tkl_buffer_str(&nesting.waiting_marks), TKL_NONE);

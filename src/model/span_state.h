@@ -27,6 +27,10 @@ struct tkl_stored_span {
 // Longer wholes of one time come first, and of those the one with the lower `rank`.
 void tkl_span_store(struct tkl_sorter *sorter, const struct tkl_stored_span *span, size_t rank);
 bool tkl_span_next(struct tkl_sorter *sorter, struct tkl_stored_span *span);
+// Takes begins and ends with no arguments or marks, as tkl_zones_append wants them, for as long as
+// that is quick. Returns how many, which may always be 0.
+size_t tkl_span_next_bare(struct tkl_sorter *sorter, int64_t *times, tkl_name_id *names,
+                          size_t most);
 
 // Turns begins and ends into wholes.
 void tkl_spans_pair(struct tkl_span_writer *spans);

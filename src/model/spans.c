@@ -1,6 +1,7 @@
 #include "model/span_state.h"
 
 #include "model/row_writer.h"
+#include "model/zones.h"
 
 enum {
     RANK_BITS = 10,
@@ -84,8 +85,23 @@ bool tkl_span_next(struct tkl_sorter *sorter, struct tkl_stored_span *span)
     return true;
 }
 
+size_t tkl_span_next_bare(struct tkl_sorter *sorter, int64_t *times, tkl_name_id *names,
+                          size_t most)
+{
+    _Static_assert(TKL_SPAN_BEGIN == 0 && TKL_SPAN_END == 1, "the lowest bit tells them apart");
+    size_t count = tkl_sorter_next_varints(sorter, 15 & ~TKL_SPAN_END, times, names, most);
+    for (size_t i = 0; i < count; i++)
+        names[i] = names[i] & TKL_SPAN_END ? TKL_ZONE_END : names[i] >> 4;
+    return count;
+}
+
 void tkl_spans_add(struct tkl_span_writer *spans, const struct tkl_span *span)
 {
+    spans->has_named_end |= (span->type == TKL_SPAN_END) & (span->name != 0);
+    if (span->type <= TKL_SPAN_END && !span->args.size && !span->mark_count) {
+        tkl_sorter_add_varint(&spans->edges, span->ts, span->name << 4 | span->type);
+        return;
+    }
     struct tkl_stored_span stored = {
         span->type,
         span->ts,
@@ -93,7 +109,6 @@ void tkl_spans_add(struct tkl_span_writer *spans, const struct tkl_span *span)
         span->name,
         span->args,
         {(const char *)span->marks, span->mark_count * sizeof *span->marks}};
-    spans->has_named_end |= span->type == TKL_SPAN_END && span->name;
     tkl_span_store(span->type == TKL_SPAN_WHOLE ? &spans->wholes : &spans->edges, &stored, 0);
 }
 

@@ -39,8 +39,8 @@ struct import {
     int64_t counts[COUNTED_FIELDS];
 };
 
-static void read_payload(struct import *import, struct tkl_sequence *sequence,
-                         const struct tkl_packet *packet, int64_t ts)
+static TKL_NOINLINE void read_payload(struct import *import, struct tkl_sequence *sequence,
+                                      const struct tkl_packet *packet, int64_t ts)
 {
     struct tkl_perfetto_system *system = &import->system;
     struct tkl_cursor in = tkl_packet_payload(packet);

@@ -1,5 +1,7 @@
 #include "readers/perfetto/sequence.h"
 
+#define MAX_ID_STEP 16 // between ids that count as dense
+
 enum {
     ENTRY_IID = 1,
     ENTRY_TEXT = 2,
@@ -14,8 +16,11 @@ static const struct tkl_stat undefined = {
     "interned_data_missing", TKL_DATA_LOSS,
     "uses of an interned name or stack that its sequence never defined"};
 
-struct tkl_sequence *tkl_sequences_add(struct tkl_sequences *sequences, uint32_t id)
+struct tkl_sequence *tkl_sequences_find(struct tkl_sequences *sequences, uint32_t id)
 {
+    size_t number = tkl_map_get(&sequences->number_of, id, 0);
+    if (number)
+        return sequences->all.items[number - 1];
     struct tkl_sequence *sequence = malloc(sizeof *sequence);
     if (sequence && tkl_array_push(&sequences->all, sequence)) {
         *sequence =
@@ -35,6 +40,7 @@ static void clear(struct tkl_sequence *sequence)
     tkl_map_deinit(&sequence->derived);
     tkl_buffer_deinit(&sequence->messages);
     sequence->defaults = (struct tkl_sequence_defaults){0};
+    sequence->event_names.count = 0;
     sequence->has_bases = false;
 }
 
@@ -43,6 +49,7 @@ void tkl_sequences_deinit(struct tkl_sequences *sequences)
     for (size_t i = 0; i < sequences->all.count; i++) {
         struct tkl_sequence *sequence = sequences->all.items[i];
         clear(sequence);
+        free(sequence->event_names.items);
         free(sequence->clocks.items);
         free(sequence->tracks.items);
         free(sequence);
@@ -113,13 +120,22 @@ static uint64_t keep_entry(struct tkl_sequence *sequence, const struct tkl_field
     }
 }
 
+static bool add_entry(struct tkl_sequence *sequence, const struct tkl_field *entry)
+{
+    uint64_t iid = tkl_message_number(entry->bytes, ENTRY_IID), kept = keep_entry(sequence, entry);
+    if (entry->number == TKL_INTERNED_EVENT_NAME &&
+        iid < sequence->event_names.count + MAX_ID_STEP) {
+        if (!tkl_array_extend(&sequence->event_names, iid + 1))
+            return false;
+        sequence->event_names.items[iid] = (tkl_name_id)kept;
+    }
+    return tkl_map_set(&sequence->interned, iid, entry->number, kept);
+}
+
 static void read_interned(struct tkl_sequence *sequence, struct tkl_cursor in)
 {
     for (struct tkl_field entry; tkl_field_next(&in, &entry);)
-        tkl_builder_allocated(sequence->system->builder,
-                              tkl_map_set(&sequence->interned,
-                                          tkl_message_number(entry.bytes, ENTRY_IID), entry.number,
-                                          keep_entry(sequence, &entry)));
+        tkl_builder_allocated(sequence->system->builder, add_entry(sequence, &entry));
     if (in.failed)
         tkl_perfetto_malformed(sequence->system, sequence->offset, "InternedData");
 }

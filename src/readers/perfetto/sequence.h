@@ -52,9 +52,10 @@ struct tkl_sequence {
     int64_t offset; // of the packet being read
 
     struct tkl_sequence_defaults defaults;
-    struct tkl_map interned;    // by field and id: a name, or 1 + a place in `messages`
-    struct tkl_buffer messages; // each after its size
-    struct tkl_map derived;     // by id and field: rows made from these; by uuid: counters' totals
+    struct tkl_map interned;            // by field and id: a name, or 1 + a place in `messages`
+    TKL_ARRAY(tkl_name_id) event_names; // the same by id, as far as ids are dense
+    struct tkl_buffer messages;         // each after its size
+    struct tkl_map derived; // by id and field: rows made from these; by uuid: counters' totals
 
     TKL_ARRAY(struct tkl_private_clock) clocks;
     struct tkl_clock_cache cache;
@@ -65,6 +66,7 @@ struct tkl_sequence {
     int64_t base_us, thread_base_us;
 
     TKL_ARRAY(struct tkl_perfetto_track *) tracks; // that it has written since its last loss
+    struct tkl_perfetto_track *recent_track;       // the last that it named by uuid
     int64_t latest_ts;
 };
 
@@ -72,18 +74,21 @@ struct tkl_sequence {
 struct tkl_sequences {
     struct tkl_perfetto_system *system;
     TKL_ARRAY(struct tkl_sequence *) all;
-    struct tkl_map number_of; // index + 1, by id
+    struct tkl_map number_of;         // index + 1, by id
+    struct tkl_sequence *recent[256]; // by the id's low bits
 };
 
 void tkl_sequences_deinit(struct tkl_sequences *sequences);
 
-struct tkl_sequence *tkl_sequences_add(struct tkl_sequences *sequences, uint32_t id);
+struct tkl_sequence *tkl_sequences_find(struct tkl_sequences *sequences, uint32_t id);
 
 // Made on first use. NULL when memory runs out.
 static inline struct tkl_sequence *tkl_sequences_get(struct tkl_sequences *sequences, uint32_t id)
 {
-    size_t number = tkl_map_get(&sequences->number_of, id, 0);
-    return TKL_LIKELY(number) ? sequences->all.items[number - 1] : tkl_sequences_add(sequences, id);
+    struct tkl_sequence **recent = &sequences->recent[id % TKL_COUNT_OF(sequences->recent)];
+    if (TKL_UNLIKELY(!*recent || (*recent)->id != id))
+        *recent = tkl_sequences_find(sequences, id);
+    return *recent;
 }
 
 // The clock of a packet's timestamp, or 0 for the trace's own.
@@ -103,6 +108,9 @@ TKL_COLD void tkl_sequence_lacks(const struct tkl_sequence *sequence, enum tkl_i
 static inline tkl_name_id tkl_sequence_name(const struct tkl_sequence *sequence,
                                             enum tkl_interned field, uint64_t iid)
 {
+    if (field == TKL_INTERNED_EVENT_NAME && iid < sequence->event_names.count &&
+        sequence->event_names.items[iid])
+        return sequence->event_names.items[iid];
     tkl_name_id name = (tkl_name_id)tkl_map_get(&sequence->interned, iid, field);
     if (TKL_UNLIKELY(!name && iid))
         tkl_sequence_lacks(sequence, field, iid);

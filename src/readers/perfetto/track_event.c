@@ -120,8 +120,8 @@ static void read_location(struct tkl_track_events *events, struct tkl_sequence *
         tkl_annotations_add_location(&events->annotations, events->builder, prefix, location);
 }
 
-static void read_detail(struct tkl_track_events *events, struct tkl_sequence *sequence,
-                        struct tkl_track_event *event, struct tkl_field field)
+static TKL_NOINLINE void read_detail(struct tkl_track_events *events, struct tkl_sequence *sequence,
+                                     struct tkl_track_event *event, struct tkl_field field)
 {
     switch (field.number) {
     case NAME:
@@ -302,9 +302,9 @@ static void add_log(struct tkl_track_events *events, struct tkl_sequence *sequen
                            tkl_message_text(body, LOG_BODY_TEXT));
 }
 
-static bool add_extras(struct tkl_track_events *events, struct tkl_sequence *sequence,
-                       struct tkl_perfetto_track *track, struct tkl_track_event *event,
-                       struct tkl_str message)
+static TKL_NOINLINE bool add_extras(struct tkl_track_events *events, struct tkl_sequence *sequence,
+                                    struct tkl_perfetto_track *track, struct tkl_track_event *event,
+                                    struct tkl_str message)
 {
     struct extras extras = {0};
     if (!read_extras(sequence, tkl_cursor_of(message), event, &extras)) {
@@ -367,12 +367,23 @@ static void add_plain_event(struct tkl_track_events *events, const struct tkl_tr
                        tkl_buffer_str(&events->annotations.args));
 }
 
+static struct tkl_perfetto_track *track_of(struct tkl_track_events *events,
+                                           struct tkl_sequence *sequence,
+                                           const struct tkl_track_event *event)
+{
+    if (!event->track_uuid && sequence->utid != TKL_NONE && !(event->names_track && event->type))
+        return tkl_tracks_get(&events->tracks, TKL_TRACK_OF_THREAD, (uint64_t)sequence->utid);
+    if (!sequence->recent_track || sequence->recent_track->uuid != event->track_uuid)
+        sequence->recent_track =
+            tkl_tracks_get(&events->tracks, TKL_TRACK_OF_UUID, event->track_uuid);
+    return sequence->recent_track;
+}
+
 void tkl_track_events_read(struct tkl_track_events *events, struct tkl_sequence *sequence,
                            struct tkl_str message, int64_t ts)
 {
     struct tkl_track_event event = {ts, .track_uuid = sequence->defaults.track_uuid};
     events->annotations.args.size = events->marks.count = 0;
-    uint64_t name_iid = 0;
     struct tkl_cursor in = tkl_cursor_of(message);
     for (struct tkl_field field; tkl_field_next(&in, &field);) {
         if (field.number == TYPE) {
@@ -381,7 +392,7 @@ void tkl_track_events_read(struct tkl_track_events *events, struct tkl_sequence 
             event.track_uuid = field.value;
             event.names_track = true;
         } else if (field.number == NAME_IID) {
-            name_iid = field.value;
+            event.name = tkl_sequence_name(sequence, TKL_INTERNED_EVENT_NAME, field.value);
         } else {
             read_detail(events, sequence, &event, field);
         }
@@ -391,13 +402,7 @@ void tkl_track_events_read(struct tkl_track_events *events, struct tkl_sequence 
         tkl_tracks_interrupt(&events->tracks, sequence);
         return;
     }
-    if (name_iid)
-        event.name = tkl_sequence_name(sequence, TKL_INTERNED_EVENT_NAME, name_iid);
-    bool on_thread =
-        !event.track_uuid && sequence->utid != TKL_NONE && !(event.names_track && event.type);
-    struct tkl_perfetto_track *track =
-        on_thread ? tkl_tracks_get(&events->tracks, TKL_TRACK_OF_THREAD, (uint64_t)sequence->utid)
-                  : tkl_tracks_get(&events->tracks, TKL_TRACK_OF_UUID, event.track_uuid);
+    struct tkl_perfetto_track *track = track_of(events, sequence, &event);
     if (!track || ((event.has_extras || event.type == TYPE_COUNTER) &&
                    !add_extras(events, sequence, track, &event, message)))
         return;

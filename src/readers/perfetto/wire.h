@@ -5,7 +5,7 @@
 //     if (message.failed) ...
 #pragma once
 
-#include "base/cursor.h"
+#include "base/varint.h"
 
 enum tkl_wire_type {
     TKL_WIRE_VARINT = 0,
@@ -26,7 +26,11 @@ static TKL_INLINE uint64_t tkl_wire_varint(struct tkl_cursor *in)
 {
     if (TKL_LIKELY(in->at < in->end && *in->at < 0x80))
         return *in->at++;
-    return tkl_cursor_varint(in);
+    if (tkl_cursor_left(in) >= 2 && in->at[1] < 0x80) {
+        in->at += 2;
+        return (in->at[-2] & 0x7fu) | (uint64_t)in->at[-1] << 7;
+    }
+    return tkl_varint_take(in);
 }
 
 // False at the end of the message, or at a malformed field, which fails the cursor.
