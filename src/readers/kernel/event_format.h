@@ -5,7 +5,7 @@
 //     tkl_event_formats_add(&formats, text);                           // each one
 //     struct tkl_event_format *format = tkl_event_format_of(&formats, payload);
 //     if (format)
-//         tkl_event_import(&formats, format, payload, &points, &origin); // or tkl_event_dump
+//         tkl_event_import(&formats, format, payload, &points, &origin);
 #pragma once
 
 #include "base/arena.h"
@@ -106,5 +106,6 @@ void tkl_event_import(struct tkl_event_formats *formats, struct tkl_event_format
                       const struct tkl_linux_origin *origin);
 
 // Writes the fields of a record that the caller has begun.
-void tkl_event_dump(struct tkl_event_formats *formats, const struct tkl_event_format *format,
-                    struct tkl_str payload, struct tkl_record_sink *sink);
+void tkl_event_dump_payload(struct tkl_event_formats *formats,
+                            const struct tkl_event_format *format, struct tkl_str payload,
+                            struct tkl_record_sink *sink);

@@ -150,8 +150,9 @@ static TKL_INLINE void dump_item(struct tkl_event_formats *formats,
         tkl_dump_uint(sink, key, item.number);
 }
 
-void tkl_event_dump(struct tkl_event_formats *formats, const struct tkl_event_format *format,
-                    struct tkl_str payload, struct tkl_record_sink *sink)
+void tkl_event_dump_payload(struct tkl_event_formats *formats,
+                            const struct tkl_event_format *format, struct tkl_str payload,
+                            struct tkl_record_sink *sink)
 {
     for (size_t i = 0; i < format->field_count; i++) {
         const struct tkl_event_field *field = &format->fields[i];
