@@ -307,7 +307,7 @@ bool tkl_profile_zones(struct tkl_profile *profile, struct tkl_trace *trace,
                      : tkl_fail_memory(err);
     }
     tkl_map_deinit(&done);
-    if (options->threads_first && thread_rows)
+    if (options->threads_first && thread_rows && profile->rows.items[0].place_self_ns > 0)
         profile->rows.count = thread_rows;
     return ok && (profile->rows.count == thread_rows ||
                   rank_places_together(profile, trace, options) || tkl_fail_memory(err));

@@ -35,7 +35,7 @@ struct tkl_profile_options {
     enum tkl_profile_order order;
     size_t limit;       // on the rows; 0 for none
     bool percentiles;   // and `mean_ns` and `min_ns`
-    bool threads_first; // rows of other places are given only if threads have none
+    bool threads_first; // rows of other places are given only if threads have no time
 };
 
 struct tkl_profile {

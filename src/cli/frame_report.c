@@ -7,7 +7,6 @@
 
 enum {
     STRIP_COLUMNS = 72,
-    SERIES_TO_NAME = 3,
 };
 
 const struct tkl_option tkl_frame_choice_options[] = {
@@ -32,14 +31,9 @@ static void print_heading(const struct tkl_report *report, const struct tkl_fram
            tkl_label_count((int64_t)times->frames.count).text);
     tkl_print_name(report->trace, times->series, 40);
     printf(", %.1f a second", times->per_second);
-    size_t others = 0;
-    for (size_t i = 0; i < times->all_series.count && others < SERIES_TO_NAME; i++) {
-        if (times->all_series.items[i].name == times->series)
-            continue;
-        printf(others++ ? ", " : " (--series also has ");
-        tkl_print_name(report->trace, times->all_series.items[i].name, 20);
-    }
-    puts(!others ? "" : others + 1 < times->all_series.count ? ", …)" : ")");
+    if (times->all_series.count > 1)
+        printf(" (one of %zu series)", times->all_series.count);
+    printf("\n");
 }
 
 // Each column is the longest of its frames. The median is low on the scale and a hitch is high.
@@ -129,8 +123,8 @@ static bool find_hottest(const struct tkl_report *report, const struct tkl_frame
 bool tkl_frames_print_worst(const struct tkl_report *report, const struct tkl_frame_times *times,
                             size_t count, struct tkl_error *err)
 {
-    static const char *const headers[] = {"frame",    "at",      "took",    "running",
-                                          "runnable", "blocked", "most in", "zone"};
+    static const char *const headers[] = {"frame",   "at",   "took",    "running", "runnable",
+                                          "blocked", "jank", "most in", "zone"};
     struct tkl_table table;
     tkl_section_begin(&table, headers, TKL_COUNT_OF(headers));
     int64_t start_ts = tkl_trace_bounds(report->trace).start_ts;
@@ -140,7 +134,9 @@ bool tkl_frames_print_worst(const struct tkl_report *report, const struct tkl_fr
         struct tkl_value values[TKL_COUNT_OF(headers)] = {
             TKL_INT(frame->number), TKL_SECONDS(frame->ts - start_ts), TKL_DURATION(frame->dur)};
         ok = find_activity(report, frame, values + 3, err) &&
-             find_hottest(report, frame, values + 6, err);
+             find_hottest(report, frame, values + 7, err);
+        if (!tkl_str_is(tkl_name_text(tkl_trace_name(report->trace, frame->jank_type)), "None"))
+            values[6] = tkl_name_value(report->trace, frame->jank_type);
         tkl_table_row(&table, values);
     }
     tkl_table_end(&table);

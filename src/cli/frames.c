@@ -29,10 +29,26 @@ static void print_histogram(const struct tkl_frame_times *times)
     tkl_table_end(&table);
 }
 
+static void print_series(const struct tkl_report *report, const struct tkl_frame_times *times)
+{
+    tkl_print_heading("Series, for --series");
+    struct tkl_table table;
+    tkl_section_begin(&table, (const char *[]){"frames", "name"}, 2);
+    table.max_text_columns = 0;
+    for (size_t i = 0; i < times->all_series.count; i++) {
+        const struct tkl_frame_series *series = &times->all_series.items[i];
+        tkl_table_row(&table, (struct tkl_value[]){TKL_COUNT(series->count),
+                                                   tkl_name_value(report->trace, series->name)});
+    }
+    tkl_table_end(&table);
+}
+
 static bool print_for_people(const struct tkl_report *report, const struct tkl_frame_times *times,
                              size_t limit, struct tkl_error *err)
 {
     tkl_frames_print_overview(report, times);
+    if (times->all_series.count > 1)
+        print_series(report, times);
     tkl_print_heading("Histogram");
     print_histogram(times);
     if (!times->hitch_count)

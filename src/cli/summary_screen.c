@@ -101,6 +101,17 @@ static void print_zones(const struct tkl_summary *summary)
     tkl_table_end(&table);
 }
 
+// A long path loses its first folders rather than its file's name.
+static struct tkl_str shorten_path(struct tkl_str text)
+{
+    for (size_t i = text.size > NAME_COLUMNS ? text.size - NAME_COLUMNS : text.size; i < text.size;
+         i++) {
+        if (text.data[i] == '/' || text.data[i] == '\\')
+            return tkl_str_skip(text, i + 1);
+    }
+    return text;
+}
+
 static void print_longest(const struct tkl_summary *summary)
 {
     static const char *const headers[] = {"self", "total", "at", "zone", "on"};
@@ -118,7 +129,7 @@ static void print_longest(const struct tkl_summary *summary)
                       (struct tkl_value[]){TKL_DURATION(zone->self_dur), TKL_DURATION(zone->dur),
                                            TKL_SECONDS(zone->ts - tkl_trace_bounds(trace).start_ts),
                                            tkl_name_value(trace, zone->name),
-                                           tkl_text_value(tkl_buffer_str(&subject))});
+                                           tkl_text_value(shorten_path(tkl_buffer_str(&subject)))});
     }
     tkl_buffer_deinit(&subject);
     tkl_table_end(&table);
@@ -221,8 +232,12 @@ bool tkl_summary_print(const struct tkl_summary *summary, struct tkl_error *err)
     print_title(summary);
     if (!print_frames(summary, err))
         return false;
-    print_zones(summary);
-    print_longest(summary);
+    // Sampled functions say more than zones that belong to no thread.
+    if (!summary->functions.count ||
+        (summary->zones.rows.count && !summary->zones.rows.items[0].place)) {
+        print_zones(summary);
+        print_longest(summary);
+    }
     print_functions(summary);
     print_threads(summary);
     print_cpus(summary);

@@ -64,6 +64,28 @@ static TKL_INLINE struct tkl_span span_of(struct tkl_phases *phases,
                              event->args, mark,      mark->roles != 0};
 }
 
+// clang's -ftime-trace ends with a sum for each kind of zone, each on a made-up thread.
+static bool is_clang_total(struct tkl_builder *builder, const struct tkl_span *span)
+{
+    if (span->ts != 0 || !tkl_str_starts(tkl_builder_text(builder, span->name), TKL_STR("Total ")))
+        return false;
+    struct tkl_cursor args = tkl_cursor_of(span->args);
+    for (struct tkl_arg arg; tkl_args_next(&args, &arg);) {
+        if (tkl_str_is(tkl_builder_text(builder, arg.key), "args.avg ms"))
+            return true;
+    }
+    return false;
+}
+
+static TKL_COLD struct tkl_span_writer *open_thread(struct tkl_builder *builder, int64_t utid,
+                                                    const struct tkl_span *first)
+{
+    int64_t track = tkl_builder_thread_track(builder, utid);
+    if (is_clang_total(builder, first))
+        tkl_builder_track(builder, track)->type = tkl_builder_intern_text(builder, "totals");
+    return tkl_builder_spans(builder, track);
+}
+
 static void add_to_thread(struct tkl_phases *phases, int64_t utid, const struct tkl_span *span)
 {
     struct tkl_builder *builder = phases->builder;
@@ -73,7 +95,7 @@ static void add_to_thread(struct tkl_phases *phases, int64_t utid, const struct 
         return;
     struct tkl_span_writer **spans = &phases->threads.items[utid];
     if (TKL_UNLIKELY(!*spans))
-        *spans = tkl_builder_spans(builder, tkl_builder_thread_track(builder, utid));
+        *spans = open_thread(builder, utid, span);
     if (*spans)
         tkl_spans_add(*spans, span);
 }

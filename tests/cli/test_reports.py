@@ -71,6 +71,14 @@ class Places(Case):
         self.assertEqual([zone["total_ns"] for zone in self.json("summary", "t.json")["zones"]], [2000])
         self.assertRegex(self.tickline("summary", "t.json").out, r"Longest single zones\n.*\n.*2.00 µs.*Load +a.pak")
 
+    def test_a_compilers_totals_are_not_taken_for_work(self):
+        (self.tmp / "t.json").write_text("""[
+            {"ph": "X", "name": "Parse", "ts": 0, "dur": 2, "pid": 1, "tid": 1},
+            {"ph": "X", "name": "Total Parse", "ts": 0, "dur": 2, "pid": 1, "tid": 2,
+             "args": {"count": 1, "avg ms": 0}}]""")
+        self.assertEqual([zone["name"] for zone in self.json("summary", "t.json")["zones"]], ["Parse"])
+        self.assertEqual(self.value("t.json", "select count(*) from slice"), 2)
+
 
 class Frames(Case):
     def test_the_default_series_is_game_and_a_hitch_is_over_twice_the_median(self):
