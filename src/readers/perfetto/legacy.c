@@ -88,7 +88,7 @@ static int64_t overriding_thread(struct tkl_builder *builder, const struct tkl_s
     int64_t pid = legacy->pid;
     if (pid == TKL_NONE)
         pid = tkl_builder_process(builder, tkl_builder_thread(builder, sequence->utid)->upid)->pid;
-    return tkl_identify_thread(builder, pid, legacy->tid == TKL_NONE ? pid : legacy->tid);
+    return tkl_identify_thread(builder, pid, legacy->tid > 0 ? legacy->tid : pid);
 }
 
 // The thread that stands for the event where phases need its process.
@@ -139,6 +139,9 @@ bool tkl_read_legacy_event(struct tkl_track_events *events, struct tkl_sequence 
         tkl_tracks_interrupt(&events->tracks, sequence);
         return true;
     }
+    // Chrome ends the innermost zone with an empty name.
+    if (phase->phase == 'e' && !tkl_builder_text(events->builder, phase->name).size)
+        phase->name = 0;
     event->name = phase->name;
     if (!event->track_uuid && (legacy.pid != TKL_NONE || legacy.tid != TKL_NONE))
         *track = tkl_tracks_get(&events->tracks, TKL_TRACK_OF_THREAD,

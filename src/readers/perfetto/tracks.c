@@ -94,7 +94,7 @@ bool tkl_tracks_enter(struct tkl_perfetto_tracks *tracks, struct tkl_sequence *s
                    tkl_map_set(&tracks->listed, (uint64_t)track->id, sequence->id, 1));
     if (!tkl_builder_allocated(tracks->builder, listed) || !track->spans)
         return false;
-    track->writer = sequence;
+    track->writer = track->first_zone_name ? sequence : NULL; // so that a later zone can name it
     return true;
 }
 
