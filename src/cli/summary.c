@@ -30,6 +30,7 @@ static bool gather(struct tkl_summary *summary, const struct tkl_frame_options *
         !tkl_profile_zones(&summary->zones, trace, filter, &options, err) ||
         !find_longest(summary, err) || !tkl_count_samples(&summary->samples, trace, filter, err) ||
         !tkl_scheduling_init(&summary->scheduling, trace, filter, true, err) ||
+        !tkl_measure_rings(&summary->rings, trace, filter, err) ||
         !tkl_thread_times_init(&summary->threads, trace, filter, &summary->zones,
                                &summary->scheduling, err))
         return false;
@@ -116,6 +117,19 @@ static void put_cpus(struct tkl_document *document, const struct tkl_scheduling 
     tkl_document_close(document);
 }
 
+static void put_rings(struct tkl_document *document, const struct tkl_summary *summary)
+{
+    static const char *const keys[] = {"name", "job_count", "busy_ns"};
+    tkl_document_open_list(document, "gpu_rings");
+    for (size_t i = 0; i < summary->rings.count; i++) {
+        const struct tkl_ring_load *ring = &summary->rings.items[i];
+        struct tkl_value values[] = {tkl_name_value(summary->report.trace, ring->name),
+                                     TKL_COUNT(ring->job_count), TKL_DURATION(ring->busy_ns)};
+        tkl_document_put_item(document, keys, values, TKL_COUNT_OF(keys));
+    }
+    tkl_document_close(document);
+}
+
 static void put_losses(struct tkl_document *document, struct tkl_trace *trace)
 {
     static const char *const keys[] = {"name", "severity", "value", "description"};
@@ -162,6 +176,7 @@ static bool print_for_programs(const struct tkl_summary *summary, struct tkl_err
     put_functions(&document, summary);
     put_threads(&document, summary);
     put_cpus(&document, &summary->scheduling);
+    put_rings(&document, summary);
     put_losses(&document, report->trace);
     tkl_document_end(&document);
     return ok;
@@ -182,6 +197,7 @@ static int run(const struct tkl_arguments *args)
     tkl_scheduling_deinit(&summary.scheduling);
     tkl_frame_times_deinit(&summary.frames);
     tkl_profile_deinit(&summary.zones);
+    free(summary.rings.items);
     free(summary.threads.items);
     return tkl_report_close(&summary.report, ok, &err);
 }

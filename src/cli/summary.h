@@ -2,6 +2,7 @@
 // people.
 #pragma once
 
+#include "analysis/gpu_rings.h"
 #include "analysis/longest.h"
 #include "analysis/samples.h"
 #include "analysis/threads.h"
@@ -16,6 +17,7 @@ struct tkl_summary {
     struct tkl_sample_counts samples;
     struct tkl_ranking functions;
     struct tkl_scheduling scheduling;
+    struct tkl_ring_loads rings;
     struct tkl_thread_times threads;
 };
 

@@ -206,6 +206,25 @@ static void print_cpus(const struct tkl_summary *summary)
     printf("\n");
 }
 
+static void print_rings(const struct tkl_summary *summary)
+{
+    static const char *const headers[] = {"busy", "share", "jobs", "ring"};
+    int64_t length_ns = summary->bounds.end_ts - summary->bounds.start_ts;
+    if (!summary->rings.count)
+        return;
+    struct tkl_table table;
+    begin_section(&table, "GPU rings", headers, TKL_COUNT_OF(headers));
+    for (size_t i = 0; i < summary->rings.count; i++) {
+        const struct tkl_ring_load *ring = &summary->rings.items[i];
+        tkl_table_row(&table,
+                      (struct tkl_value[]){TKL_DURATION(ring->busy_ns),
+                                           tkl_percent_value(ring->busy_ns, length_ns),
+                                           TKL_COUNT(ring->job_count),
+                                           tkl_name_value(summary->report.trace, ring->name)});
+    }
+    tkl_table_end(&table);
+}
+
 static void print_losses(struct tkl_trace *trace)
 {
     static const char *const headers[] = {"count", "what"};
@@ -241,6 +260,7 @@ bool tkl_summary_print(const struct tkl_summary *summary, struct tkl_error *err)
     print_functions(summary);
     print_threads(summary);
     print_cpus(summary);
+    print_rings(summary);
     print_losses(summary->report.trace);
     print_other_tables(summary->report.trace);
     return true;
