@@ -1,4 +1,4 @@
-tkl_module(readers tkl_model PkgConfig::LZ4 PkgConfig::CBOR PkgConfig::ZLIB)
+tkl_module(readers tkl_model PkgConfig::LZ4 PkgConfig::CBOR PkgConfig::ZLIB PkgConfig::ZSTD)
 
 # libzip is loaded when an archive is met, by the name that the linker would have recorded.
 file(REAL_PATH ${ZIP_LINK_LIBRARIES} libzip)

@@ -6,14 +6,12 @@
 #include "readers/json/reader.h"
 #include "readers/perfetto/reader.h"
 #include "readers/tkl/dump.h"
+#include "readers/tracedat/reader.h"
 #include "readers/utrace/reader.h"
 #include "readers/wrappers/wrappers.h"
 
 static const struct tkl_reader *const readers[] = {
-    &tkl_utrace_reader,
-    &tkl_perfetto_reader,
-    &tkl_json_reader,
-    NULL,
+    &tkl_utrace_reader, &tkl_tracedat_reader, &tkl_perfetto_reader, &tkl_json_reader, NULL,
 };
 
 const struct tkl_stat tkl_stat_truncated = {

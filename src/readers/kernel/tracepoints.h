@@ -66,6 +66,12 @@ const struct tkl_tracepoint *tkl_tracepoint_named(struct tkl_str name);
 struct tkl_tracepoint_value tkl_tracepoint_parse(const struct tkl_tracepoint_field *field,
                                                  struct tkl_str text);
 
+// The number that text starts with, in decimal or after "0x"; else 0.
+static inline int64_t tkl_kernel_number(struct tkl_str text)
+{
+    return tkl_tracepoint_parse(&(struct tkl_tracepoint_field){0}, text).number;
+}
+
 // Takes events in order of time, with `values` in the order of the fields. False if the event
 // should be kept as a row of `event`: it lacks a field, or is a fence that belongs to no job.
 bool tkl_tracepoints_add(struct tkl_tracepoints *points, const struct tkl_tracepoint *point,
