@@ -43,8 +43,7 @@ static int32_t code_unit(const char *escape)
     return unit;
 }
 
-// Returns the size of the escape, which is never less than that of what it stands for.
-static size_t put_escape(struct tkl_buffer *out, const char *escape)
+size_t tkl_json_put_escape(struct tkl_buffer *out, const char *escape)
 {
     static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
     int32_t unit = code_unit(escape);
@@ -70,7 +69,7 @@ struct tkl_str tkl_json_escaped_string(struct tkl_json_scanner *in)
         in->at = stop;
         if (in->data[stop] != '\\')
             break;
-        in->at += put_escape(&out, in->data + stop);
+        in->at += tkl_json_put_escape(&out, in->data + stop);
     }
     out.data[out.size] = '"';
     if (!tkl_json_take(in, '"'))

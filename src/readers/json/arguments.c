@@ -12,7 +12,7 @@ void tkl_json_arguments_deinit(struct tkl_json_arguments *arguments)
     tkl_buffer_deinit(&arguments->path);
 }
 
-static void flatten(struct tkl_json_arguments *arguments, struct tkl_json_names *names,
+static void flatten(struct tkl_json_arguments *arguments, struct tkl_local_names *names,
                     struct tkl_json_scanner *in)
 {
     struct tkl_buffer *path = &arguments->path;
@@ -39,13 +39,13 @@ static void flatten(struct tkl_json_arguments *arguments, struct tkl_json_names 
         }
     } else {
         struct tkl_arg arg = tkl_json_scalar(in);
-        arg.key = tkl_json_names_add(names, tkl_buffer_str(path));
+        arg.key = tkl_local_names_add(names, tkl_buffer_str(path));
         tkl_args_put(&arguments->packed, arg);
         arguments->count++;
     }
 }
 
-void tkl_json_arguments_add(struct tkl_json_arguments *arguments, struct tkl_json_names *names,
+void tkl_json_arguments_add(struct tkl_json_arguments *arguments, struct tkl_local_names *names,
                             struct tkl_str root, struct tkl_json_scanner *in)
 {
     arguments->path.size = arguments->count = 0;

@@ -53,15 +53,15 @@ static TKL_INLINE bool is_natural(const struct tkl_json_number *number)
            number->whole <= INT64_MAX;
 }
 
-static int64_t owner_in(struct tkl_str text, struct tkl_json_names *names)
+static int64_t owner_in(struct tkl_str text, struct tkl_local_names *names)
 {
     struct tkl_json_number number = number_in(text);
     if (is_natural(&number))
         return (int64_t)number.whole;
-    return text.size ? ~(int64_t)tkl_json_names_add(names, text) : TKL_JSON_ABSENT;
+    return text.size ? ~(int64_t)tkl_local_names_add(names, text) : TKL_JSON_ABSENT;
 }
 
-static TKL_INLINE int64_t take_owner(struct tkl_json_scanner *in, struct tkl_json_names *names)
+static TKL_INLINE int64_t take_owner(struct tkl_json_scanner *in, struct tkl_local_names *names)
 {
     struct tkl_json_number number = tkl_json_number(in);
     if (TKL_LIKELY(is_natural(&number)))
@@ -106,7 +106,7 @@ static void take_scoped_id(struct tkl_json_scanner *in, enum tkl_phase_scope sco
 }
 
 static void take_rare_member(struct tkl_json_scanner *in, struct tkl_str key,
-                             struct tkl_json_names *names, struct tkl_json_event *event,
+                             struct tkl_local_names *names, struct tkl_json_event *event,
                              struct notes *notes)
 {
     if (IS(key, "id")) {
@@ -122,7 +122,7 @@ static void take_rare_member(struct tkl_json_scanner *in, struct tkl_str key,
                                : IS(scope, "p") ? TKL_PHASE_PROCESS
                                                 : TKL_PHASE_UNSCOPED;
     } else if (IS(key, "scope")) {
-        event->id_space = tkl_json_names_add(names, take_text(in));
+        event->id_space = tkl_local_names_add(names, take_text(in));
     } else if (IS(key, "bp")) {
         event->binds_to_enclosing = IS(take_text(in), "e");
     } else if (IS(key, "bind_id")) {
@@ -154,7 +154,7 @@ static TKL_INLINE struct tkl_str take_key(struct tkl_json_scanner *in)
     return tkl_json_key(in);
 }
 
-static TKL_INLINE void take_member(struct tkl_json_scanner *in, struct tkl_json_names *names,
+static TKL_INLINE void take_member(struct tkl_json_scanner *in, struct tkl_local_names *names,
                                    struct tkl_json_arguments *arguments,
                                    struct tkl_json_event *event, struct notes *notes)
 {
@@ -177,9 +177,9 @@ static TKL_INLINE void take_member(struct tkl_json_scanner *in, struct tkl_json_
     } else if (IS(key, "tid")) {
         event->tid = take_owner(in, names);
     } else if (IS(key, "cat")) {
-        event->category = tkl_json_names_add(names, take_text(in));
+        event->category = tkl_local_names_add(names, take_text(in));
     } else if (IS(key, "name")) {
-        event->name = tkl_json_names_add(names, take_text(in));
+        event->name = tkl_local_names_add(names, take_text(in));
     } else if (IS(key, "args") && tkl_json_peek(in) != 'n') {
         tkl_json_arguments_add(arguments, names, key, in);
     } else {
@@ -187,7 +187,7 @@ static TKL_INLINE void take_member(struct tkl_json_scanner *in, struct tkl_json_
     }
 }
 
-const char *tkl_json_decode_event(struct tkl_json_scanner *in, struct tkl_json_names *names,
+const char *tkl_json_decode_event(struct tkl_json_scanner *in, struct tkl_local_names *names,
                                   struct tkl_json_arguments *arguments,
                                   struct tkl_json_event *event)
 {
@@ -208,7 +208,7 @@ const char *tkl_json_decode_event(struct tkl_json_scanner *in, struct tkl_json_n
     if (!notes.has_bind_id)
         event->flow_in = event->flow_out = false;
     if (event->phase == 'C')
-        event->id_text = tkl_json_names_add(names, notes.id_text);
+        event->id_text = tkl_local_names_add(names, notes.id_text);
     if (notes.flaw)
         return notes.flaw;
     if (!event->phase)

@@ -49,17 +49,17 @@ static TKL_COLD int64_t add_thread(struct import *import, int64_t pid, int64_t t
     return utid;
 }
 
-static int64_t resolve_owner(struct import *import, struct tkl_json_names *names, int64_t owner,
+static int64_t resolve_owner(struct import *import, struct tkl_local_names *names, int64_t owner,
                              int64_t if_absent)
 {
     if (TKL_LIKELY(owner >= 0))
         return owner;
     return owner == TKL_JSON_ABSENT
                ? if_absent
-               : ~(int64_t)tkl_json_names_id(names, (tkl_json_name)~owner, import->builder);
+               : ~(int64_t)tkl_local_names_id(names, (tkl_local_name)~owner, import->builder);
 }
 
-static int64_t thread_of(struct import *import, struct tkl_json_names *names,
+static int64_t thread_of(struct import *import, struct tkl_local_names *names,
                          const struct tkl_json_event *event)
 {
     int64_t pid = resolve_owner(import, names, event->pid, 0);
@@ -76,7 +76,7 @@ static struct tkl_str resolve_arguments(struct import *import, struct tkl_json_p
         (const char *)piece->arguments.packed.data + event->args_start, event->args_size});
     import->args.size = 0;
     for (struct tkl_arg arg = {0}; tkl_cursor_left(&packed) && tkl_args_next(&packed, &arg);) {
-        arg.key = tkl_json_names_id(&piece->names, arg.key, import->builder);
+        arg.key = tkl_local_names_id(&piece->names, arg.key, import->builder);
         tkl_args_put(&import->args, arg);
     }
     return tkl_buffer_str(&import->args);
@@ -85,7 +85,7 @@ static struct tkl_str resolve_arguments(struct import *import, struct tkl_json_p
 static void import_event(struct import *import, struct tkl_json_piece *piece,
                          const struct tkl_json_event *from)
 {
-    struct tkl_json_names *names = &piece->names;
+    struct tkl_local_names *names = &piece->names;
     struct tkl_phase_event event = {.phase = from->phase,
                                     .binds_to_enclosing = from->binds_to_enclosing,
                                     .flow_in = from->flow_in,
@@ -97,10 +97,10 @@ static void import_event(struct import *import, struct tkl_json_piece *piece,
                                     .id = from->id,
                                     .bind_id = from->bind_id};
     event.utid = thread_of(import, names, from);
-    event.name = tkl_json_names_id(names, from->name, import->builder);
-    event.category = tkl_json_names_id(names, from->category, import->builder);
-    event.id_space = tkl_json_names_id(names, from->id_space, import->builder);
-    event.id_text = tkl_json_names_id(names, from->id_text, import->builder);
+    event.name = tkl_local_names_id(names, from->name, import->builder);
+    event.category = tkl_local_names_id(names, from->category, import->builder);
+    event.id_space = tkl_local_names_id(names, from->id_space, import->builder);
+    event.id_text = tkl_local_names_id(names, from->id_text, import->builder);
     if (from->args_size)
         event.args = resolve_arguments(import, piece, from);
     import->counts[(uint8_t)from->phase]++;
@@ -137,13 +137,13 @@ static void import_member(struct tkl_json_consumer *consumer, struct tkl_str key
 {
     (void)offset;
     struct tkl_builder *builder = ((struct import *)consumer)->builder;
-    struct tkl_json_names names = {0};
+    struct tkl_local_names names = {0};
     struct tkl_json_arguments arguments = {0};
     struct tkl_buffer row = {0}; // the name, a terminator and the value
     tkl_json_arguments_add(&arguments, &names, key, value);
     struct tkl_cursor packed = tkl_cursor_of(tkl_buffer_str(&arguments.packed));
     for (struct tkl_arg arg = {0}; tkl_args_next(&packed, &arg); row.size = 0) {
-        tkl_buffer_printf(&row, "json.%.*s%c", TKL_STR_ARGS(tkl_json_names_text(&names, arg.key)),
+        tkl_buffer_printf(&row, "json.%.*s%c", TKL_STR_ARGS(tkl_local_names_text(&names, arg.key)),
                           0);
         size_t name_size = row.size;
         put_value(&row, &arg);
@@ -156,7 +156,7 @@ static void import_member(struct tkl_json_consumer *consumer, struct tkl_str key
     tkl_builder_allocated(builder, !row.failed && !names.failed && !arguments.packed.failed);
     tkl_buffer_deinit(&row);
     tkl_json_arguments_deinit(&arguments);
-    tkl_json_names_deinit(&names);
+    tkl_local_names_deinit(&names);
 }
 
 bool tkl_json_import(struct tkl_input *input, size_t piece_bytes, struct tkl_builder *builder,

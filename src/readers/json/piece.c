@@ -3,7 +3,7 @@
 void tkl_json_piece_deinit(struct tkl_json_piece *piece)
 {
     tkl_json_text_deinit(&piece->text);
-    tkl_json_names_deinit(&piece->names);
+    tkl_local_names_deinit(&piece->names);
     tkl_json_arguments_deinit(&piece->arguments);
     free(piece->events.items);
 }
@@ -106,7 +106,7 @@ static bool take_event(struct tkl_json_piece *piece, struct tkl_json_scanner *in
 
 bool tkl_json_piece_decode(struct tkl_json_piece *piece, size_t at)
 {
-    tkl_json_names_trim(&piece->names);
+    tkl_local_names_trim(&piece->names);
     piece->events.count = piece->arguments.packed.size = 0;
     piece->malformed = piece->arguments.dropped = 0;
     piece->end = TKL_JSON_RUN_WAITS;

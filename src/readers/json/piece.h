@@ -19,7 +19,7 @@ enum tkl_json_run_end {
 struct tkl_json_piece {
     struct tkl_json_text text;
     bool is_last;
-    struct tkl_json_names names; // kept from one run to the next
+    struct tkl_local_names names; // kept from one run to the next
 
     TKL_ARRAY(struct tkl_json_event) events;
     struct tkl_json_arguments arguments;

@@ -1,31 +1,31 @@
 #include "readers/json/pipeline.h"
 
-#include "os/pool.h"
+#include "os/relay.h"
 #include "readers/json/preamble.h"
 
-#define SLOTS_PER_WORKER 3
-
-// A worker has a slot from when it is submitted until it is waited for.
 struct slot {
-    struct tkl_task task;
-    struct tkl_strand strand;
     struct tkl_json_piece piece;
     bool guesses; // that the piece starts with an event
-    bool has_memory;
 };
 
 struct source {
+    struct tkl_relay relay;
     struct tkl_input *input;
     size_t piece_bytes;
     struct tkl_buffer tail; // cut from the last piece
-    bool ended;
+    struct tkl_json_document document;
 };
 
-static void decode_slot(struct tkl_task *task)
+static bool decode_slot(void *piece)
 {
-    struct slot *slot = (struct slot *)task;
-    slot->has_memory = tkl_json_text_mark(&slot->piece.text) &&
-                       (!slot->guesses || tkl_json_piece_decode(&slot->piece, 0));
+    struct slot *slot = piece;
+    return tkl_json_text_mark(&slot->piece.text) &&
+           (!slot->guesses || tkl_json_piece_decode(&slot->piece, 0));
+}
+
+static void deinit_slot(void *piece)
+{
+    tkl_json_piece_deinit(&((struct slot *)piece)->piece);
 }
 
 // The brace that opens the object of the last `"ph"`, else the end. Only a guess: it takes no
@@ -44,8 +44,10 @@ static size_t guess_last_event(const uint8_t *text, size_t size)
     return size;
 }
 
-static bool fill(struct slot *slot, struct source *source, struct tkl_error *err)
+static bool fill(struct tkl_relay *relay, void *piece, struct tkl_error *err)
 {
+    struct source *source = (struct source *)relay;
+    struct slot *slot = piece;
     struct tkl_buffer *text = &slot->piece.text.bytes;
     slot->guesses = source->tail.size > 0;
     text->size = 0;
@@ -56,53 +58,35 @@ static bool fill(struct slot *slot, struct source *source, struct tkl_error *err
         return tkl_fail_memory(err);
     if (!tkl_input_read_fully(source->input, fresh, source->piece_bytes, &got, err))
         return false;
-    slot->piece.is_last = source->ended = got < source->piece_bytes;
-    size_t cut = source->ended ? got : guess_last_event(fresh, got);
+    slot->piece.is_last = relay->filled_last = got < source->piece_bytes;
+    size_t cut = relay->filled_last ? got : guess_last_event(fresh, got);
     text->size += cut;
     source->tail.size = 0;
     tkl_buffer_put(&source->tail, fresh + cut, got - cut);
     return true;
 }
 
-static bool run(struct source *source, struct tkl_pool *pool, struct slot *slots, size_t count,
-                struct tkl_json_document *document, struct tkl_error *err)
+static bool take(struct tkl_relay *relay, void *piece, struct tkl_error *err)
 {
-    for (size_t filled = 0, taken = 0; !source->ended || taken < filled; taken++) {
-        for (; !source->ended && filled < taken + count; filled++) {
-            struct slot *slot = &slots[filled % count];
-            if (!fill(slot, source, err))
-                return false;
-            slot->task.run = decode_slot;
-            tkl_pool_submit(pool, &slot->strand, &slot->task);
-        }
-        struct slot *slot = &slots[taken % count];
-        tkl_pool_wait(pool, &slot->strand);
-        if (tkl_builder_allocated(document->builder, slot->has_memory))
-            tkl_json_document_take(document, &slot->piece, slot->guesses);
-        if (!tkl_builder_check(document->builder, err))
-            return false;
-        if (document->stopped)
-            return true;
-    }
-    return tkl_json_document_finish(document, err);
+    struct tkl_json_document *document = &((struct source *)relay)->document;
+    struct slot *slot = piece;
+    tkl_json_document_take(document, &slot->piece, slot->guesses);
+    relay->stopped = document->stopped;
+    return tkl_builder_check(document->builder, err);
 }
 
 bool tkl_json_read(struct tkl_input *input, size_t piece_bytes, struct tkl_json_consumer *consumer,
                    struct tkl_builder *builder, struct tkl_error *err)
 {
-    struct tkl_json_document document = {consumer, builder};
-    tkl_json_find_start(tkl_input_head(input), &document.preamble_bytes);
-    struct source source = {input, piece_bytes};
-    size_t count = SLOTS_PER_WORKER * tkl_worker_count();
-    struct slot *slots = calloc(count, sizeof *slots);
-    struct tkl_pool *pool = tkl_pool_create();
-    bool ok =
-        slots && pool ? run(&source, pool, slots, count, &document, err) : tkl_fail_memory(err);
-    tkl_pool_destroy(pool);
-    for (size_t i = 0; slots && i < count; i++)
-        tkl_json_piece_deinit(&slots[i].piece);
-    free(slots);
+    struct source source = {{sizeof(struct slot), fill, decode_slot, take, deinit_slot},
+                            input,
+                            piece_bytes,
+                            .document = {consumer, builder}};
+    struct tkl_json_document *document = &source.document;
+    tkl_json_find_start(tkl_input_head(input), &document->preamble_bytes);
+    bool ok = tkl_relay_run(&source.relay, err) &&
+              (document->stopped || tkl_json_document_finish(document, err));
     tkl_buffer_deinit(&source.tail);
-    tkl_json_document_deinit(&document);
+    tkl_json_document_deinit(document);
     return ok;
 }
