@@ -109,7 +109,7 @@ static TKL_INLINE bool push(struct tkl_scheduler *scheduler, struct tkl_step_log
     if (TKL_UNLIKELY(log->count == log->capacity) &&
         !tkl_step_log_make_room(log, &scheduler->store, kind, owner))
         return false;
-    log->steps[log->count++] = step;
+    log->steps[log->count++] = step; // NOLINT(clang-analyzer-core.NullDereference): it has room
     TKL_PREFETCH(&log->steps[TKL_MIN(log->count + STEPS_AHEAD, log->capacity)]);
     return true;
 }

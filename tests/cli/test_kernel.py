@@ -95,6 +95,13 @@ class Scenes(Case):
             where tid = 7 order by 3"""),
             [("a long name for a worker", 5, 100, 310, 200, 1), ("t7", 7, 400, None, 500, 0)])
 
+    def test_dump(self):
+        out = self.tickline("dump", self.write(scenes.SCHEDULING + scenes.WINDOWS)).out
+        for line in [r"sched_switch.*next_comm.*task.*next_pid\W+8\b.*next_prio\W+-1.*prev_state\W+2",
+                     r"softirq_entry.*vec\W+9", r"my_probe.*size\W+-3",
+                     r"c_switch.*new_thread_priority\W+8", r"standby_page_counts\W+1\W+2"]:
+            self.assertRegex(out, line)
+
     def test_windows(self):
         trace = self.write(scenes.WINDOWS)
         self.assertEqual(self.sql(trace, SCHED), [

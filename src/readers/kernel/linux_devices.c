@@ -54,7 +54,7 @@ void tkl_linux_clock_rate(struct tkl_linux *kernel, int64_t ts, struct tkl_str c
                         (double)rate);
 }
 
-// NULL if there is none, or on failure.
+// NULL if there is none.
 static struct tkl_fence_timeline *timeline_of(struct tkl_linux *kernel, uint32_t context)
 {
     size_t number = tkl_map_get(&kernel->timeline_of, context, 0);
@@ -82,7 +82,7 @@ void tkl_linux_fence_init(struct tkl_linux *kernel, int64_t ts, const struct tkl
 {
     if (tkl_str_is(fence->timeline, "unbound")) // a set of fences, each with a context of its own
         return;
-    if (!timeline_of(kernel, fence->context))
+    if (!tkl_map_get(&kernel->timeline_of, fence->context, 0))
         add_timeline(kernel, fence);
     struct tkl_fence_timeline *timeline = timeline_of(kernel, fence->context);
     if (timeline && !timeline->pending++) {
