@@ -54,10 +54,9 @@ static struct tkl_clock_link *add_link(struct tkl_clocks *clocks, uint64_t from,
 static bool add_pair(struct tkl_clocks *clocks, struct tkl_clock_reading from,
                      struct tkl_clock_reading to)
 {
+    size_t number = tkl_map_get(&clocks->link_of, from.clock, to.clock);
     struct tkl_clock_link *link =
-        link_at(clocks, tkl_map_get(&clocks->link_of, from.clock, to.clock));
-    if (!link)
-        link = add_link(clocks, from.clock, to.clock);
+        number ? &clocks->links.items[number - 1] : add_link(clocks, from.clock, to.clock);
     if (!link || !tkl_array_reserve(&link->pairs, link->pairs.count + 1))
         return false;
     struct pair *pairs = link->pairs.items;
