@@ -29,7 +29,11 @@ static TKL_COLD tkl_state_id decode(struct tkl_linux *kernel, uint64_t bits)
         return invalid(kernel);
     if (!is_new && bits == (BITS_UNINTERRUPTIBLE | BITS_NO_LOAD))
         return look_up(kernel, TKL_STR("I"));
-    const char *letters = is_new ? "SDTtXZPI" : "SDTtXZxKWPN";
+    bool has_no_load = !kernel->version || kernel->version >= 402;
+    const char *letters = is_new                   ? "SDTtXZPI"
+                          : has_no_load            ? "SDTtXZxKWPN"
+                          : kernel->version >= 309 ? "SDTtXZxKWP"
+                                                   : "SDTtXZxKW";
     char name[TKL_STATE_BITS];
     size_t size = 0;
     for (size_t i = 0; letters[i]; i++) {
