@@ -34,7 +34,7 @@ fuzz:
 	scripts/fuzz build/fuzz $(SECONDS_EACH)
 
 bench: all
-	@scripts/packages test
+	@scripts/packages bench
 	python3 bench/run.py $(BUILD) $(ONLY)
 
 clean:

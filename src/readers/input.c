@@ -9,6 +9,8 @@ struct tkl_input {
     struct tkl_file file;  // closed for memory
     struct tkl_str memory; // what is left of it
     struct tkl_decoder *decoder;
+    bool is_folder;
+    struct tkl_members members;
     struct tkl_error damage;
     size_t piece_bytes;
     tkl_progress_fn *progress;
@@ -46,8 +48,7 @@ static bool read_source(struct tkl_input *input, void *data, size_t size, size_t
     if (!tkl_file_read(&input->file, data, size, got, err))
         return false;
     input->done_bytes += (int64_t)*got;
-    if (input->progress)
-        input->progress(input->context, input->done_bytes, input->file.size_bytes);
+    tkl_input_show_progress(input, input->done_bytes, input->file.size_bytes);
     return true;
 }
 
@@ -72,17 +73,24 @@ static struct tkl_input *start(struct tkl_input *input, const char *name, struct
     return NULL;
 }
 
+static bool open_path(struct tkl_input *input, const char *path, struct tkl_error *err)
+{
+    input->is_folder = strcmp(path, "-") != 0 && tkl_file_is_folder(path);
+    return input->is_folder ? tkl_members_add_folder(&input->members, path, err)
+                            : tkl_file_open(&input->file, path, err);
+}
+
 struct tkl_input *tkl_input_open(const char *path, tkl_progress_fn *progress, void *context,
                                  struct tkl_error *err)
 {
     struct tkl_input *input = calloc(1, sizeof *input);
-    if (!(input ? tkl_file_open(&input->file, path, err) : tkl_fail_memory(err))) {
-        free(input);
+    if (!(input ? open_path(input, path, err) : tkl_fail_memory(err))) {
+        tkl_input_close(input);
         return NULL;
     }
     input->progress = progress;
     input->context = context;
-    return start(input, input->file.path, err);
+    return start(input, input->is_folder ? path : input->file.path, err);
 }
 
 struct tkl_input *tkl_input_open_memory(struct tkl_str bytes, size_t piece_bytes,
@@ -96,6 +104,17 @@ struct tkl_input *tkl_input_open_memory(struct tkl_str bytes, size_t piece_bytes
     input->memory = bytes;
     input->piece_bytes = piece_bytes;
     return start(input, "memory", err);
+}
+
+struct tkl_input *tkl_input_open_folder(const char *name, struct tkl_error *err)
+{
+    struct tkl_input *input = calloc(1, sizeof *input);
+    if (!input) {
+        tkl_fail_memory(err);
+        return NULL;
+    }
+    input->is_folder = true;
+    return start(input, name, err);
 }
 
 static void close_decoder(struct tkl_decoder *decoder)
@@ -139,6 +158,8 @@ bool tkl_input_decode(struct tkl_input *input, struct tkl_decoder *decoder, stru
 
 const struct tkl_error *tkl_input_damage(const struct tkl_input *input)
 {
+    if (input->members.damage.kind)
+        return &input->members.damage;
     const struct tkl_error *deeper =
         input->decoder && input->decoder->from ? tkl_input_damage(input->decoder->from) : NULL;
     return deeper || !input->damage.kind ? deeper : &input->damage;
@@ -151,6 +172,7 @@ void tkl_input_close(struct tkl_input *input)
     tkl_file_close(&input->file);
     if (input->decoder)
         close_decoder(input->decoder);
+    tkl_members_deinit(&input->members);
     free(input->head);
     free(input->name);
     free(input);
@@ -159,6 +181,17 @@ void tkl_input_close(struct tkl_input *input)
 const char *tkl_input_name(const struct tkl_input *input)
 {
     return input->name;
+}
+
+struct tkl_members *tkl_input_members(struct tkl_input *input)
+{
+    return input->is_folder ? &input->members : NULL;
+}
+
+void tkl_input_show_progress(const struct tkl_input *input, int64_t done_bytes, int64_t total_bytes)
+{
+    if (input->progress)
+        input->progress(input->context, done_bytes, total_bytes);
 }
 
 struct tkl_str tkl_input_head(const struct tkl_input *input)

@@ -1,9 +1,10 @@
-// The bytes of a trace, read once from front to back, whether from a file or a pipe.
+// The bytes of a trace, read once from front to back, whether from a file or a pipe. A folder
+// is an input with no bytes of its own, which has members instead.
 #pragma once
 
 #include "base/error.h"
 #include "base/str.h"
-#include "os/file.h"
+#include "readers/members.h"
 
 #define TKL_INPUT_HEAD_BYTES ((size_t)64 << 10)
 
@@ -18,10 +19,18 @@ struct tkl_input *tkl_input_open(const char *path, tkl_progress_fn *progress, vo
 // Reads borrowed memory, at most `piece_bytes` at a time (0: any amount).
 struct tkl_input *tkl_input_open_memory(struct tkl_str bytes, size_t piece_bytes,
                                         struct tkl_error *err);
+// A folder with no members yet.
+struct tkl_input *tkl_input_open_folder(const char *name, struct tkl_error *err);
 void tkl_input_close(struct tkl_input *input);
 
 // For messages.
 const char *tkl_input_name(const struct tkl_input *input);
+
+// NULL unless the input is a folder.
+struct tkl_members *tkl_input_members(struct tkl_input *input);
+// For a reader that takes its bytes from other files than the input.
+void tkl_input_show_progress(const struct tkl_input *input, int64_t done_bytes,
+                             int64_t total_bytes);
 
 // The first TKL_INPUT_HEAD_BYTES, or all of a shorter input. Reading still starts at byte 0.
 struct tkl_str tkl_input_head(const struct tkl_input *input);

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "model/symbols.h"
 #include "model/tkl_file.h"
+#include "readers/ctf/reader.h"
 #include "readers/json/reader.h"
 #include "readers/perfetto/reader.h"
 #include "readers/tkl/dump.h"
@@ -11,7 +12,8 @@
 #include "readers/wrappers/wrappers.h"
 
 static const struct tkl_reader *const readers[] = {
-    &tkl_utrace_reader, &tkl_tracedat_reader, &tkl_perfetto_reader, &tkl_json_reader, NULL,
+    &tkl_ctf_reader,      &tkl_utrace_reader, &tkl_tracedat_reader,
+    &tkl_perfetto_reader, &tkl_json_reader,   NULL,
 };
 
 const struct tkl_stat tkl_stat_truncated = {
@@ -41,8 +43,10 @@ static bool is_trace(struct tkl_str head)
     return head.size && (is_tkl(head) || reader_of(head));
 }
 
-static const struct tkl_reader *find_reader(const struct tkl_input *input, struct tkl_error *err)
+static const struct tkl_reader *find_reader(struct tkl_input *input, struct tkl_error *err)
 {
+    if (tkl_input_members(input))
+        return &tkl_ctf_reader; // the one format that is a folder
     struct tkl_str head = tkl_input_head(input);
     if (!head.size) {
         tkl_error_set(err, TKL_ERROR_TRUNCATED, TKL_NO_OFFSET, "is empty");

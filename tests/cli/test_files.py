@@ -45,7 +45,7 @@ class BadInput(Case):
     def test_nothing_readable_is_1_and_names_the_file_and_cause(self):
         good = KNOWN.read_bytes()
         self.assertIn("gone.tkl: cannot open: No such file", self.tickline("top", "gone.tkl", status=1).err)
-        self.assertIn("Is a directory", self.tickline("top", ".", status=1).err)
+        self.assertIn("holds no CTF trace", self.tickline("top", ".", status=1).err)
         self.refused(b"", "is empty")
         self.refused(b"\x7fELF" + bytes(100), "not a trace")
         self.refused(good[:10], "ends inside its header")

@@ -32,6 +32,37 @@ static bool peel_streams(struct tkl_input *input, struct tkl_error *err)
     return true;
 }
 
+// A member that is damaged keeps its good start.
+static bool copy_member(struct tkl_zip *zip, size_t index, struct tkl_members *members,
+                        struct tkl_error *err)
+{
+    struct tkl_input *member = tkl_zip_open_member(zip, index, err);
+    bool ok = member && tkl_members_add_copy(members, tkl_input_name(member),
+                                             strlen(tkl_zip_file_name(zip, index)), err);
+    char piece[64 << 10];
+    for (size_t got = 1; ok && got;)
+        ok = tkl_input_read(member, piece, sizeof piece, &got, err) &&
+             tkl_members_append(members, (struct tkl_str){piece, got}, err);
+    if (ok && tkl_input_damage(member) && !members->damage.kind) {
+        members->damage = *tkl_input_damage(member);
+        tkl_error_name_file(&members->damage, tkl_input_name(member));
+    }
+    tkl_input_close(member);
+    return ok;
+}
+
+static struct tkl_input *unpack_folder(struct tkl_zip *zip, const char *name, struct tkl_error *err)
+{
+    struct tkl_input *folder = tkl_input_open_folder(name, err);
+    for (size_t i = 0; folder && i < tkl_zip_count(zip); i++) {
+        if (*tkl_zip_file_name(zip, i) && !copy_member(zip, i, tkl_input_members(folder), err)) {
+            tkl_input_close(folder);
+            return NULL;
+        }
+    }
+    return folder;
+}
+
 // Makes the input its archive's one trace. Archives inside it are not searched.
 static bool pick_member(struct tkl_input *input, tkl_recognize_fn *is_trace, struct tkl_error *err)
 {
@@ -44,6 +75,11 @@ static bool pick_member(struct tkl_input *input, tkl_recognize_fn *is_trace, str
     for (size_t i = 0; ok && i < tkl_zip_count(zip); i++) {
         struct tkl_input *member = tkl_zip_open_member(zip, i, err);
         bool wanted = member && peel_streams(member, err) && is_trace(tkl_input_head(member));
+        if (wanted && !found && strcmp(tkl_zip_file_name(zip, i), "metadata") == 0) {
+            tkl_input_close(member); // CTF, whose traces are the whole archive
+            found = unpack_folder(zip, tkl_input_name(input), err);
+            break;
+        }
         if (wanted && found)
             ok = tkl_fail(err, TKL_ERROR_UNSUPPORTED, TKL_NO_OFFSET,
                           "holds several traces (%s, %s); extract the one to open",

@@ -88,6 +88,13 @@ size_t tkl_zip_count(const struct tkl_zip *zip)
     return (size_t)libzip.zip_get_num_entries(zip->archive, 0);
 }
 
+const char *tkl_zip_file_name(const struct tkl_zip *zip, size_t index)
+{
+    const char *path = libzip.zip_get_name(zip->archive, index, 0);
+    const char *slash = path ? strrchr(path, '/') : "/";
+    return slash ? slash + 1 : path;
+}
+
 static bool read_member(struct tkl_decoder *decoder, void *data, size_t size, size_t *got,
                         struct tkl_error *err)
 {

@@ -38,7 +38,12 @@ static void analyze(struct tkl_trace *trace, const struct tkl_filter *filter)
 void fuzz_trace(struct tkl_str bytes)
 {
     struct tkl_error err;
-    struct tkl_input *input = tkl_input_open_memory(bytes, 0, &err);
+    fuzz_input(tkl_input_open_memory(bytes, 0, &err));
+}
+
+void fuzz_input(struct tkl_input *input)
+{
+    struct tkl_error err;
     struct tkl_trace *trace = input ? tkl_trace_read(input, NULL, &err) : NULL;
     tkl_input_close(input);
     if (!trace)
