@@ -1,6 +1,7 @@
 // tickline top, for stack samples.
 #include "analysis/ranking.h"
 #include "analysis/samples.h"
+#include "cli/escape.h"
 #include "cli/message.h"
 #include "cli/top.h"
 #include "model/stacks.h"
@@ -55,6 +56,18 @@ static bool show_tree(struct tkl_report *report, const struct tkl_sample_counts 
     return ok;
 }
 
+// A source that samples several events keeps one of them for this.
+static void print_sampled_event(struct tkl_trace *trace)
+{
+    const char *event = tkl_trace_metadata(trace, "sampled_event");
+    if (!event)
+        return;
+    struct tkl_buffer name = {0};
+    tkl_escape_terminal(&name, tkl_str_of(event), SIZE_MAX);
+    printf("These are the samples of %.*s.\n", TKL_STR_ARGS(tkl_buffer_str(&name)));
+    tkl_buffer_deinit(&name);
+}
+
 bool tkl_top_samples(struct tkl_report *report, const struct tkl_profile_options *options,
                      bool as_tree, struct tkl_error *err)
 {
@@ -65,6 +78,8 @@ bool tkl_top_samples(struct tkl_report *report, const struct tkl_profile_options
               ((as_tree ? show_tree(report, &counts, options->limit)
                         : show_functions(report, &counts, options)) ||
                tkl_fail_memory(err));
+    if (ok && report->format == TKL_FORMAT_TABLE)
+        print_sampled_event(report->trace);
     if (ok && counts.without_stack && report->format == TKL_FORMAT_TABLE)
         printf("Samples that have no stack, and are not counted: %s.\n",
                tkl_label_count(counts.without_stack).text);

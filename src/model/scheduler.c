@@ -34,6 +34,7 @@ struct tkl_scheduler {
     TKL_ARRAY(struct cpu) cpus;
     TKL_ARRAY(struct tkl_step_log) threads; // by utid
     int64_t now;
+    int64_t lost_somewhere; // the last time before a loss on TKL_SOME_CPU
     struct waking early; // the latest waking that found its thread awake
     int64_t mismatched, adjusted;
     const char *system;
@@ -50,7 +51,7 @@ struct tkl_scheduler *tkl_scheduler_create(struct tkl_builder *builder, const ch
     }
     scheduler->store.builder = builder;
     scheduler->store.pool = builder->file ? NULL : tkl_pool_create();
-    scheduler->now = INT64_MIN;
+    scheduler->now = scheduler->lost_somewhere = INT64_MIN;
     scheduler->system = system;
     scheduler->kind_of_state[scheduler->state_count++] = TKL_STEP_BLOCKED;
     tkl_scheduler_state(scheduler, TKL_STR("Running"), true);
@@ -155,6 +156,8 @@ int64_t tkl_scheduler_running(const struct tkl_scheduler *scheduler, uint32_t cp
 
 void tkl_scheduler_lose(struct tkl_scheduler *scheduler, uint32_t cpu)
 {
+    if (cpu == TKL_SOME_CPU)
+        scheduler->lost_somewhere = scheduler->now;
     int64_t utid = tkl_scheduler_running(scheduler, cpu);
     if (utid == TKL_NONE)
         return;
@@ -197,7 +200,7 @@ static void switch_somewhere(struct tkl_scheduler *scheduler, const struct tkl_s
     int64_t ts = advance(scheduler, event->ts);
     struct tkl_step *from = state_of(scheduler, event->from_utid);
     struct tkl_step *to = state_of(scheduler, event->to_utid);
-    if (from && from->kind != TKL_STEP_RUNNING)
+    if (from && (from->kind != TKL_STEP_RUNNING || from->ts <= scheduler->lost_somewhere))
         from->kind |= TKL_STEP_CUT;
     if (to && to->kind == TKL_STEP_RUNNING)
         to->kind |= TKL_STEP_CUT;

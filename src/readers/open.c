@@ -5,6 +5,7 @@
 #include "model/tkl_file.h"
 #include "readers/ctf/reader.h"
 #include "readers/json/reader.h"
+#include "readers/perf/reader.h"
 #include "readers/perfetto/reader.h"
 #include "readers/tkl/dump.h"
 #include "readers/tracedat/reader.h"
@@ -12,8 +13,13 @@
 #include "readers/wrappers/wrappers.h"
 
 static const struct tkl_reader *const readers[] = {
-    &tkl_ctf_reader,      &tkl_utrace_reader, &tkl_tracedat_reader,
-    &tkl_perfetto_reader, &tkl_json_reader,   NULL,
+    &tkl_ctf_reader,
+    &tkl_utrace_reader,
+    &tkl_tracedat_reader,
+    &tkl_perf_reader,
+    &tkl_perfetto_reader,
+    &tkl_json_reader,
+    NULL,
 };
 
 const struct tkl_stat tkl_stat_truncated = {

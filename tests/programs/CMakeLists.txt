@@ -21,3 +21,8 @@ function(stack_program name)
 endfunction()
 stack_program(stack_movable -pie LINKER:--build-id=0x0102030405060708090a0b0c0d0e0f1011121314)
 stack_program(stack_fixed -no-pie LINKER:--build-id=0xa1a2a3a4a5a6a7a8)
+
+# For cli/test_perf.py to record.
+add_executable(sampled sampled.cpp)
+target_compile_options(sampled PRIVATE -O0 -fno-omit-frame-pointer -fno-sanitize=all)
+target_link_options(sampled PRIVATE -fno-sanitize=all -pthread LINKER:--build-id)

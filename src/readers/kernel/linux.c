@@ -106,6 +106,11 @@ void tkl_linux_finish(struct tkl_linux *kernel)
     free(kernel);
 }
 
+struct tkl_scheduler *tkl_linux_scheduler(struct tkl_linux *kernel)
+{
+    return kernel->scheduler;
+}
+
 // The kernel cuts names to 15 bytes, so one from another source is kept.
 static TKL_COLD void rename_thread(struct tkl_linux *kernel, int64_t utid, tkl_name_id comm)
 {

@@ -18,6 +18,8 @@ struct tkl_linux *tkl_linux_create(struct tkl_builder *builder, struct tkl_str r
 // Writes the last rows, and frees `kernel`.
 void tkl_linux_finish(struct tkl_linux *kernel);
 
+struct tkl_scheduler *tkl_linux_scheduler(struct tkl_linux *kernel);
+
 // The utid of a tid, which takes the name `comm` unless it has a better one from elsewhere.
 int64_t tkl_linux_thread(struct tkl_linux *kernel, int64_t tid, tkl_name_id comm);
 

@@ -1,0 +1,32 @@
+// Context switches, which a recording may have as records of their own, as the tracepoint
+// sched_switch, or as both. Each must reach the scheduler once. Pass them in order of time.
+#pragma once
+
+#include "readers/kernel/event_format.h"
+#include "readers/perf/tasks.h"
+
+// Set the first two, and leave the rest zero.
+struct tkl_perf_switches {
+    struct tkl_perf_tasks *tasks;
+    bool has_task_records; // SWITCH, which is for recordings of some tasks only
+    // By tid: the state in which sched_switch has said that a thread is about to leave.
+    struct tkl_map coming_states;
+    bool has_tracepoints;
+};
+
+void tkl_perf_switches_deinit(struct tkl_perf_switches *switches);
+
+// Takes either kind of switch record, and exits. False for a malformed record.
+bool tkl_perf_switch(struct tkl_perf_switches *switches, const struct tkl_perf_record *record);
+
+// True if this is a sched_switch that switch records stand in for.
+bool tkl_perf_absorb_switch(struct tkl_perf_switches *switches,
+                            const struct tkl_event_formats *formats,
+                            const struct tkl_event_format *format,
+                            const struct tkl_perf_record *sample);
+
+static inline struct tkl_linux_origin tkl_perf_origin(const struct tkl_perf_record *record)
+{
+    uint32_t cpu = record->cpu == TKL_NONE ? TKL_SOME_CPU : (uint32_t)record->cpu;
+    return (struct tkl_linux_origin){record->ts, cpu, record->tid};
+}
