@@ -35,6 +35,12 @@ static inline bool tkl_str_starts(struct tkl_str s, struct tkl_str prefix)
     return s.size >= prefix.size && tkl_str_equal((struct tkl_str){s.data, prefix.size}, prefix);
 }
 
+static inline bool tkl_str_ends(struct tkl_str s, struct tkl_str suffix)
+{
+    return s.size >= suffix.size &&
+           (!suffix.size || memcmp(s.data + s.size - suffix.size, suffix.data, suffix.size) == 0);
+}
+
 // What follows the first `count` bytes; empty when there are fewer.
 static inline struct tkl_str tkl_str_skip(struct tkl_str s, size_t count)
 {

@@ -96,7 +96,6 @@ static TKL_INLINE bool tkl_json_take_exactly(struct tkl_json_scanner *in, struct
 
 // Appends what the escape stands for, and returns its own size, which is never less. A zero must
 // follow the text.
-#define TKL_JSON_LONGEST_ESCAPE 12
 size_t tkl_json_put_escape(struct tkl_buffer *out, const char *escape);
 
 // For tkl_json_string: one with escapes, or with no end.

@@ -141,7 +141,7 @@ class Damage(JsonCase):
     def test_a_malformed_event_costs_only_itself(self):
         trace = SAMPLES / "damaged.json"
         self.assertEqual(self.names(trace), list("abcde"))
-        self.assertEqual(self.losses(trace), {"json_malformed_events": 5, "json_unread_bytes": 17})
+        self.assertEqual(self.losses(trace), {"json_malformed_events": 5})
         self.assertEqual(self.value(trace, "select value from metadata where name = 'json.after'"),
                          "kept")
         self.assertRegex(self.tickline("summary", trace).err, r"byte 78.*line 3: expected a comma")

@@ -30,6 +30,7 @@ void tkl_json_document_deinit(struct tkl_json_document *document)
     tkl_buffer_deinit(&document->member.key);
     tkl_json_text_deinit(&document->member.value);
     tkl_json_piece_deinit(&document->held);
+    tkl_embedded_deinit(&document->ftrace);
 }
 
 static int64_t count_line_feeds(const uint8_t *text, size_t size)
@@ -120,19 +121,22 @@ static bool step_at_key(struct walk *walk)
         tkl_buffer_put_str(&member->key, key);
         member->offset = document->offset + (int64_t)in.at;
         member->size_bytes = 0;
+        member->is_ftrace = tkl_str_is(key, "systemTraceEvents") && tkl_json_peek(&in) == '"';
         document->place = TKL_JSON_IN_MEMBER;
         walk->at = in.at;
     }
     return true;
 }
 
-// Every byte of a member passes through here, however long it is. This is the place for a reader of
-// the ftrace text in `systemTraceEvents` to take it, still escaped, and for its count below to go.
-static void take_member_text(struct tkl_json_member *member, struct tkl_str text)
+// Every byte of a member passes through here, however long it is.
+static void take_member_text(struct tkl_json_document *document, struct tkl_str text)
 {
+    struct tkl_json_member *member = &document->member;
     member->size_bytes += (int64_t)text.size;
-    tkl_buffer_put(&member->value.bytes, text.data,
-                   TKL_MIN(text.size, MAX_MEMBER_BYTES - member->value.bytes.size));
+    if (member->is_ftrace)
+        tkl_embedded_add(&document->ftrace, text);
+    else if (member->size_bytes <= (int64_t)MAX_MEMBER_BYTES)
+        tkl_buffer_put_str(&member->value.bytes, text);
 }
 
 static bool holds_events(struct tkl_str key)
@@ -177,10 +181,11 @@ static bool step_in_member(struct walk *walk)
     while (size < rest.size && !tkl_json_ends_value(&brackets, rest.data[size]))
         size++;
     member->brackets = brackets;
-    take_member_text(member, (struct tkl_str){rest.data, size});
+    take_member_text(walk->document, (struct tkl_str){rest.data, size});
     walk->at += size;
     if (size < rest.size) {
-        finish_member(walk);
+        if (!member->is_ftrace)
+            finish_member(walk);
         walk->document->place = TKL_JSON_AT_KEY;
     }
     return true;
@@ -278,7 +283,9 @@ bool tkl_json_document_finish(struct tkl_json_document *document, struct tkl_err
     else if (document->in_object)
         tkl_builder_report(document->builder, &unclosed, 1, document->offset + left,
                            "line %" PRId64 ": the trace ends before its closing `}`", line);
-    if (document->event_count)
+    if (!tkl_embedded_read(&document->ftrace, tkl_embedded_ftrace, document->consumer->sink, err))
+        return false;
+    if (document->event_count || document->ftrace.was_readable)
         return true;
     if (document->first_fault.message[0])
         return tkl_fail(err, TKL_ERROR_MALFORMED, document->first_fault.offset,

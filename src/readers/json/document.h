@@ -2,6 +2,7 @@
 // has one among its members, events with nothing around them, or several of these in a row.
 #pragma once
 
+#include "readers/embedded.h"
 #include "readers/json/piece.h"
 
 // Importing and dumping each have one of these as their first member.
@@ -12,6 +13,7 @@ struct tkl_json_consumer {
     // A member of the top-level object. The scanner holds its value alone, which is well formed.
     void (*member)(struct tkl_json_consumer *consumer, struct tkl_str key,
                    struct tkl_json_scanner *value, int64_t offset);
+    struct tkl_record_sink *sink; // of a dump; NULL in an import
 };
 
 enum tkl_json_place {
@@ -28,9 +30,11 @@ struct tkl_json_member {
     struct tkl_json_text value; // or only its start
     struct tkl_json_bracket_counter brackets;
     int64_t offset, size_bytes;
+    bool is_ftrace;
 };
 
-// Set the first three and leave the rest zero. Failures go to the builder.
+// Set the first three and the builder of `ftrace`, and leave the rest zero. Failures go to the
+// builder.
 struct tkl_json_document {
     struct tkl_json_consumer *consumer;
     struct tkl_builder *builder;
@@ -43,6 +47,7 @@ struct tkl_json_document {
     int64_t event_count;
     struct tkl_error first_fault;
     struct tkl_json_member member;
+    struct tkl_embedded ftrace; // `systemTraceEvents`
     struct tkl_json_piece held; // text that waits for more
     size_t retry_bytes;
 };
@@ -54,5 +59,5 @@ void tkl_json_document_deinit(struct tkl_json_document *document);
 void tkl_json_document_take(struct tkl_json_document *document, struct tkl_json_piece *piece,
                             bool is_decoded);
 
-// After the last piece. Fails, with the cause, if there was no event.
+// After the last piece. Reads the ftrace text. Fails, with the cause, if there was no event.
 bool tkl_json_document_finish(struct tkl_json_document *document, struct tkl_error *err);

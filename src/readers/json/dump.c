@@ -2,11 +2,6 @@
 
 #include "readers/json/pipeline.h"
 
-struct dump {
-    struct tkl_json_consumer consumer;
-    struct tkl_record_sink *sink;
-};
-
 static void dump_value(struct tkl_record_sink *sink, struct tkl_str key,
                        struct tkl_json_scanner *in);
 
@@ -53,7 +48,7 @@ static void dump_value(struct tkl_record_sink *sink, struct tkl_str key,
 static bool dump_events(struct tkl_json_consumer *consumer, struct tkl_json_piece *piece,
                         int64_t offset)
 {
-    struct tkl_record_sink *sink = ((struct dump *)consumer)->sink;
+    struct tkl_record_sink *sink = consumer->sink;
     for (size_t i = 0; i < piece->events.count; i++) {
         const struct tkl_json_event *event = &piece->events.items[i];
         struct tkl_record record = tkl_record_named((struct tkl_str){&event->phase, 1});
@@ -74,7 +69,7 @@ static bool dump_events(struct tkl_json_consumer *consumer, struct tkl_json_piec
 static void dump_member(struct tkl_json_consumer *consumer, struct tkl_str key,
                         struct tkl_json_scanner *value, int64_t offset)
 {
-    struct tkl_record_sink *sink = ((struct dump *)consumer)->sink;
+    struct tkl_record_sink *sink = consumer->sink;
     struct tkl_record record = tkl_record_named(key);
     record.offset = offset;
     record.size_bytes = (int64_t)value->size;
@@ -87,6 +82,6 @@ static void dump_member(struct tkl_json_consumer *consumer, struct tkl_str key,
 bool tkl_json_dump(struct tkl_input *input, struct tkl_record_sink *sink,
                    struct tkl_builder *builder, struct tkl_error *err)
 {
-    struct dump dump = {{dump_events, dump_member}, sink};
-    return tkl_json_read(input, TKL_JSON_PIECE_BYTES, &dump.consumer, builder, err);
+    struct tkl_json_consumer consumer = {dump_events, dump_member, sink};
+    return tkl_json_read(input, TKL_JSON_PIECE_BYTES, &consumer, builder, err);
 }

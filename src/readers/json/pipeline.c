@@ -81,7 +81,7 @@ bool tkl_json_read(struct tkl_input *input, size_t piece_bytes, struct tkl_json_
     struct source source = {{sizeof(struct slot), fill, decode_slot, take, deinit_slot},
                             input,
                             piece_bytes,
-                            .document = {consumer, builder}};
+                            .document = {consumer, builder, .ftrace.bytes.builder = builder}};
     struct tkl_json_document *document = &source.document;
     tkl_json_find_start(tkl_input_head(input), &document->preamble_bytes);
     bool ok = tkl_relay_run(&source.relay, err) &&

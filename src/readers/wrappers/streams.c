@@ -112,13 +112,8 @@ static bool init_gzip(struct stream *stream)
     return inflateInit2(&stream->gzip, 16 + MAX_WBITS) == Z_OK;
 }
 
-static const char *step_gzip(struct stream *stream)
+static const char *inflate_some(struct stream *stream)
 {
-    if (stream->may_end &&
-        !stream->in.data[0]) { // padding after a member, which gzip itself allows
-        stream->in = tkl_str_skip(stream->in, 1);
-        return NULL;
-    }
     z_stream *z = &stream->gzip;
     z->next_in = (const Bytef *)stream->in.data;
     z->avail_in = (uInt)stream->in.size;
@@ -128,9 +123,20 @@ static const char *step_gzip(struct stream *stream)
     stream->in = (struct tkl_str){(const char *)z->next_in, z->avail_in};
     stream->room = z->avail_out;
     stream->may_end = status == Z_STREAM_END;
-    if (stream->may_end)
-        inflateReset(z); // another member may follow
     return status >= 0 || status == Z_BUF_ERROR ? NULL : z->msg ? z->msg : zError(status);
+}
+
+static const char *step_gzip(struct stream *stream)
+{
+    if (stream->may_end &&
+        !stream->in.data[0]) { // padding after a member, which gzip itself allows
+        stream->in = tkl_str_skip(stream->in, 1);
+        return NULL;
+    }
+    const char *fault = inflate_some(stream);
+    if (stream->may_end)
+        inflateReset(&stream->gzip); // another member may follow
+    return fault;
 }
 
 static void deinit_gzip(struct stream *stream)
@@ -141,6 +147,25 @@ static void deinit_gzip(struct stream *stream)
 bool tkl_unwrap_gzip(struct tkl_input *input, struct tkl_error *err)
 {
     static const struct codec codec = {"gzip", init_gzip, step_gzip, deinit_gzip};
+    return unwrap(input, &codec, err);
+}
+
+static bool init_zlib(struct stream *stream)
+{
+    return inflateInit(&stream->gzip) == Z_OK;
+}
+
+static const char *step_zlib(struct stream *stream)
+{
+    const char *fault = inflate_some(stream); // past the end, it only says so again
+    if (stream->may_end)
+        stream->in.size = 0;
+    return fault;
+}
+
+bool tkl_unwrap_zlib(struct tkl_input *input, struct tkl_error *err)
+{
+    static const struct codec codec = {"zlib", init_zlib, step_zlib, deinit_gzip};
     return unwrap(input, &codec, err);
 }
 
