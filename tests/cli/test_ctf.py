@@ -104,6 +104,13 @@ class Meanings(CtfCase):
             (2, MAIN, CALL, address), (5, MAIN, RETURN, address)]))
         self.assertEqual(self.sql(trace, ZONES, "--symbols", "symbols"), [("main", 2, 3)])
 
+    def test_a_module_takes_the_build_id_that_follows_it(self):
+        name = "lttng_ust_statedump:build_id"
+        user = Trace({**CLASSES, name: [("baddr", "Q"), ("size", "Q"), ("build_id", ("B", "size"))]})
+        trace = self.write(user.tsdl(), user.packet(0, 9, [
+            (1, MAIN, "lttng_ust_statedump:bin_info", 4096, 99, "/a"), (2, MAIN, name, 4096, 2, [0xab, 1])]))
+        self.assertEqual(self.sql(trace, "select name, build_id from stack_profile_mapping"), [("/a", "ab01")])
+
     def test_begins_whose_ends_were_filtered_out_do_not_pile_up(self):
         trace = self.write(USER.tsdl(), USER.packet(0, 9, [(ts, MAIN, "ez_Game:Filtered:Begin;k;") for ts in (1, 2)]))
         self.assertEqual(self.sql(trace, "select dur, depth from slice"), [(-1, 0)] * 2)
@@ -226,19 +233,21 @@ class Folders(CtfCase):
             (start + doubling + b"event { fields := t50; };", "past the 65,535"),
             (start + b"event { fields := struct { }; };", "an event takes no bits"),
             (json_sequence({"type": "event-record-class", "payload-field-class": "x"}), "no field class is named `x`"),
+            (json_sequence({"type": "data-stream-class"}, {"type": "event-record-class", "payload-field-class":
+                           json_members(x={"type": "variable-length-unsigned-integer"})}), "more than 64 bits"),
             (b'\x1e{"type": "preamble", "version": 2, "extensions": {"a": {"b": 1}}}', "needs the extension `b`"),
         ]:
-            self.assertIn(cause, self.tickline("summary", self.write(metadata, b"\1\2"), status=1).err)
+            self.assertIn(cause, self.tickline("summary", self.write(metadata, b"\x80" * 9 + b"\2"), status=1).err)
 
 
 class Types(CtfCase):
     def test_tsdl(self):
-        metadata = rb"""/* CTF 1.8 */ trace { byte_order = be; };
-            typedef integer { size = 8; signed = true; } int, pair[2]; // a comment
+        metadata = rb"""/* CTF 1.8 */ trace { byte_order = be; };; env { two = 2; };
+            typedef integer { size = 8; signed = true; } int, pair[env.two]; // a comment
             typealias integer { size = 0x10; byte_order = le; } := unsigned short;
             enum kind { _small, "big" = 5 ... 7, other = -2 };
             variant either { int _small; unsigned short big; string other; };
-            event { name = "a\x20b"; context := struct { int n; }; fields := struct {
+            event { name = "a\x20b"; struct own { int n; }; context := struct own; fields := struct {
                 enum kind k; variant either <k> v; pair grid[event.context.n];
                 struct { integer { size = 3; } a; integer { size = 5; signed = 1; } b; } bits;
                 floating_point { exp_dig = 8; mant_dig = 24; align = 32; } f;

@@ -47,6 +47,9 @@ static enum tkl_ctf_outcome take_varint(struct tkl_ctf_decoder *in, struct tkl_c
     if (cursor.failed)
         return left < TKL_VARINT_MAX ? TKL_CTF_SHORT : TKL_CTF_TOO_WIDE;
     unsigned size = (unsigned)(cursor.at - bytes), unused_bits = 64 - TKL_MIN(7 * size, 64);
+    uint8_t highest = value->field->is_signed ? 0x7f : 1; // all that a tenth byte may hold
+    if (size == TKL_VARINT_MAX && bytes[size - 1] && bytes[size - 1] != highest)
+        return TKL_CTF_TOO_WIDE;
     value->bits = keep_number(in, value->field, bits << unused_bits, unused_bits);
     in->at += 8 * size;
     return TKL_CTF_DECODED;

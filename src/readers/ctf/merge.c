@@ -27,6 +27,7 @@ struct source {
 struct merge {
     const struct tkl_ctf_folder *folder;
     struct tkl_ctf_consumer *consumer;
+    struct tkl_pool *pool;
     TKL_ARRAY(struct source) sources;
     struct tkl_heap heap;
     int64_t done_bytes;
@@ -43,7 +44,7 @@ static void fill(struct tkl_task *task)
 // False at the end of the stream.
 static bool next_batch(struct merge *merge, struct source *source)
 {
-    tkl_pool_wait(merge->consumer->pool, &source->strand);
+    tkl_pool_wait(merge->pool, &source->strand);
     struct tkl_ctf_batch used = source->batch;
     source->batch = source->ahead;
     source->ahead = used;
@@ -59,7 +60,7 @@ static bool next_batch(struct merge *merge, struct source *source)
     }
     source->next = source->batch.events.items;
     source->end = source->next + source->batch.events.count;
-    tkl_pool_submit(merge->consumer->pool, &source->strand, &source->task);
+    tkl_pool_submit(merge->pool, &source->strand, &source->task);
     return true;
 }
 
@@ -99,7 +100,7 @@ static void run(struct merge *merge)
         size_t share = ALL_BATCH_BYTES / merge->sources.count;
         sources[i].stream.batch_bytes =
             TKL_MIN(TKL_MAX(share, LEAST_BATCH_BYTES), MOST_BATCH_BYTES);
-        tkl_pool_submit(consumer->pool, &sources[i].strand, &sources[i].task);
+        tkl_pool_submit(merge->pool, &sources[i].strand, &sources[i].task);
     }
     for (size_t i = 0; i < merge->sources.count; i++) {
         if (next_batch(merge, &sources[i]))
@@ -122,11 +123,10 @@ bool tkl_ctf_merge(const struct tkl_ctf_folder *folder, struct tkl_ctf_consumer 
                    struct tkl_error *err)
 {
     struct merge merge = {folder, consumer};
-    consumer->pool = tkl_pool_create();
-    if (tkl_builder_allocated(folder->builder, consumer->pool && list_sources(&merge)))
+    merge.pool = tkl_pool_create();
+    if (tkl_builder_allocated(folder->builder, merge.pool && list_sources(&merge)))
         run(&merge);
-    tkl_pool_destroy(consumer->pool);
-    consumer->pool = NULL;
+    tkl_pool_destroy(merge.pool);
     struct tkl_error damage = folder->first_fault;
     for (size_t i = 0; i < merge.sources.count; i++) {
         struct source *source = &merge.sources.items[i];

@@ -11,7 +11,6 @@ struct tkl_ctf_consumer {
     // Takes an event, or the edge of a gap. False to stop.
     bool (*take)(struct tkl_ctf_consumer *consumer, const struct tkl_ctf_batch *batch,
                  const struct tkl_ctf_event *event);
-    struct tkl_pool *pool; // set while merging, for the consumer's own tasks
 };
 
 // Fails, with the cause, if there is damage and not one event.

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "readers/ctf/losses.h"
 #include "readers/ctf/packet.h"
 #include "readers/reader.h"
 
@@ -9,17 +10,6 @@
 #define BATCH_EVENTS 8192
 #define BATCH_VALUES 65536
 
-static const struct tkl_stat events_discarded = {
-    "ctf_events_discarded", TKL_DATA_LOSS,
-    "events that the tracer discarded, as when a buffer was full"};
-static const struct tkl_stat packets_lost = {"ctf_packets_lost", TKL_DATA_LOSS,
-                                             "packets missing from the middle of a stream"};
-static const struct tkl_stat packets_before = {
-    "ctf_packets_before_start", TKL_INFO,
-    "packets before a stream's first, which were overwritten or are in an earlier trace"};
-static const struct tkl_stat packets_repeated = {
-    "ctf_packets_repeated", TKL_INFO,
-    "packets that several snapshots hold, and that were read once"};
 static const struct tkl_stat damaged_bytes = {"ctf_damaged_bytes", TKL_DATA_LOSS,
                                               "bytes of streams that could not be decoded"};
 
@@ -68,20 +58,6 @@ static enum step give_up(struct tkl_ctf_stream *stream, const struct tkl_error *
     return NEEDS_BYTES;
 }
 
-// Losses.
-
-static void set_gap(struct tkl_ctf_stream *stream, struct tkl_ctf_batch *batch, bool open,
-                    int64_t ts)
-{
-    if (stream->in_gap == open || !stream->class)
-        return;
-    stream->in_gap = open;
-    batch->stream_class = stream->class;
-    struct tkl_ctf_event edge = {TKL_MAX(ts, stream->last_ts), .cpu = stream->cpu,
-                                 .opens_gap = open};
-    tkl_builder_allocated(stream->folder->builder, tkl_array_push(&batch->events, edge));
-}
-
 // Passes over the bytes from here to `next_packet`.
 static enum step lose_bytes(struct tkl_ctf_stream *stream, struct tkl_ctf_batch *batch,
                             int64_t next_packet, struct tkl_error *cause)
@@ -97,50 +73,10 @@ static enum step lose_bytes(struct tkl_ctf_stream *stream, struct tkl_ctf_batch 
         stream->first_damage = *cause;
         tkl_error_name_file(&stream->first_damage, stream->file->member->path);
     }
-    set_gap(stream, batch, true, stream->last_ts);
+    tkl_ctf_set_gap(stream, batch, true, stream->last_ts);
     stream->in_packet = false;
     stream->packet_offset = next_packet;
     return MOVED;
-}
-
-// How far a counter has moved on, which is negative if it went back. A narrow one only wraps.
-static int64_t advance(const struct tkl_ctf_stream *stream, enum tkl_ctf_role role, uint64_t last)
-{
-    unsigned bits = stream->class->role_bits[role];
-    uint64_t top = bits ? (stream->in.roles[role] - last) << (64 - bits) : 0;
-    return !top ? 0 : bits < 32 ? (int64_t)(top >> (64 - bits)) : (int64_t)top >> (64 - bits);
-}
-
-// A packet tells how many events were discarded between the last one's end and its own. LTTng
-// discards only what no longer fits, so the middle of a packet is whole: see nears_loss.
-static void count_losses(struct tkl_ctf_stream *stream, struct tkl_ctf_batch *batch,
-                         int64_t begin_ts)
-{
-    struct tkl_builder *builder = stream->folder->builder;
-    bool is_first = !stream->packet_file;
-    int64_t discarded = advance(stream, TKL_CTF_DISCARDED, stream->discarded);
-    int64_t missing = advance(stream, TKL_CTF_SEQUENCE, stream->sequence) - !is_first;
-    stream->has_discarded = discarded > 0;
-    if (discarded > 0)
-        tkl_builder_count(builder, &events_discarded, discarded);
-    if (missing > 0)
-        tkl_builder_count(builder, is_first ? &packets_before : &packets_lost, missing);
-    if (discarded > 0 || (missing > 0 && !is_first))
-        set_gap(stream, batch, true,
-                is_first ? begin_ts : TKL_MIN(stream->packet_end_ts, begin_ts));
-    if (discarded <= 0 || batch->trace->is_lttng)
-        set_gap(stream, batch, false, begin_ts);
-    stream->discarded = stream->in.roles[TKL_CTF_DISCARDED];
-    stream->sequence = stream->in.roles[TKL_CTF_SEQUENCE];
-    stream->packet_file = stream->file;
-}
-
-static bool nears_loss(const struct tkl_ctf_stream *stream)
-{
-    const struct tkl_ctf_decoder *in = &stream->in;
-    return stream->has_discarded &&
-           (in->roles[TKL_CTF_PACKET_BITS] - in->at < stream->largest_event_bits ||
-            in->at >= in->roles[TKL_CTF_CONTENT_BITS]);
 }
 
 // Packets.
@@ -215,16 +151,13 @@ static enum step open_packet(struct tkl_ctf_stream *stream, struct tkl_ctf_batch
     }
     stream->is_searching = false;
     batch->stream_class = stream->class = class;
-    if (stream->packet_file && stream->packet_file != stream->file &&
-        class->role_bits[TKL_CTF_SEQUENCE] &&
-        advance(stream, TKL_CTF_SEQUENCE, stream->sequence) <= 0) {
-        tkl_builder_count(stream->folder->builder, &packets_repeated, 1);
+    if (tkl_ctf_is_repeated(stream)) {
         stream->packet_offset = packet_end(stream);
         return MOVED;
     }
     stream->cpu = (int32_t)in->roles[TKL_CTF_CPU];
     ticks = in->roles[TKL_CTF_TIME];
-    count_losses(stream, batch, tkl_ctf_time_ns(&class->clock, ticks));
+    tkl_ctf_count_losses(stream, batch, tkl_ctf_time_ns(&class->clock, ticks));
     if (class->role_bits[TKL_CTF_END_TIME])
         ticks = tkl_ctf_extend_time(ticks, in->roles[TKL_CTF_END_TIME],
                                     64U - class->role_bits[TKL_CTF_END_TIME]);
@@ -363,7 +296,7 @@ static bool load(struct tkl_ctf_stream *stream, struct tkl_ctf_batch *batch)
         stream->is_searching = false;
     }
     batch->trace = stream->files_end[-1].trace;
-    set_gap(stream, batch, false, stream->packet_end_ts);
+    tkl_ctf_set_gap(stream, batch, false, stream->packet_end_ts);
     return false;
 }
 
@@ -371,8 +304,8 @@ static enum step take_step(struct tkl_ctf_stream *stream, struct tkl_ctf_batch *
 {
     if (TKL_UNLIKELY(!stream->in_packet))
         return open_packet(stream, batch);
-    if (TKL_UNLIKELY(nears_loss(stream)))
-        set_gap(stream, batch, true, stream->last_ts);
+    if (TKL_UNLIKELY(tkl_ctf_nears_loss(stream)))
+        tkl_ctf_set_gap(stream, batch, true, stream->last_ts);
     return stream->in.at < stream->in.roles[TKL_CTF_CONTENT_BITS] ? take_event(stream, batch)
                                                                   : close_packet(stream, batch);
 }

@@ -8,13 +8,23 @@ struct entry {
     const struct tkl_ctf_type *type;
 };
 
+static bool take_named_type(struct tkl_tsdl *in)
+{
+    struct tkl_str word = in->token.text;
+    if (!tkl_str_is(word, "struct") && !tkl_str_is(word, "variant") && !tkl_str_is(word, "enum"))
+        return false;
+    tkl_tsdl_type(in);
+    tkl_tsdl_expect(in, ";");
+    return true;
+}
+
 // False at the end of the block.
 static bool take_entry(struct tkl_tsdl *in, struct entry *entry)
 {
     do {
         if (!tkl_tsdl_inside(in))
             return false;
-    } while (tkl_tsdl_alias(in));
+    } while (tkl_tsdl_alias(in) || take_named_type(in));
     *entry = (struct entry){tkl_tsdl_require(in, TKL_TSDL_WORD, "an attribute").text};
     if (tkl_tsdl_take(in, ":=")) {
         entry->type = tkl_tsdl_type(in);

@@ -54,7 +54,7 @@ struct tkl_tsdl_token tkl_tsdl_value(struct tkl_tsdl *in);
 // Types.
 
 const struct tkl_ctf_type *tkl_tsdl_type(struct tkl_tsdl *in);
-// Takes a `typealias` or a `typedef`, if one is next.
+// Takes a `typealias`, a `typedef` or a spare semicolon, if one is next.
 bool tkl_tsdl_alias(struct tkl_tsdl *in);
 // Ends a block, in which names past the first `count` were declared.
 void tkl_tsdl_forget_names(struct tkl_tsdl *in, size_t count);

@@ -114,6 +114,17 @@ static struct tkl_ctf_location take_location(struct tkl_tsdl *in)
     return (struct tkl_ctf_location){TKL_CTF_NEAREST, .path = path, .separator = '.'};
 }
 
+static uint64_t take_setting(struct tkl_tsdl *in)
+{
+    struct tkl_str name =
+        tkl_ctf_keep_text(in->metadata, tkl_str_skip(in->token.text, sizeof "env." - 1));
+    struct tkl_str digits = tkl_ctf_setting(in->metadata, name.data);
+    if (!digits.size)
+        tkl_ctf_fail(in->metadata, "no earlier `env` block has `%s`", name.data);
+    tkl_tsdl_next(in);
+    return strtoull(digits.data, NULL, 0);
+}
+
 static bool enter(struct tkl_tsdl *in)
 {
     if (++in->depth > TKL_CTF_MAX_DEPTH)
@@ -129,6 +140,8 @@ static const struct tkl_ctf_type *take_lengths(struct tkl_tsdl *in, const struct
     struct tkl_ctf_type array = {TKL_CTF_ARRAY, 1};
     if (in->token.kind == TKL_TSDL_NUMBER)
         array.length = tkl_tsdl_next(in).number;
+    else if (tkl_str_starts(in->token.text, TKL_STR("env.")))
+        array.length = take_setting(in);
     else
         array.location = take_location(in);
     tkl_tsdl_expect(in, "]");
@@ -273,11 +286,14 @@ const struct tkl_ctf_type *tkl_tsdl_type(struct tkl_tsdl *in)
 bool tkl_tsdl_alias(struct tkl_tsdl *in)
 {
     struct tkl_str word;
+    if (tkl_tsdl_take(in, ";"))
+        return true;
     if (tkl_tsdl_take(in, "typealias")) {
         const struct tkl_ctf_type *type = take_lengths(in, take_type(in, false));
         tkl_tsdl_expect(in, ":=");
         tkl_tsdl_take(in, "const");
-        declare(in, take_words(in, false, &word), type);
+        uint64_t hash = take_words(in, false, &word);
+        declare(in, hash, take_lengths(in, type));
     } else if (tkl_tsdl_take(in, "typedef")) {
         const struct tkl_ctf_type *type = take_type(in, true);
         do {
