@@ -135,9 +135,9 @@ class Damage(FtraceCase):
         self.assertRegex(self.tickline("summary", trace).err, r"byte 73.*line 2: expected")
 
     def test_a_cut_is_reported(self):
-        for end, stat in ("B|40|Lo", "truncated_bytes"), ("prev_state=I", "truncated_bytes"):
+        for end in "B|40|Lo", "prev_state=I":
             trace = self.write(KERNEL[:KERNEL.index(end) + len(end)])
-            self.assertEqual(list(self.losses(trace)), [stat])
+            self.assertEqual(list(self.losses(trace)), ["truncated_bytes"])
             self.assertNotIn("Lo", [zone[0] for zone in self.zones(trace)])
         page = (SAMPLES / "page.html").read_text()
         self.assertEqual(self.losses(self.write(page[:page.index("this")])), {"wrapper_damaged": 1})

@@ -4,9 +4,10 @@
 #include <stdio.h>
 
 #include "base/random.h"
+#include "readers/json/import.h"
 #include "readers/json/piece.h"
 #include "readers/json/preamble.h"
-#include "readers/support/json_digest.h"
+#include "readers/support/digest.h"
 
 #define OUT_OF_RANGE INT64_MIN
 
@@ -146,7 +147,8 @@ TEST(a_cut_at_any_byte_keeps_every_whole_event_and_is_reported)
         arrays += (size_t)((last == '[') - (last == ']'));
         whole_events += last == '}' && depth == 1 && arrays == 1;
         struct tkl_error err;
-        struct tkl_trace *trace = json_import((struct tkl_str){text, size}, 4096, &err);
+        struct tkl_trace *trace =
+            import_in_pieces(tkl_json_import, (struct tkl_str){text, size}, 4096, &err);
         assert_int_equal(event_count(trace), whole_events);
         if (trace) {
             assert_true(loss(trace, "truncated_bytes") || loss(trace, "json_unclosed_object"));
@@ -171,8 +173,8 @@ TEST(where_pieces_fall_changes_nothing_even_in_damage)
             sample.data[at] = (uint8_t)syntax[tkl_random_below(&seed, sizeof syntax)];
         }
         struct tkl_str text = tkl_buffer_str(&sample);
-        assert_int_equal(json_digest(text, 1 + tkl_random_below(&seed, 300)),
-                         json_digest(text, text.size + 1));
+        assert_int_equal(digest_of(tkl_json_import, text, 1 + tkl_random_below(&seed, 300)),
+                         digest_of(tkl_json_import, text, text.size + 1));
         tkl_buffer_deinit(&sample);
     }
 }
@@ -187,7 +189,8 @@ TEST(one_wrong_byte_costs_at_most_its_own_event)
             tkl_buffer_printf(&text, "{\"traceEvents\":[%s,%.*s%c%s,%s,%s]}", event, (int)at, event,
                               *wrong, event + at + 1, event, event);
             struct tkl_error err;
-            struct tkl_trace *trace = json_import(tkl_buffer_str(&text), 4096, &err);
+            struct tkl_trace *trace =
+                import_in_pieces(tkl_json_import, tkl_buffer_str(&text), 4096, &err);
             assert_ok(trace);
             if (event_count(trace) != 4 &&
                 (event_count(trace) != 3 || !loss(trace, "json_malformed_events")))
@@ -207,8 +210,8 @@ TEST(more_names_than_a_worker_keeps_have_the_same_ids_in_any_pieces)
     for (uint64_t i = 0, seed = 4; i < EVENTS; i++)
         tkl_buffer_printf(&text, "{\"ph\":\"i\",\"ts\":%d,\"name\":\"%d\"}", (int)i,
                           (int)tkl_random_below(&seed, EVENTS));
-    assert_int_equal(json_digest(tkl_buffer_str(&text), 50000),
-                     json_digest(tkl_buffer_str(&text), text.size + 1));
+    assert_int_equal(digest_of(tkl_json_import, tkl_buffer_str(&text), 50000),
+                     digest_of(tkl_json_import, tkl_buffer_str(&text), text.size + 1));
     tkl_buffer_deinit(&text);
 }
 
@@ -220,7 +223,8 @@ TEST(reading_resumes_after_long_damage_and_a_long_member)
                       "{\"big\":\"%*s\",\"traceEvents\":[{\"ph\":?%*s{\"ph\":\"i\",\"ts\":1}]}",
                       filler, "]", filler, "[");
     struct tkl_error err;
-    struct tkl_trace *trace = json_import(tkl_buffer_str(&text), 100000, &err);
+    struct tkl_trace *trace =
+        import_in_pieces(tkl_json_import, tkl_buffer_str(&text), 100000, &err);
     assert_ok(trace);
     assert_int_equal(event_count(trace), 1);
     assert_int_equal(loss(trace, "json_malformed_events"), 1);

@@ -40,20 +40,23 @@ static TKL_INLINE const char *take_tgid(const char *at, int64_t *tgid)
 // Seconds; or with no point nanoseconds, or in the kernel's latency format `12us` and a sign.
 static TKL_INLINE const char *take_time(const char *at, int64_t *ts)
 {
-    struct tkl_json_number time = tkl_json_number_at(at);
-    if (TKL_UNLIKELY(!time.text.size || time.negative || time.has_exponent ||
-                     time.fraction_digits > 9 || time.whole_digits > 19 || time.whole > INT64_MAX))
-        return NULL;
-    at += time.text.size;
-    int64_t unit = time.fraction_digits ? 1000000000 : 1;
-    if (TKL_UNLIKELY(memcmp(at, "us", 2) == 0 && at[2] >= ' ' && !time.fraction_digits)) {
+    uint64_t whole = 0, fraction = 0;
+    size_t digits = tkl_json_digits(at, &whole), decimals = 0;
+    int64_t unit = 1;
+    at += digits;
+    if (TKL_LIKELY(*at == '.')) {
+        unit = 1000000000;
+        decimals = tkl_json_digits(at + 1, &fraction);
+        at += 1 + decimals;
+    } else if (memcmp(at, "us", 2) == 0 && at[2] >= ' ') {
         unit = 1000;
         at += 2 + (at[2] != ':');
     }
-    *ts = tkl_add_clamped(
-        tkl_mul_clamped((int64_t)time.whole, unit),
-        (int64_t)(time.fraction * tkl_json_powers_of_ten[9 - time.fraction_digits]));
-    return *at == ':' && *ts < INT64_MAX ? at + 1 : NULL;
+    if (*at != ':' || !digits || digits > 19 || whole > INT64_MAX || decimals > 9)
+        return NULL;
+    *ts = tkl_add_clamped(tkl_mul_clamped((int64_t)whole, unit),
+                          (int64_t)(fraction * tkl_json_powers_of_ten[9 - decimals]));
+    return *ts < INT64_MAX ? at + 1 : NULL;
 }
 
 // Stops at a colon, or at any byte before the full stop in ASCII.

@@ -56,9 +56,10 @@ static bool take_values(struct tkl_ftrace_type *type, struct tkl_str body,
         if (type->field_of[i] < 0)
             continue;
         struct tkl_str text = fields.items[type->field_of[i]].text;
-        values[i] = wanted[i].syntax == TKL_SYNTAX_TEXT
-                        ? (struct tkl_tracepoint_value){true, .text = text}
-                        : tkl_tracepoint_parse(&wanted[i], text);
+        if (layout && wanted[i].syntax == TKL_SYNTAX_TEXT) // exact, even if it ends in a comma
+            values[i] = (struct tkl_tracepoint_value){true, .text = text};
+        else
+            values[i] = tkl_tracepoint_parse(&wanted[i], text);
     }
     return layout != NULL;
 }

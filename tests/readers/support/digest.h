@@ -1,27 +1,31 @@
-// Imports JSON in pieces of a chosen size. A header alone, since the fuzzer uses it too.
+// Imports text in pieces of a chosen size. A header alone, since fuzzers use it too.
 #pragma once
 
+#include "model/builder.h"
 #include "model/rows.h"
 #include "model/slices.h"
-#include "readers/json/import.h"
+#include "readers/input.h"
+
+typedef bool import_fn(struct tkl_input *input, size_t piece_bytes, struct tkl_builder *builder,
+                       struct tkl_error *err);
 
 // NULL if the text is refused.
-static inline struct tkl_trace *json_import(struct tkl_str text, size_t piece_bytes,
-                                            struct tkl_error *err)
+static inline struct tkl_trace *import_in_pieces(import_fn *import, struct tkl_str text,
+                                                 size_t piece_bytes, struct tkl_error *err)
 {
     struct tkl_input *input = tkl_input_open_memory(text, 0, err);
     struct tkl_builder *builder =
         input ? tkl_builder_create(&(struct tkl_builder_options){0}, err) : NULL;
-    bool ok = builder && tkl_json_import(input, piece_bytes, builder, err) &&
-              tkl_builder_finish(builder, err);
+    bool ok =
+        builder && import(input, piece_bytes, builder, err) && tkl_builder_finish(builder, err);
     struct tkl_trace *trace = ok ? tkl_builder_take(builder) : NULL;
     tkl_builder_destroy(builder);
     tkl_input_close(input);
     return trace;
 }
 
-static inline void json_put_table(struct tkl_buffer *all, struct tkl_trace *trace,
-                                  enum tkl_kind kind)
+static inline void digest_put_table(struct tkl_buffer *all, struct tkl_trace *trace,
+                                    enum tkl_kind kind)
 {
     size_t count, row_bytes = tkl_schema_of(kind)->column_count * sizeof(int64_t);
     if (tkl_schema_of(kind)->shape == TKL_SHAPE_CATALOG) {
@@ -36,7 +40,7 @@ static inline void json_put_table(struct tkl_buffer *all, struct tkl_trace *trac
     }
 }
 
-static inline void json_put_zones(struct tkl_buffer *all, struct tkl_trace *trace)
+static inline void digest_put_zones(struct tkl_buffer *all, struct tkl_trace *trace)
 {
     size_t count;
     const struct tkl_stream *streams = tkl_trace_streams(trace, TKL_KIND_ZONES, &count);
@@ -55,16 +59,16 @@ static inline void json_put_zones(struct tkl_buffer *all, struct tkl_trace *trac
 }
 
 // Of every id, row, name and loss in the trace, or of the error.
-static inline uint64_t json_digest(struct tkl_str text, size_t piece_bytes)
+static inline uint64_t digest_of(import_fn *import, struct tkl_str text, size_t piece_bytes)
 {
     struct tkl_error err;
-    struct tkl_trace *trace = json_import(text, piece_bytes, &err);
+    struct tkl_trace *trace = import_in_pieces(import, text, piece_bytes, &err);
     if (!trace)
         return tkl_str_hash(tkl_str_of(err.message)) + (uint64_t)err.offset;
     struct tkl_buffer all = {0};
     for (enum tkl_kind kind = TKL_KIND_PROCESS; kind <= TKL_KIND_ZONE_ARGS; kind++)
-        json_put_table(&all, trace, kind);
-    json_put_zones(&all, trace);
+        digest_put_table(&all, trace, kind);
+    digest_put_zones(&all, trace);
     for (size_t id = 0; id < tkl_trace_name_count(trace); id++)
         tkl_buffer_put_str(&all, tkl_name_text(tkl_trace_name(trace, (int64_t)id)));
     uint64_t digest = tkl_str_hash(tkl_buffer_str(&all));

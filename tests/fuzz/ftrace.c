@@ -1,0 +1,16 @@
+// ftrace text, bare or wrapped. Small pieces must give the same trace as one large piece.
+#include <stdlib.h>
+
+#include "readers/ftrace/reader.h"
+#include "readers/support/digest.h"
+#include "support/exercise.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct tkl_str text = {(const char *)data, size};
+    fuzz_trace(text);
+    if (digest_of(tkl_ftrace_import, text, size + 1) !=
+        digest_of(tkl_ftrace_import, text, 1 + size / 7))
+        abort();
+    return 0;
+}
