@@ -50,28 +50,37 @@ static unsigned classify(struct tkl_str state, bool is_windows)
     return is_windows && tkl_str_is(state, "T") ? GONE : TKL_BLOCKED; // on Linux, T is stopped
 }
 
-static int64_t time_within(const struct tkl_filter *filter, int64_t ts, int64_t dur)
+// Turns the loaded `dur` column, which both tables have second, into time within the filter.
+TKL_VECTORIZED static const int64_t *times_within(struct tkl_rows *rows,
+                                                  const struct tkl_filter *filter)
 {
-    int64_t start = TKL_MAX(ts, filter->from_ts), end = TKL_MIN(ts + dur, filter->to_ts);
-    return end > start ? end - start : 0;
+    const int64_t *restrict ts = rows->cells.items;
+    int64_t *restrict dur = rows->cells.items + rows->count;
+    const int64_t from_ts = filter->from_ts, to_ts = filter->to_ts;
+    const size_t count = rows->count;
+    for (size_t i = 0; tkl_filter_limits_time(filter) && i < count; i++) {
+        int64_t start = TKL_MAX(ts[i], from_ts), end = TKL_MIN(ts[i] + dur[i], to_ts);
+        dur[i] = end > start ? end - start : 0;
+    }
+    for (size_t i = 0; i < count; i++)
+        dur[i] = TKL_MAX(dur[i], 0);
+    return dur;
 }
 
 static void add_states(struct job *job, struct worker *worker, int64_t utid)
 {
-    const struct tkl_filter filter = *job->filter;
+    const int64_t *times = times_within(&worker->rows, job->filter);
+    const int64_t *states = tkl_rows_column(&worker->rows, tkl_thread_state, state);
     int64_t ns[GONE + 1] = {0};
-    for (size_t i = 0; i < worker->rows.count; i++) {
-        const struct tkl_thread_state *row = tkl_rows_at(&worker->rows, i);
-        size_t slot = (size_t)row->state % REMEMBERED_STATES;
-        if (TKL_UNLIKELY(worker->remembered[slot].state != row->state ||
+    for (size_t i = 0, count = worker->rows.count; i < count; i++) {
+        size_t slot = (size_t)states[i] % REMEMBERED_STATES;
+        if (TKL_UNLIKELY(worker->remembered[slot].state != states[i] ||
                          !worker->remembered[slot].activity_plus_one)) {
-            worker->remembered[slot].state = row->state;
+            worker->remembered[slot].state = states[i];
             worker->remembered[slot].activity_plus_one =
-                1 +
-                classify(tkl_name_text(tkl_trace_name(job->trace, row->state)), job->is_windows);
+                1 + classify(tkl_name_text(tkl_trace_name(job->trace, states[i])), job->is_windows);
         }
-        ns[worker->remembered[slot].activity_plus_one - 1] +=
-            time_within(&filter, row->ts, row->dur);
+        ns[worker->remembered[slot].activity_plus_one - 1] += times[i];
     }
     tkl_mutex_lock(&job->mutex);
     for (size_t i = 0; i < TKL_ACTIVITIES; i++)
@@ -79,16 +88,16 @@ static void add_states(struct job *job, struct worker *worker, int64_t utid)
     tkl_mutex_unlock(&job->mutex);
 }
 
-static void add_load(struct job *job, const struct tkl_rows *rows, struct tkl_cpu_load *cpu)
+static void add_load(struct job *job, struct tkl_rows *rows, struct tkl_cpu_load *cpu)
 {
-    const struct tkl_filter filter = *job->filter;
-    bool everyone = !filter.threads && !filter.by_thread;
+    const int64_t *times = times_within(rows, job->filter);
+    const int64_t *utids = tkl_rows_column(rows, tkl_sched, utid);
+    bool everyone = !job->filter->threads && !job->filter->by_thread;
     int64_t busy_ns = 0;
-    for (size_t i = 0; i < rows->count; i++) {
-        const struct tkl_sched *row = tkl_rows_at(rows, i);
-        bool counts = (row->utid != TKL_IDLE) &
-                      (everyone || tkl_filter_has_owner(&filter, row->utid, TKL_NONE));
-        busy_ns += counts * time_within(&filter, row->ts, row->dur);
+    for (size_t i = 0, count = rows->count; i < count; i++) {
+        bool counts = (utids[i] != TKL_IDLE) &
+                      (everyone || tkl_filter_has_owner(job->filter, utids[i], TKL_NONE));
+        busy_ns += counts * times[i];
     }
     tkl_mutex_lock(&job->mutex);
     cpu->busy_ns += busy_ns;
@@ -100,9 +109,14 @@ static bool visit_block(void *context, unsigned number, size_t index, struct tkl
     struct job *job = context;
     struct worker *worker = &job->workers[number];
     const struct tkl_selected_block *block = &job->blocks.items[index];
+    bool is_cpu = block->stream->kind == TKL_KIND_SCHED;
+    worker->rows.only_columns =
+        (tkl_filter_limits_time(job->filter) ? TKL_FIELD_BIT(tkl_sched, ts) : 0) |
+        TKL_FIELD_BIT(tkl_sched, dur) |
+        (is_cpu ? TKL_FIELD_BIT(tkl_sched, utid) : TKL_FIELD_BIT(tkl_thread_state, state));
     if (!tkl_rows_load(&worker->rows, job->trace, block->stream, block->index))
         return tkl_trace_check(job->trace, err);
-    if (block->stream->kind == TKL_KIND_SCHED)
+    if (is_cpu)
         add_load(job, &worker->rows, &job->result->cpus.items[block->stream - job->cpus]);
     else
         add_states(job, worker, block->stream->owner);

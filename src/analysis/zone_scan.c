@@ -44,7 +44,7 @@ static bool visit_block(void *context, unsigned worker, size_t number, struct tk
     if (!tkl_slices_load(slices, scan->trace, selected->stream, selected->index))
         return tkl_trace_check(scan->trace, err);
     struct tkl_zone_visit visit = {selected->stream, slices, slices->own, false, worker};
-    if (filter->from_ts > INT64_MIN || filter->to_ts < INT64_MAX) {
+    if (tkl_filter_limits_time(filter)) {
         const struct tkl_block *block =
             tkl_stream_block(scan->trace, selected->stream, selected->index);
         if (!scan->whole)

@@ -38,7 +38,7 @@ static bool gather(struct tkl_summary *summary, const struct tkl_frame_options *
     if (!tkl_rank_functions(&summary->functions, &summary->samples, false))
         return tkl_fail_memory(err);
     // "Nothing was lost" is a claim about the whole file, unless only a stretch was asked for.
-    if (filter->from_ts == INT64_MIN && filter->to_ts == INT64_MAX)
+    if (!tkl_filter_limits_time(filter))
         tkl_trace_verify(trace);
     return tkl_trace_check(trace, err);
 }

@@ -193,3 +193,13 @@ void tkl_column_unpack(struct tkl_cursor *in, uint64_t *values, uint64_t *spare,
     if (used != outliers)
         tkl_cursor_fail(in);
 }
+
+void tkl_column_skip(struct tkl_cursor *in, size_t count)
+{
+    unsigned form = tkl_cursor_u8(in);
+    tkl_cursor_bytes(in, count * (form & ~HAS_OUTLIERS));
+    if (form & HAS_OUTLIERS) {
+        uint64_t outliers = tkl_cursor_varint(in);
+        tkl_cursor_bytes(in, TKL_MIN(outliers, count) * tkl_cursor_u8(in));
+    }
+}

@@ -30,3 +30,4 @@ void tkl_column_pack(struct tkl_payload *out, const uint64_t *values, size_t cou
 
 // `spare` has room for `count` values too. Fails the cursor, leaving any values, if malformed.
 void tkl_column_unpack(struct tkl_cursor *in, uint64_t *values, uint64_t *spare, size_t count);
+void tkl_column_skip(struct tkl_cursor *in, size_t count);

@@ -63,7 +63,10 @@ tkl_name_id tkl_track_place(struct tkl_trace *trace, int64_t track_id)
 {
     const struct tkl_track *track = tkl_trace_row(trace, TKL_KIND_TRACK, track_id);
     const struct tkl_name *type = tkl_trace_name(trace, track ? track->type : 0);
-    return tkl_str_is(tkl_name_text(type), "thread_execution") ? 0 : type->plain;
+    bool is_own =
+        tkl_str_is(tkl_name_text(type), "thread_execution") ||
+        (track && track->utid != TKL_NONE && tkl_str_is(tkl_name_text(type), "track_event"));
+    return is_own ? 0 : type->plain;
 }
 
 bool tkl_filter_has_track(const struct tkl_filter *filter, struct tkl_trace *trace,

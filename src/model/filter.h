@@ -37,6 +37,11 @@ bool tkl_filter_has_owner(const struct tkl_filter *filter, int64_t utid, int64_t
 bool tkl_filter_has_track(const struct tkl_filter *filter, struct tkl_trace *trace,
                           int64_t track_id);
 
+static inline bool tkl_filter_limits_time(const struct tkl_filter *filter)
+{
+    return filter->from_ts > INT64_MIN || filter->to_ts < INT64_MAX;
+}
+
 // Whether anything from `ts` to `end_ts` is selected. For a moment, pass the same time twice.
 static inline bool tkl_filter_has_time(const struct tkl_filter *filter, int64_t ts, int64_t end_ts)
 {

@@ -196,23 +196,52 @@ bool tkl_rows_put(const struct tkl_rows *rows, enum tkl_kind kind, int64_t owner
     return ok;
 }
 
-// With no `cells`, passes over a column that a later release added.
-static void decode_column(struct tkl_cursor *in, int64_t *cells, size_t width, size_t count,
+TKL_VECTORIZED static void add_base(int64_t *restrict cells, const uint64_t *restrict values,
+                                    size_t count, int64_t base)
+{
+    for (size_t i = 0; i < count; i++)
+        cells[i] = base + (int64_t)values[i];
+}
+
+// With no `cells`, passes over the column.
+static void decode_column(struct tkl_cursor *in, int64_t *cells, size_t step, size_t count,
                           uint64_t *values)
 {
     unsigned transform = tkl_cursor_u8(in);
     int64_t base = tkl_unzigzag(tkl_cursor_varint(in));
-    tkl_column_unpack(in, values, values + count, count);
+    if (cells)
+        tkl_column_unpack(in, values, values + count, count);
+    else
+        tkl_column_skip(in, count);
     if (transform > STEPS)
         tkl_cursor_fail(in);
     if (in->failed || !cells)
         return;
     if (transform == STEPS) {
         for (size_t i = 0; i < count; i++)
-            cells[i * width] = base += tkl_unzigzag(values[i]);
+            cells[i * step] = base += tkl_unzigzag(values[i]);
+    } else if (step == 1) {
+        add_base(cells, values, count, base);
     } else {
         for (size_t i = 0; i < count; i++)
-            cells[i * width] = base + (int64_t)values[i];
+            cells[i * step] = base + (int64_t)values[i];
+    }
+}
+
+// A block from another release may have more columns than the table, or fewer.
+static void decode_columns(struct tkl_rows *rows, struct tkl_cursor *in,
+                           const struct tkl_schema *schema, size_t stored, size_t count,
+                           uint64_t *values)
+{
+    uint32_t only = rows->only_columns;
+    size_t step = only ? 1 : rows->width;
+    for (size_t column = 0; column < TKL_MAX(stored, rows->width); column++) {
+        bool wanted = column < rows->width && (!only || (only >> column & 1));
+        int64_t *cells = wanted ? rows->cells.items + column * (only ? count : 1) : NULL;
+        if (column < stored)
+            decode_column(in, cells, step, count, values);
+        for (size_t i = 0; column >= stored && cells && i < count; i++)
+            cells[i * step] = tkl_column_default(&schema->columns[column]);
     }
 }
 
@@ -250,14 +279,7 @@ static bool decode(struct tkl_rows *rows, struct tkl_str payload, const struct t
     if (!tkl_array_reserve(&rows->cells, count * rows->width) ||
         !tkl_array_reserve(&work->numbers, 2 * count))
         return tkl_fail_memory(err);
-    for (size_t column = 0; column < stored; column++)
-        decode_column(&in, column < rows->width ? rows->cells.items + column : NULL, rows->width,
-                      count, work->numbers.items);
-    for (size_t column = stored; column < rows->width; column++) {
-        for (size_t i = 0; i < count; i++)
-            rows->cells.items[i * rows->width + column] =
-                tkl_column_default(&schema->columns[column]);
-    }
+    decode_columns(rows, &in, schema, stored, count, work->numbers.items);
     if (!decode_bytes(rows, &in, count, work->numbers.items))
         return tkl_fail_memory(err);
     if (in.failed)

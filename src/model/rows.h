@@ -8,9 +8,10 @@
 // A zeroed one is empty. Load one after another into the same struct, which keeps its memory.
 struct tkl_rows {
     size_t count;
-    size_t width;   // columns in a row
-    int64_t first;  // the ordinal of row 0
-    bool by_column; // only on their way to a block: `cells` holds one column after another
+    size_t width;          // columns in a row
+    int64_t first;         // the ordinal of row 0
+    bool by_column;        // only on their way to a block: `cells` holds one column after another
+    uint32_t only_columns; // set to TKL_FIELD_BITs, loads just those, for tkl_rows_column
     TKL_ARRAY(int64_t) cells;
     TKL_ARRAY(uint64_t) byte_ends; // for each row, in the tables that have bytes
     struct tkl_buffer bytes;
@@ -27,6 +28,11 @@ static inline const void *tkl_rows_at(const struct tkl_rows *rows, size_t row)
 {
     return rows->cells.items + row * rows->width;
 }
+
+#define TKL_FIELD_INDEX(type, field) (offsetof(struct type, field) / sizeof(int64_t))
+#define TKL_FIELD_BIT(type, field) (UINT32_C(1) << TKL_FIELD_INDEX(type, field))
+#define tkl_rows_column(rows, type, field) \
+    ((const int64_t *)(rows)->cells.items + TKL_FIELD_INDEX(type, field) * (rows)->count)
 
 static inline struct tkl_str tkl_rows_bytes(const struct tkl_rows *rows, size_t row)
 {

@@ -138,6 +138,30 @@ class Summary(Case):
         self.assertLessEqual(max(map(len, lines[1:])), 100)
 
 
+class Scheduling(Case):
+    @needs_corpus
+    def test_threads_cpus_and_frames_agree_with_sql(self):
+        trace = CORPUS / "perfetto/android13-app-startup.pftrace"
+        start = self.value(trace, "select start_ts from trace_bounds")
+
+        def clipped(table, first, last, where):
+            return self.value(trace, f"""select total(min(ts + dur, {last}) - max(ts, {first})) from {table}
+                                         where dur > 0 and ts < {last} and ts + dur > {first} and {where}""")
+
+        for first, last, options in [(0, 2**62, []), (start + 520 * MS, start + 900 * MS, ["--from", "520ms", "--to", "900ms"])]:
+            summary = self.json("summary", trace, *options)
+            thread, cpu, frame = summary["threads"][0], summary["cpus"][3], summary["frames"]["worst"][0]
+            for key, states in [("running_ns", "in ('Running')"), ("runnable_ns", "in ('R', 'R+')"),
+                                ("blocked_ns", "not in ('Running', 'R', 'R+', 'X', 'Z', 'x')")]:
+                self.assertEqual(thread[key], clipped("thread_state", first, last, f"utid = {thread['utid']} and state {states}"))
+            self.assertEqual(cpu["busy_ns"], clipped("sched", first, last, f"cpu = {cpu['cpu']} and utid != 0"))
+            self.assertEqual(frame["running_ns"] + frame["runnable_ns"] + frame["blocked_ns"], frame["dur_ns"])
+
+    def test_time_on_cpu_stops_at_the_window(self):
+        summary = self.json("summary", KNOWN, "--from", "4ms")
+        self.assertEqual((summary["threads"][0]["running_ns"], summary["cpus"]), (3 * MS, [{"cpu": 0, "busy_ns": 3 * MS}]))
+
+
 class TextStaysText(Case):
     def worker(self, format):
         return self.tickline("top", KNOWN, "--thread", "worker", "--format", format)
