@@ -19,9 +19,25 @@ void tkl_text_put_code_point(struct tkl_buffer *out, uint32_t code_point)
         tkl_buffer_put_u8(out, (uint8_t)(0x80 | ((code_point >> 6 * trailing) & 0x3f)));
 }
 
+// Takes the ASCII at the front, four characters at a time, and returns its size in UTF-16.
+static size_t put_ascii(struct tkl_buffer *out, struct tkl_str utf16)
+{
+    uint8_t *room = tkl_buffer_reserve(out, utf16.size / 2);
+    size_t i = 0;
+    for (; room && i + 8 <= utf16.size; i += 8) {
+        uint64_t units = tkl_load(utf16.data + i, 8);
+        if (units & 0xff80ff80ff80ff80)
+            break;
+        units |= units >> 8;
+        tkl_store(room + i / 2, (units & 0xffff) | (units >> 16 & 0xffff0000), 4);
+    }
+    out->size += i / 2;
+    return i;
+}
+
 void tkl_text_put_utf16(struct tkl_buffer *out, struct tkl_str utf16)
 {
-    for (size_t i = 0; i + 2 <= utf16.size; i += 2) {
+    for (size_t i = put_ascii(out, utf16); i + 2 <= utf16.size; i += 2) {
         uint32_t unit = (uint32_t)tkl_load(utf16.data + i, 2);
         uint32_t next = i + 4 <= utf16.size ? (uint32_t)tkl_load(utf16.data + i + 2, 2) : 0;
         if (unit >> 10 == 0x36 && next >> 10 == 0x37) {
@@ -30,6 +46,19 @@ void tkl_text_put_utf16(struct tkl_buffer *out, struct tkl_str utf16)
         }
         tkl_text_put_code_point(out, unit);
     }
+}
+
+void tkl_text_put_hex(struct tkl_buffer *out, struct tkl_str bytes)
+{
+    uint8_t *restrict room = tkl_buffer_reserve(out, 2 * bytes.size);
+    if (!room)
+        return;
+    for (size_t i = 0; i < bytes.size; i++) { // arithmetic vectorizes, where a table would not
+        uint8_t high = (uint8_t)bytes.data[i] >> 4, low = bytes.data[i] & 15;
+        room[2 * i] = (uint8_t)(high + (high < 10 ? '0' : 'a' - 10));
+        room[2 * i + 1] = (uint8_t)(low + (low < 10 ? '0' : 'a' - 10));
+    }
+    out->size += 2 * bytes.size;
 }
 
 int32_t tkl_text_take(struct tkl_str *text)

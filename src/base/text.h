@@ -11,6 +11,9 @@ void tkl_text_put_utf16(struct tkl_buffer *out, struct tkl_str utf16);
 // Appends a code point as UTF-8, or U+FFFD for a number that is not a character.
 void tkl_text_put_code_point(struct tkl_buffer *out, uint32_t code_point);
 
+// Appends two lower-case hex digits for each byte.
+void tkl_text_put_hex(struct tkl_buffer *out, struct tkl_str bytes);
+
 // Takes one character from the front of `text`, which must not be empty. Returns -1, having taken
 // one byte, where the text is not valid UTF-8.
 int32_t tkl_text_take(struct tkl_str *text);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/decimal.h"
+#include "base/text.h"
 #include "cli/escape.h"
 
 #define PUT(out, literal) tkl_buffer_put_str(out, TKL_STR(literal))
@@ -183,15 +184,7 @@ static void put_key(struct tkl_dump_lines *lines, struct tkl_str key)
 static void put_hex(struct tkl_buffer *out, struct tkl_str bytes)
 {
     tkl_buffer_put_u8(out, '"');
-    uint8_t *restrict room = tkl_buffer_reserve(out, 2 * bytes.size);
-    if (!room)
-        return;
-    for (size_t i = 0; i < bytes.size; i++) { // arithmetic vectorizes, where a table would not
-        uint8_t high = (uint8_t)bytes.data[i] >> 4, low = bytes.data[i] & 15;
-        room[2 * i] = (uint8_t)(high + (high < 10 ? '0' : 'a' - 10));
-        room[2 * i + 1] = (uint8_t)(low + (low < 10 ? '0' : 'a' - 10));
-    }
-    out->size += 2 * bytes.size;
+    tkl_text_put_hex(out, bytes);
     tkl_buffer_put_u8(out, '"');
 }
 

@@ -43,6 +43,14 @@ int64_t tkl_find_process(const struct tkl_builder *builder, int64_t pid)
     return find(builder, pid, TKL_NONE);
 }
 
+int64_t tkl_process_started(struct tkl_builder *builder, int64_t ts, int64_t pid)
+{
+    assign(builder, pid, TKL_NONE, TKL_NONE);
+    int64_t upid = tkl_identify_process(builder, pid);
+    tkl_builder_process(builder, upid)->start_ts = ts;
+    return upid;
+}
+
 static int64_t idle_thread(struct tkl_builder *builder)
 {
     struct tkl_thread *idle = tkl_builder_thread(builder, TKL_IDLE);

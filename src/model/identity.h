@@ -9,6 +9,9 @@ int64_t tkl_identify_process(struct tkl_builder *builder, int64_t pid);
 // The same, but TKL_NONE if there is none.
 int64_t tkl_find_process(const struct tkl_builder *builder, int64_t pid);
 
+// A new process takes over the pid, on a system where processes start apart from their threads.
+int64_t tkl_process_started(struct tkl_builder *builder, int64_t ts, int64_t pid);
+
 // The thread that has this tid now, made on first use. `pid` is TKL_NONE where the source does not
 // say. A thread with no process yet joins this one; a thread of another process is another thread,
 // since sandboxes and hand-written traces repeat tids. Tid 0 is TKL_IDLE, unless it has a process.

@@ -12,7 +12,6 @@ int64_t tkl_builder_add_unnamed_frame(struct tkl_builder *builder, int64_t mappi
 void tkl_builder_place_frame(struct tkl_builder *builder, int64_t frame_id, int64_t mapping_id,
                              uint64_t rel_pc);
 
-void tkl_put_build_id(struct tkl_buffer *out, struct tkl_str bytes);
 // Appends what such a frame is called.
 void tkl_put_address_label(struct tkl_buffer *out, struct tkl_trace *trace, int64_t mapping_id,
                            uint64_t rel_pc);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "model/builder_state.h"
 #include "model/stack_state.h"
 
@@ -23,12 +24,6 @@ static tkl_name_id intern_and_free(struct tkl_builder *builder, struct tkl_buffe
     return name;
 }
 
-void tkl_put_build_id(struct tkl_buffer *out, struct tkl_str bytes)
-{
-    for (size_t i = 0; i < bytes.size; i++)
-        tkl_buffer_printf(out, "%02x", (uint8_t)bytes.data[i]);
-}
-
 tkl_name_id tkl_builder_build_id(struct tkl_builder *builder, struct tkl_str bytes)
 {
     size_t zeroes = 0;
@@ -37,7 +32,7 @@ tkl_name_id tkl_builder_build_id(struct tkl_builder *builder, struct tkl_str byt
     if (zeroes == bytes.size)
         return 0;
     struct tkl_buffer hex = {0};
-    tkl_put_build_id(&hex, bytes);
+    tkl_text_put_hex(&hex, bytes);
     return intern_and_free(builder, &hex);
 }
 

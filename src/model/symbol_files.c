@@ -2,11 +2,12 @@
 
 #include <stdio.h>
 
-#include "model/stack_state.h"
+#include "base/text.h"
 #include "model/stacks.h"
 #include "model/trace_state.h"
 #include "os/elf.h"
 #include "os/folder.h"
+#include "os/pe.h"
 
 #define SHORTEST_CUT_ID 32 // hex digits
 
@@ -16,24 +17,49 @@ static const struct tkl_stat mismatched = {
     "symbol_file_mismatch", TKL_ERROR,
     "modules left without symbols rather than given those of another build"};
 
-static bool add_file(struct tkl_symbol_files *files, const struct tkl_elf *elf, const char *path,
-                     const char *name)
+// `file` comes with its ids as bytes.
+static bool add_file(struct tkl_symbol_files *files, struct tkl_symbol_file file)
 {
-    struct tkl_buffer id = {0};
-    tkl_put_build_id(&id, elf->build_id);
-    struct tkl_symbol_file file = {.has_all_symbols = elf->has_all_symbols};
-    file.path = tkl_arena_copy(&files->arena, tkl_str_of(path));
-    file.name = tkl_arena_copy(&files->arena, tkl_str_of(name));
-    file.build_id = tkl_str_of(tkl_arena_copy(&files->arena, tkl_buffer_str(&id)));
-    bool ok = !id.failed && file.path && file.name && file.build_id.data;
-    tkl_buffer_deinit(&id);
+    struct tkl_buffer hex = {0};
+    tkl_text_put_hex(&hex, file.build_id);
+    file.build_id = tkl_str_of(tkl_arena_copy(&files->arena, tkl_buffer_str(&hex)));
+    hex.size = 0;
+    tkl_text_put_hex(&hex, file.code_id);
+    file.code_id = tkl_str_of(tkl_arena_copy(&files->arena, tkl_buffer_str(&hex)));
+    file.path = tkl_arena_copy(&files->arena, tkl_str_of(file.path));
+    file.name = tkl_arena_copy(&files->arena, tkl_str_of(file.name));
+    bool ok = !hex.failed && file.path && file.name && file.build_id.data && file.code_id.data;
+    tkl_buffer_deinit(&hex);
     return ok && tkl_array_push(&files->list, file);
+}
+
+// llvm-symbolizer takes the PDB beside the binary, whatever build that is from.
+static bool add_pe(struct tkl_symbol_files *files, const struct tkl_pe *pe, const char *path,
+                   const char *name)
+{
+    struct tkl_buffer pdb = {0};
+    tkl_buffer_printf(&pdb, "%.*s%s%c", (int)(strlen(path) - strlen(name)), path, pe->pdb_name, 0);
+    bool ok = !pdb.failed &&
+              add_file(files,
+                       (struct tkl_symbol_file){path,
+                                                name,
+                                                {(const char *)pe->pdb_id, sizeof pe->pdb_id},
+                                                {(const char *)pe->code_id, sizeof pe->code_id},
+                                                tkl_pe_matches_pdb(pe, tkl_buffer_str(&pdb).data)});
+    tkl_buffer_deinit(&pdb);
+    return ok;
 }
 
 static bool visit_file(void *context, const char *path, const char *name, struct tkl_error *err)
 {
     struct tkl_elf elf;
-    bool ok = !tkl_elf_open(&elf, path) || add_file(context, &elf, path, name);
+    struct tkl_pe pe;
+    bool ok = true;
+    if (tkl_elf_open(&elf, path))
+        ok = add_file(context, (struct tkl_symbol_file){path, name, elf.build_id,
+                                                        .has_all_symbols = elf.has_all_symbols});
+    else if (tkl_pe_read(&pe, path))
+        ok = add_pe(context, &pe, path, name);
     tkl_elf_close(&elf);
     return ok || tkl_fail_memory(err);
 }
@@ -60,6 +86,8 @@ void tkl_symbol_files_deinit(struct tkl_symbol_files *files)
 // Sources with a field of fixed size for the id cut a long one and pad a short one with zeroes.
 bool tkl_symbol_file_has_id(const struct tkl_symbol_file *file, struct tkl_str traced)
 {
+    if (file->code_id.size)
+        return tkl_str_equal(traced, file->build_id) || tkl_str_equal(traced, file->code_id);
     if (traced.size >= SHORTEST_CUT_ID && tkl_str_starts(file->build_id, traced))
         return true;
     struct tkl_str padding = tkl_str_skip(traced, file->build_id.size);
@@ -101,7 +129,7 @@ const struct tkl_symbol_file *tkl_symbol_files_match(const struct tkl_symbol_fil
         const struct tkl_symbol_file *file = &files->list.items[i];
         if (has_name(file, module))
             namesake = file;
-        if (id.size ? !tkl_symbol_file_has_id(file, id) : namesake != file)
+        if (id.size || file->code_id.size ? !tkl_symbol_file_has_id(file, id) : namesake != file)
             continue;
         if (best && !tkl_str_equal(best->build_id, file->build_id)) {
             report(trace, &mismatched, "%s and %s are different builds, and either could be %.*s",
@@ -111,9 +139,14 @@ const struct tkl_symbol_file *tkl_symbol_files_match(const struct tkl_symbol_fil
         if (!best || file->has_all_symbols > best->has_all_symbols)
             best = file;
     }
+    if (best && best->code_id.size && !best->has_all_symbols) {
+        report(trace, &mismatched, "%s does not have its own PDB beside it", best->path);
+        return NULL;
+    }
     if (!best && namesake)
         report(trace, &mismatched, "%s has build id %s, but the trace has %.*s", namesake->path,
-               namesake->build_id.size ? namesake->build_id.data : "(none)", TKL_STR_ARGS(id));
+               namesake->build_id.size ? namesake->build_id.data : "(none)",
+               TKL_STR_ARGS(id.size ? id : TKL_STR("none")));
     else if (!best)
         report(trace, &missing, "%.*s", TKL_STR_ARGS(module));
     return best;

@@ -1,4 +1,4 @@
-// The ELF files under a folder, and which of them belongs to a module.
+// The ELF and PE files under a folder, and which of them belongs to a module.
 #pragma once
 
 #include "base/arena.h"
@@ -8,7 +8,8 @@
 struct tkl_symbol_file {
     const char *path, *name;
     struct tkl_str build_id; // lower-case hex
-    bool has_all_symbols;
+    struct tkl_str code_id;  // of a PE file alone, which a trace may give instead
+    bool has_all_symbols;    // for a PE file, that its own PDB is beside it
 };
 
 struct tkl_symbol_files {
@@ -19,7 +20,7 @@ struct tkl_symbol_files {
 // Call tkl_symbol_files_deinit whatever this returns.
 bool tkl_symbol_files_init(struct tkl_symbol_files *files, const char *folder,
                            struct tkl_error *err);
-// Adds one more to the list, unless it is not an ELF file. `name` is the last part of `path`.
+// Adds one more to the list, unless it is of neither kind. `name` is the last part of `path`.
 bool tkl_symbol_files_add(struct tkl_symbol_files *files, const char *path, const char *name,
                           struct tkl_error *err);
 void tkl_symbol_files_deinit(struct tkl_symbol_files *files);
@@ -27,7 +28,7 @@ void tkl_symbol_files_deinit(struct tkl_symbol_files *files);
 // Whether the file has the build id that a trace gives, which is hex with a terminator.
 bool tkl_symbol_file_has_id(const struct tkl_symbol_file *file, struct tkl_str traced);
 
-// The file with the module's build id or, if the trace gives none, with its name. NULL, with the
-// reason in `stats`, if there is no such file or no telling which.
+// The file with the module's build id or, if the trace gives none, the ELF file with its name.
+// NULL, with the reason in `stats`, if there is no such file or no telling which.
 const struct tkl_symbol_file *tkl_symbol_files_match(const struct tkl_symbol_files *files,
                                                      struct tkl_trace *trace, int64_t mapping_id);

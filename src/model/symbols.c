@@ -5,6 +5,10 @@
 #include "model/trace_state.h"
 #include "os/demangle.h"
 #include "os/elf.h"
+#include "os/symbolizer.h"
+
+static const struct tkl_stat symbolizer_failed = {"symbolizer_failed", TKL_ERROR,
+                                                  "Windows binaries whose PDB could not be read"};
 
 struct frame_state {
     size_t next; // index + 1 of the next unnamed frame of the same mapping, or 0
@@ -75,6 +79,12 @@ static uint64_t address_of(const struct tkl_elf *elf, const struct tkl_mapping *
     return mapping->load_bias ? rel_pc : elf->image_address + rel_pc;
 }
 
+static void rename_frame(struct job *job, size_t frame_id, tkl_name_id name)
+{
+    *tkl_name_table_at(&job->trace->names, (size_t)job->frames[frame_id].name) =
+        *tkl_trace_name(job->trace, name);
+}
+
 static void name_frames(struct job *job, size_t mapping_id, const struct tkl_elf *elf)
 {
     struct tkl_trace *trace = job->trace;
@@ -90,9 +100,46 @@ static void name_frames(struct job *job, size_t mapping_id, const struct tkl_elf
         tkl_name_id *name = &names[function - elf->functions.items];
         if (!*name)
             *name = intern_symbol(trace, function->symbol);
-        *tkl_name_table_at(&trace->names, (size_t)frame->name) = *tkl_trace_name(trace, *name);
+        rename_frame(job, i, *name);
     }
     free(names);
+}
+
+static void use_elf(struct job *job, const char *path, const size_t *mappings, size_t count)
+{
+    struct tkl_elf elf;
+    bool ok =
+        tkl_elf_open(&elf, path) && tkl_trace_allocated(job->trace, tkl_elf_read_functions(&elf));
+    for (size_t i = 0; ok && i < count; i++)
+        name_frames(job, mappings[i], &elf);
+    tkl_elf_close(&elf);
+}
+
+// Windows' compilers put an instruction after a call that never returns, so a caller's address is
+// always inside its function.
+static void use_pe(struct job *job, const char *path, const size_t *mappings, size_t count)
+{
+    TKL_ARRAY(uint64_t) addresses = {0};
+    bool ok = true;
+    for (size_t m = 0; m < count; m++) {
+        for (size_t i = job->first_unnamed[mappings[m]]; ok && i--; i = job->states[i].next)
+            ok = tkl_array_push(&addresses, (uint64_t)job->frames[i].rel_pc);
+    }
+    struct tkl_buffer output = {0};
+    struct tkl_error err;
+    if (tkl_trace_allocated(job->trace, ok) &&
+        !tkl_symbolizer_run(path, addresses.items, addresses.count, &output, &err))
+        tkl_trace_tally(job->trace, &symbolizer_failed, 1, TKL_NO_OFFSET, err.message);
+    struct tkl_str answers = tkl_buffer_str(&output);
+    for (size_t m = 0; m < count; m++) {
+        for (size_t i = job->first_unnamed[mappings[m]]; i--; i = job->states[i].next) {
+            struct tkl_str function = tkl_symbolizer_take(&answers);
+            if (function.size)
+                rename_frame(job, i, tkl_trace_intern(job->trace, function));
+        }
+    }
+    tkl_buffer_deinit(&output);
+    free(addresses.items);
 }
 
 // A library that many processes map is read once for all of them.
@@ -100,16 +147,16 @@ static void use_file(struct job *job, const struct tkl_symbol_file **file_of, si
                      size_t mapping_count)
 {
     const struct tkl_symbol_file *file = file_of[first];
-    struct tkl_elf elf;
-    bool ok = tkl_elf_open(&elf, file->path) &&
-              tkl_trace_allocated(job->trace, tkl_elf_read_functions(&elf));
-    for (size_t i = first; ok && i < mapping_count; i++) {
-        if (file_of[i] == file) {
-            name_frames(job, i, &elf);
+    TKL_ARRAY(size_t) mappings = {0};
+    for (size_t i = first; i < mapping_count; i++) {
+        if (file_of[i] == file && tkl_trace_allocated(job->trace, tkl_array_push(&mappings, i)))
             file_of[i] = NULL;
-        }
     }
-    tkl_elf_close(&elf);
+    if (!file->code_id.size)
+        use_elf(job, file->path, mappings.items, mappings.count);
+    else if (file->has_all_symbols)
+        use_pe(job, file->path, mappings.items, mappings.count);
+    free(mappings.items);
 }
 
 static bool symbolize(struct tkl_trace *trace, tkl_find_symbols_fn *find, void *context,
