@@ -18,6 +18,7 @@ test: all
 	ctest --test-dir $(BUILD) --output-on-failure --parallel 2
 
 test-all: lint
+	@scripts/packages pdb
 	$(MAKE) PRESET=sanitizers test
 
 lint: all

@@ -4,6 +4,7 @@
 #include "model/symbols.h"
 #include "model/tkl_file.h"
 #include "readers/ctf/reader.h"
+#include "readers/etl/reader.h"
 #include "readers/ftrace/reader.h"
 #include "readers/json/reader.h"
 #include "readers/perf/reader.h"
@@ -14,12 +15,12 @@
 #include "readers/wrappers/wrappers.h"
 
 static const struct tkl_reader *const readers[] = {
-    &tkl_ctf_reader,      &tkl_utrace_reader,
-    &tkl_tracedat_reader, &tkl_perf_reader,
-    &tkl_perfetto_reader,
+    &tkl_ctf_reader,    &tkl_utrace_reader,
+    &tkl_etl_reader,    &tkl_tracedat_reader,
+    &tkl_perf_reader,   &tkl_perfetto_reader,
 
     &tkl_ftrace_reader, // before JSON, which it may hold
-    &tkl_json_reader,     NULL,
+    &tkl_json_reader,   NULL,
 };
 
 const struct tkl_reader *const tkl_embedded_json = &tkl_json_reader;

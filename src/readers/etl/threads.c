@@ -1,0 +1,73 @@
+// Ids stay taken after an end, until the next start: a thread's last context switch and a process's
+// last unloads come after the records of their ends.
+#include "readers/etl/threads.h"
+
+void tkl_etl_threads_deinit(struct tkl_etl_threads *threads)
+{
+    tkl_builder_allocated(threads->builder, !threads->text.failed);
+    tkl_buffer_deinit(&threads->text);
+}
+
+static void set_text(struct tkl_etl_threads *threads, int64_t *cell,
+                     const struct tkl_etl_value *value)
+{
+    if (value->bytes.size)
+        *cell = tkl_builder_intern(threads->builder, tkl_etl_value_text(value, &threads->text));
+}
+
+void tkl_etl_process_add(struct tkl_etl_threads *threads, const struct tkl_etl_record *record,
+                         const struct tkl_etl_fields *fields)
+{
+    struct tkl_builder *builder = threads->builder;
+    int64_t pid = (int64_t)TKL_ETL_NUMBER(fields, ProcessId);
+    int64_t upid = tkl_identify_process(builder, pid);
+    struct tkl_process *process = tkl_builder_process(builder, upid);
+    bool is_alive = record->opcode <= TKL_ETL_ALIVE_AT_END;
+    if (!is_alive && process->name) // a defunct one, whose pid is another's
+        return;
+    if (record->opcode == TKL_ETL_START && process->name)
+        process = tkl_builder_process(builder, tkl_process_started(builder, record->ts, pid));
+    if (record->opcode == TKL_ETL_START)
+        process->start_ts = record->ts;
+    if (record->opcode == TKL_ETL_STOP)
+        process->end_ts = record->ts;
+    set_text(threads, &process->name, TKL_ETL_VALUE(fields, ImageFileName));
+    set_text(threads, &process->cmdline, TKL_ETL_VALUE(fields, CommandLine));
+
+    int64_t parent = tkl_find_process(builder, (int64_t)TKL_ETL_NUMBER(fields, ParentId));
+    bool may_be_parent = tkl_builder_process(builder, parent)->start_ts <= process->start_ts;
+    if (process->parent_upid == TKL_NONE && may_be_parent)
+        process->parent_upid = parent;
+}
+
+void tkl_etl_thread_add(struct tkl_etl_threads *threads, const struct tkl_etl_record *record,
+                        const struct tkl_etl_fields *fields)
+{
+    struct tkl_builder *builder = threads->builder;
+    int64_t pid = (int64_t)TKL_ETL_NUMBER(fields, ProcessId);
+    int64_t tid = (int64_t)TKL_ETL_NUMBER(fields, ThreadId);
+    threads->are_announced = true;
+    if (!tid)
+        return;
+    int64_t utid = record->opcode == TKL_ETL_START
+                       ? tkl_thread_started(builder, record->ts, pid, tid)
+                       : tkl_identify_thread(builder, pid, tid);
+    struct tkl_thread *thread = tkl_builder_thread(builder, utid);
+    if (record->opcode == TKL_ETL_STOP)
+        thread->end_ts = record->ts;
+    set_text(threads, &thread->name, TKL_ETL_VALUE(fields, ThreadName));
+}
+
+int64_t tkl_etl_utid(struct tkl_etl_threads *threads, uint32_t pid, uint32_t tid)
+{
+    if (tid == TKL_ETL_NO_ID)
+        return TKL_NONE;
+    int64_t utid = tkl_identify_tid(threads->tids, tid);
+    if (!tid || pid == TKL_ETL_NO_ID)
+        return utid;
+    // A driver's event has the pid of whichever process its thread is attached to.
+    int64_t upid = tkl_builder_thread(threads->builder, utid)->upid;
+    bool is_settled = upid != TKL_NONE && (threads->are_announced ||
+                                           tkl_builder_process(threads->builder, upid)->pid == pid);
+    return is_settled ? utid : tkl_identify_thread(threads->builder, pid, tid);
+}
