@@ -1,11 +1,14 @@
-// call_maze SECONDS: spends that much CPU time in an irregular call graph, for a profiler to sample.
+// call_maze SECONDS: spends that much CPU time in an irregular call graph, for a profiler to
+// sample.
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "base/random.h"
 
-enum { MOST_DEPTH = 24 };
+enum {
+    MOST_DEPTH = 24
+};
 
 typedef uint64_t room_fn(uint64_t *random, unsigned depth);
 

@@ -35,7 +35,7 @@ struct tkl_scheduler {
     TKL_ARRAY(struct tkl_step_log) threads; // by utid
     int64_t now;
     int64_t lost_somewhere; // the last time before a loss on TKL_SOME_CPU
-    struct waking early; // the latest waking that found its thread awake
+    struct waking early;    // the latest waking that found its thread awake
     int64_t mismatched, adjusted;
     const char *system;
     size_t state_count;

@@ -43,10 +43,11 @@ class Event:
     type: int = 1
     config: int = 0
     read_format: int = 0
+    period: int = 1
 
     def attributes(self):
-        return (i32(self.type, 104) + u64(self.config, 1000, self.fields, self.read_format, 1 << 18)
-                + u64(0, 0, 0, 1 << 17, 0b101, 0, 0b1))
+        return (i32(self.type, 104) + u64(self.config, self.period, self.fields)
+                + u64(self.read_format, 1 << 18, 0, 0, 0, 1 << 17, 0b101, 0, 0b1))
 
     def chosen(self, *pairs):
         return b"".join(data for bit, data in pairs if self.fields & bit)

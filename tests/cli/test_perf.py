@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from collections import Counter
+from dataclasses import replace
 
 import perf_writer as w
 from perf_writer import EXEC, IN_KERNEL, IN_USER, KERNEL, OUT, PREEMPTED, Event, as_file, as_pipe
@@ -136,12 +137,22 @@ class Assembled(Case):
         records = [r for ts, out, into in turns for r in (
             clock.switch(ts, out, OUT, other=into), clock.switch(ts + 1, into, other=out))]
         points = [w.fire(w.SCHED_SWITCH, ts - 1, out, out, 2, into, 120) for ts, out, into in turns]
-        for extra, start, state in [([], 10, "S"), (points, 9, "D")]:
-            trace = self.file(*records, *extra, events=[clock, w.SCHED_SWITCH])
+        for chosen, start, states in [(records, 10, "SS"), (records + points, 10, "DD"),
+                                      (records + points[1:2], 10, "DS"), (points, 9, "DD")]:
+            trace = self.file(*chosen, events=[clock, w.SCHED_SWITCH])
             self.assertEqual(self.sql(trace, STAYS), [
-                (start, 10, 0, 10, state), (start + 10, 10, 0, 11, state),
+                (start, 10, 0, 10, states[0]), (start + 10, 10, 0, 11, states[1]),
                 (start + 20, -1, 0, 0, None)])
+            self.assertEqual(self.value(trace, "select max(priority) from sched"),
+                             120 if "D" in states else 0)
             self.assertEqual(self.losses(trace), {})
+
+    def test_a_sampled_tracepoint_is_only_an_event(self):
+        trace = self.file(w.fire(w.SCHED_SWITCH, 1, 10, 10, 1, 11, 120),
+                          events=[replace(w.SCHED_SWITCH, period=100)])
+        self.assertEqual(self.sql(trace, STAYS), [])
+        self.assertEqual(self.sql(trace, "select name, extract_arg(arg_set_id, 'next_pid') from event"),
+                         [("sched_switch", 11)])
 
     def test_losses_count_once_and_make_up_no_time(self):
         trace = self.file(CLOCK.switch(1, 10), CLOCK.lost(5, 3), CLOCK.switch(9, 10, OUT),

@@ -2,7 +2,9 @@
 #include "readers/open.h"
 #include "support/test.h"
 
-enum { SAMPLES = 2 }; // in each fixture
+enum {
+    SAMPLES = 2
+}; // in each fixture
 
 // The number of samples, or -1 if it is refused.
 static int64_t count_samples(struct tkl_str bytes, size_t piece_bytes)

@@ -147,8 +147,10 @@ static void add_tracepoint(struct import *import, struct tkl_event_format *forma
 {
     import->counts[TKL_PERF_SAMPLE]--;
     format->count++;
-    if (tkl_str_is(format->name, "task_newtask"))
-        format->point = NULL; // a FORK record has started that task already
+    // A FORK record has started a new task already. And -F and -c apply to tracepoints too, whose
+    // pairs of events then no longer match.
+    if (tkl_str_is(format->name, "task_newtask") || sample->event->period > 1)
+        format->point = NULL;
     struct tkl_linux_origin origin = tkl_perf_origin(sample);
     if (!tkl_perf_absorb_switch(&import->switches, &import->formats, format, sample))
         tkl_event_import(&import->formats, format, sample->raw, &import->points, &origin);
@@ -262,7 +264,8 @@ static bool interpret(struct import *import, const char *path, struct tkl_error 
         tkl_tracepoints_init(&import->points, builder, tkl_builder_text(builder, header->release));
     tkl_perf_tasks_init(&import->tasks, header, import->points.kernel, import->sorter.count);
     import->switches =
-        (struct tkl_perf_switches){&import->tasks, import->counts[TKL_PERF_SWITCH] > 0};
+        (struct tkl_perf_switches){&import->tasks, import->counts[TKL_PERF_SWITCH] > 0,
+                                   import->counts[TKL_PERF_SWITCH_CPU_WIDE] > 0};
     if (ok && import->samples)
         add_records(import);
     tkl_sorter_deinit(&import->sorter);

@@ -5,13 +5,13 @@
 #include "readers/kernel/event_format.h"
 #include "readers/perf/tasks.h"
 
-// Set the first two, and leave the rest zero.
+// Set the first three, and leave the rest zero.
 struct tkl_perf_switches {
     struct tkl_perf_tasks *tasks;
-    bool has_task_records; // SWITCH, which is for recordings of some tasks only
-    // By tid: the state in which sched_switch has said that a thread is about to leave.
-    struct tkl_map coming_states;
-    bool has_tracepoints;
+    bool has_task_records; // SWITCH, for recordings of chosen tasks
+    bool has_cpu_records;  // SWITCH_CPU_WIDE
+    // By tid, from sched_switch: the state in which it is about to leave, and the next's priority.
+    struct tkl_map coming;
 };
 
 void tkl_perf_switches_deinit(struct tkl_perf_switches *switches);

@@ -85,7 +85,7 @@ static void set_life(struct tkl_perf_tasks *tasks, int64_t utid, enum life life)
         !tkl_builder_allocated(tasks->builder, tkl_array_extend(&tasks->lives, (size_t)utid + 1)))
         return;
     process->live_threads += (size_t)((life == ALIVE) - (life_of(tasks, utid) == ALIVE));
-    tasks->lives.items[utid] = life;
+    tasks->lives.items[utid] = (uint8_t)life;
 }
 
 int64_t tkl_perf_thread(struct tkl_perf_tasks *tasks, int64_t pid, int64_t tid)
