@@ -109,7 +109,8 @@ static bool read_catalog(struct tkl_trace *trace)
 static void count_names(struct tkl_trace *trace)
 {
     const struct tkl_stream *names = tkl_trace_stream(trace, TKL_KIND_NAME_ROW, 0);
-    trace->names.count = names && names->row_count ? (size_t)names->row_count : 1;
+    if (names && (size_t)names->row_count > trace->names.count) // a scan may have reserved more
+        trace->names.count = (size_t)names->row_count;
 }
 
 static struct tkl_trace *start(struct tkl_file *file, size_t memory_bytes, struct tkl_error *err)

@@ -1,5 +1,6 @@
 #include "model/file_scan.h"
 
+#include "model/args.h"
 #include "model/file_writer.h"
 #include "model/row_block.h"
 #include "model/tkl_file.h"
@@ -27,6 +28,7 @@ struct scan {
     struct tkl_rows rows;
     struct tkl_slices slices;
     int64_t root_end;
+    int64_t last_name; // the greatest id used by a block that follows damage
 };
 
 bool tkl_trace_can_hold(const struct tkl_trace *trace, int64_t kind, int64_t row_count)
@@ -49,6 +51,26 @@ static struct scanned_stream *stream_for(struct scan *scan, const struct tkl_env
         !tkl_map_set(&scan->stream_of, envelope->kind, envelope->owner, scan->streams.count))
         return NULL;
     return &scan->streams.items[scan->streams.count - 1];
+}
+
+// Damage may have taken the file's last names. Their ids must stay vacant: were they given to new
+// names, such as those of the damage's own row in `stats`, zones and threads would bear those.
+static void note_name(struct scan *scan, int64_t id)
+{
+    if (id > scan->last_name && tkl_trace_can_hold(scan->trace, TKL_KIND_NAME_ROW, id + 1))
+        scan->last_name = id;
+}
+
+static void note_names_in_row(struct scan *scan, const struct tkl_schema *schema, size_t row)
+{
+    const int64_t *cells = tkl_rows_at(&scan->rows, row);
+    for (size_t i = 0; i < schema->column_count; i++)
+        note_name(scan, schema->columns[i].type == TKL_COLUMN_NAME ? cells[i] : 0);
+    struct tkl_cursor args = tkl_cursor_of(tkl_rows_bytes(&scan->rows, row));
+    for (struct tkl_arg arg; schema->bytes == TKL_BYTES_ARGS && tkl_args_next(&args, &arg);) {
+        note_name(scan, arg.key);
+        note_name(scan, arg.type == TKL_ARG_TYPE_NAME ? arg.integer : 0);
+    }
 }
 
 // Settles the zones that the stream had open and that are not open after this block.
@@ -78,8 +100,10 @@ static void settle_zones(struct scanned_stream *stream, const struct tkl_slices 
 static bool adopt_zones(struct scan *scan, struct scanned_stream *stream, struct tkl_block *block,
                         struct tkl_error *err)
 {
-    if (!tkl_zone_block_get(&scan->slices, &scan->trace->stored, block, 0, err))
+    if (!tkl_zone_block_get(&scan->slices, &scan->trace->stored, block, TKL_MAX_NAMES, err))
         return false;
+    for (size_t row = 1; scan->trace->damaged.count && row < scan->slices.count; row++)
+        note_name(scan, scan->slices.name[row]);
     const struct tkl_slices_scratch *scratch = scan->slices.scratch;
     block->min_key = scratch->keys.start_ts;
     block->max_key = scratch->keys.end_ts;
@@ -100,6 +124,8 @@ static bool adopt_rows(struct scan *scan, struct scanned_stream *stream, struct 
     enum tkl_kind kind = (enum tkl_kind)block->kind;
     if (!tkl_rows_get(&scan->rows, &scan->trace->stored, block, err))
         return false;
+    for (size_t row = 0; scan->trace->damaged.count && row < scan->rows.count; row++)
+        note_names_in_row(scan, tkl_schema_of(kind), row);
     struct tkl_block described = tkl_rows_describe(&scan->rows, kind);
     block->min_key = described.min_key;
     block->max_key = described.max_key;
@@ -198,6 +224,7 @@ bool tkl_trace_scan_file(struct tkl_trace *trace, struct tkl_error *err)
         tkl_trace_tally(trace, &unfinished_file, 1, end, "the blocks end here, with no index");
     if (ok)
         tkl_trace_widen_bounds(trace, scan.bounds);
+    trace->names.count = (size_t)scan.last_name + 1;
     free(scan.streams.items);
     tkl_map_deinit(&scan.stream_of);
     tkl_rows_deinit(&scan.rows);

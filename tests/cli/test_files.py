@@ -71,6 +71,17 @@ class BadInput(Case):
         self.assertRegex(done.err, f"byte {counters}: .*checksum; it held 10 counter rows")
         self.assertIn("42 zones", done.out)
 
+    def test_lost_names_are_not_replaced_by_the_words_that_report_the_loss(self):
+        data = bytearray(KNOWN.read_bytes()[:-1])
+        for block in re.finditer(b"tklB", data):
+            if data[block.start() + 16] == 2:
+                data[block.start() + 50] ^= 1
+        (self.tmp / "hit.tkl").write_bytes(data)
+        self.tickline("convert", "hit.tkl", "-o", "mended.tkl")
+        self.assertIn("damaged_blocks", self.losses("mended.tkl"))
+        self.assertEqual(self.sql("mended.tkl", "select name from slice union select name from thread "
+                                                "union select series from frame"), [(None,)])
+
     def test_standard_input(self):
         self.assertEqual(self.json("summary", "-", input=KNOWN.read_bytes())["zone_count"], 42)
 
