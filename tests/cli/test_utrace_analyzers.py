@@ -111,6 +111,40 @@ class Assembled(Analyzers):
         self.check("select ts, dur, name from slice", [(15, 0, "Level 1"), (25, 0, "Level 2")])
         self.check_stat("utrace_messages_without_format", 1)
 
+    def test_a_begin_and_an_end_with_a_gap_between_them_are_no_pair(self):
+        def scene(w):
+            pairs = [(w.declare(begin, fields), w.declare(end, fields), rest) for begin, end, fields, rest in [
+                ("Misc.BeginFrame", "Misc.EndFrame", "Cycle:time FrameType:u8", [0]),
+                ("Misc.RegionBegin", "Misc.RegionEnd", "Cycle:time RegionName:wstr", ["Load"]),
+                ("GpuProfiler.EventBeginWork", "GpuProfiler.EventEndWork",
+                 "GPUTimestampTOP:time GPUTimestampBOP:time", None),
+                ("TaskTrace.WaitingStarted", "TaskTrace.WaitingFinished", "Timestamp:time", []),
+                ("CsvProfiler.BeginStat", "CsvProfiler.EndStat", "Cycle:time StatId:u64", [1])]]
+            w.leave(thread=3)
+            for ends, ts, damaged_thread in [(0, 1, 2), (1, 90, 2), (0, 100, 3), (1, 105, 3)]:
+                for *writers, rest in pairs:
+                    writers[ends](ts * MS, *([ts * MS] if rest is None else rest))
+                w.gap(damaged_thread)
+
+        self.load(scene, losses={"utrace_corrupt_packet_bytes": 32})
+        self.check("select dur from frame", [(-1,), (5 * MS,)])
+        self.check(f"select type, dur from {SLICES} order by type, ts",
+                   [(kind, dur) for kind in ("gpu_work", "region", "task") for dur in (-1, 5 * MS)])
+        self.check("select value from counter where value > 0", [(5,)])
+
+    def test_steps_after_a_gap_are_counted_and_stay_within_the_trace(self):
+        def scene(w):
+            w.gap()
+            w.declare("Misc.BeginGameFrame")(attached=varint(10))
+            w.declare("Misc.EndGameFrame")(attached=varint(7))
+            batch = w.declare("Stats.EventBatch")
+            batch(attached=scenes.stat_operation(1, 0, 20))
+            batch(attached=scenes.stat_operation(2, 0, START + 30), thread=3)
+
+        self.load(scene, protocol=4, losses={"utrace_corrupt_packet_bytes": 8, "utrace_values_adrift": 2})
+        self.check("select ts, dur from frame", [(10, 7)])
+        self.check("select ts from counter order by ts", [(20,), (30,)])
+
     def test_build_information(self):
         self.load(scenes.messages)
         self.check("select name, value from metadata where name in ('changelist', 'instance_id', 'target_type') order by 1",

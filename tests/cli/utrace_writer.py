@@ -46,6 +46,10 @@ class Writer:
     def packet(self, thread, payload):
         self.data += struct.pack("<HH", 4 + len(payload), thread) + payload
 
+    def gap(self, thread=2):
+        """A packet that does not decompress."""
+        self.packet(thread | 0x8000, b"\x40\0\xff\xff")
+
     def descriptor(self, offset, name, kind, target=None):
         """Returns it with the name's bytes. `target` is the type that a reference refers to."""
         code = FORMATS[kind]

@@ -25,7 +25,9 @@ enum {
 
 struct timer {
     uint64_t stat;
-    int64_t ts, paused_ns;
+    int64_t ts;
+    uint32_t gaps; // of its thread, when it began
+    int64_t paused_ns;
 };
 
 struct thread {
@@ -97,7 +99,8 @@ static bool on_timer_begin(void *context, const struct tkl_utrace_event *event)
 {
     struct csv *csv = context;
     int64_t utid = utid_of(csv, event);
-    struct timer timer = {tkl_utrace_uint_at(event, STAT_ID), tkl_utrace_ts_at(event, CYCLE)};
+    struct timer timer = {tkl_utrace_uint_at(event, STAT_ID), tkl_utrace_ts_at(event, CYCLE),
+                          tkl_utrace_gaps(csv->import, event->thread)};
     return utid == TKL_NONE ||
            tkl_builder_allocated(
                csv->import->builder,
@@ -115,6 +118,8 @@ static bool on_timer_end(void *context, const struct tkl_utrace_event *event)
     size_t *count = &csv->threads.items[utid].open[event->route].count;
     for (size_t depth = *count; depth-- && *count - depth <= DEEPEST_SEARCH;) {
         struct timer timer = open[depth];
+        if (timer.gaps != tkl_utrace_gaps(csv->import, event->thread))
+            break;
         if (timer.stat != stat)
             continue;
         int64_t dur = tkl_sub_clamped(tkl_utrace_ts_at(event, CYCLE), timer.ts);

@@ -15,11 +15,12 @@ enum {
     ENDS = SERIES_COUNT
 }; // added to a series, for a route's id
 
-// A frame is held until the next begins, since any end until then is its own.
+// A frame is held until the next begins, since any end until then is its own, barring a gap.
 struct series {
     struct tkl_frame latest;
     int64_t count;
-    uint64_t cycle; // UE 4 sends steps from this
+    uint64_t cycle;        // UE 4 sends steps from this
+    uint32_t thread, gaps; // where the latest began, and that thread's gaps by then
 };
 
 struct frames {
@@ -39,13 +40,16 @@ static void mark(struct frames *frames, const struct tkl_utrace_event *event, si
 {
     struct series *series = &frames->series[which];
     if (event->route >= ENDS) {
-        if (series->count && ts >= series->latest.ts)
+        if (series->count && ts >= series->latest.ts &&
+            tkl_utrace_gaps(frames->import, series->thread) == series->gaps)
             series->latest.dur = tkl_sub_clamped(ts, series->latest.ts);
         return;
     }
     if (which == GAME)
         tkl_utrace_tallies_mark_frame(frames->import->tallies, ts);
     write_latest(frames, series);
+    series->thread = event->thread;
+    series->gaps = tkl_utrace_gaps(frames->import, event->thread);
     series->latest = (struct tkl_frame){
         .ts = ts,
         .dur = TKL_UNFINISHED,
@@ -70,8 +74,15 @@ static bool on_old_frame(void *context, const struct tkl_utrace_event *event)
     size_t which = (size_t)event->route % SERIES_COUNT;
     struct tkl_cursor step = tkl_cursor_of(tkl_utrace_bytes(tkl_utrace_attachment(event)));
     uint64_t cycle = frames->series[which].cycle += tkl_cursor_varint(&step);
-    if (!step.failed)
-        mark(frames, event, which, tkl_utrace_time_ns(event->reader, cycle));
+    if (step.failed)
+        return true;
+    if (event->route < ENDS && tkl_utrace_gaps(frames->import, event->thread))
+        tkl_builder_count(frames->import->builder, &tkl_utrace_stat_adrift, 1);
+    // With the first step lost there is no base at all, and the trace's start is the nearest known.
+    uint64_t start_cycle = tkl_utrace_get_info(event->reader).start_cycle;
+    if (cycle < start_cycle && tkl_utrace_gaps(frames->import, event->thread))
+        cycle = frames->series[which].cycle += start_cycle;
+    mark(frames, event, which, tkl_utrace_time_ns(event->reader, cycle));
     return true;
 }
 

@@ -31,6 +31,7 @@ static const struct {
 struct lane {
     struct tkl_zone_writer *zones; // NULL until it is used
     int64_t track_id, latest_ts;
+    uint32_t thread, gaps; // of its latest event, and that thread's gaps by then
 };
 
 struct queue {
@@ -69,6 +70,17 @@ static struct queue *queue_of(struct gpu_queues *gpu, const struct tkl_utrace_ev
     return ok ? &gpu->queues.items[gpu->queues.count - 1] : NULL;
 }
 
+// The ends of the zones that were open at a gap may be lost in it.
+static void mind_gap(struct gpu_queues *gpu, struct lane *lane, uint32_t thread)
+{
+    if (tkl_utrace_gaps(gpu->import, lane->thread) != lane->gaps) {
+        for (size_t open = tkl_zones_depth(lane->zones); open; open--)
+            tkl_zones_abandon(lane->zones, lane->latest_ts);
+    }
+    lane->thread = thread;
+    lane->gaps = tkl_utrace_gaps(gpu->import, thread);
+}
+
 // NULL too for an event that the GPU gave no time.
 static struct lane *lane_of(struct gpu_queues *gpu, const struct tkl_utrace_event *event,
                             enum lane_kind kind)
@@ -81,7 +93,10 @@ static struct lane *lane_of(struct gpu_queues *gpu, const struct tkl_utrace_even
         lane->track_id = tkl_utrace_add_track(gpu->import, lane_kinds[kind].track_type, "");
         lane->zones = tkl_builder_zones(gpu->import->builder, lane->track_id);
     }
-    return lane->zones ? lane : NULL;
+    if (!lane->zones)
+        return NULL;
+    mind_gap(gpu, lane, event->thread);
+    return lane;
 }
 
 static int64_t advance(struct gpu_queues *gpu, struct lane *lane,

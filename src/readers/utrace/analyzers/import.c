@@ -131,6 +131,7 @@ static bool import_trace(struct tkl_input *input, const struct tkl_read_options 
         free(states[i]);
     tkl_utrace_arguments_deinit(&import);
     tkl_map_deinit(&import.utids);
+    tkl_map_deinit(&import.gaps);
     return ok && tkl_builder_check(builder, err);
 }
 

@@ -15,6 +15,7 @@ struct tkl_utrace_import {
     const struct tkl_read_options *options;
     int64_t upid;         // of the traced program
     struct tkl_map utids; // trace thread id -> utid + 1
+    struct tkl_map gaps;  // trace thread id -> how many its stream has had
     struct tkl_utrace_tallies *tallies;
     // See arguments.h.
     TKL_ARRAY(tkl_name_id *) field_keys; // by type
@@ -34,6 +35,16 @@ struct tkl_utrace_importer {
 
 // Made on first use. TKL_NONE for the streams of UE 5 that are no thread's.
 int64_t tkl_utrace_utid(struct tkl_utrace_import *import, uint32_t thread);
+
+// How many gaps damage has left in the thread's stream so far. A begin and an end with one between
+// them may not be a pair.
+static inline uint32_t tkl_utrace_gaps(const struct tkl_utrace_import *import, uint32_t thread)
+{
+    return (uint32_t)tkl_map_get(&import->gaps, thread, 0);
+}
+
+// For what is worked out from a thread's earlier events, once some of those are lost.
+extern const struct tkl_stat tkl_utrace_stat_adrift;
 
 // A new track of the traced program.
 int64_t tkl_utrace_add_track(struct tkl_utrace_import *import, const char *type, const char *name);

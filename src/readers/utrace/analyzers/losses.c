@@ -27,6 +27,10 @@ static const struct tkl_stat *const stats[] = {
 static const struct tkl_stat no_clock = {"utrace_no_clock", TKL_ERROR,
                                          "traces that give no clock, so that times are in cycles"};
 
+const struct tkl_stat tkl_utrace_stat_adrift = {
+    "utrace_values_adrift", TKL_ERROR,
+    "frames and stats that were sent as steps, whose times or totals lack the steps in a gap"};
+
 struct losses {
     struct tkl_utrace_import *import;
     struct tkl_error first, first_hole;
@@ -43,11 +47,16 @@ static void keep_first(struct tkl_error *kept, const struct tkl_utrace_warning *
 static void on_warning(void *context, const struct tkl_utrace_warning *warning)
 {
     struct losses *losses = context;
+    struct tkl_utrace_import *import = losses->import;
+    if (warning->thread != TKL_UTRACE_NO_THREAD)
+        tkl_builder_allocated(import->builder,
+                              tkl_map_set(&import->gaps, warning->thread, 0,
+                                          tkl_utrace_gaps(import, warning->thread) + 1));
     keep_first(&losses->first, warning);
     if (warning->kind == TKL_UTRACE_SERIAL_HOLE) // late events may yet fill it
         keep_first(&losses->first_hole, warning);
     else
-        tkl_builder_report(losses->import->builder, stats[warning->kind], (int64_t)warning->count,
+        tkl_builder_report(import->builder, stats[warning->kind], (int64_t)warning->count,
                            warning->offset, "%s", warning->message);
 }
 

@@ -9,16 +9,18 @@ enum {
     ID
 };
 
-// The second half of a key in `open`: how a region is matched, plus START for its other entry.
+// The second half of a key in `open`: how a region is matched, plus START or ORIGIN for its other
+// entries.
 enum {
     BY_NAME = 0,
     BY_ID = 1,
-    START = 2
+    START = 2,
+    ORIGIN = 4
 };
 
 struct regions {
     struct tkl_utrace_import *import;
-    struct tkl_map open; // name or id -> the site, and the start
+    struct tkl_map open; // name or id -> the site, the start and the origin
     struct tkl_span_writer *spans;
 };
 
@@ -48,6 +50,12 @@ static tkl_name_id site_of(struct regions *regions, const struct tkl_utrace_even
     return tkl_builder_site(regions->import->builder, site);
 }
 
+// A thread and its gaps so far, as one number.
+static uint64_t origin_of(const struct regions *regions, uint32_t thread)
+{
+    return (uint64_t)tkl_utrace_gaps(regions->import, thread) << 32 | thread;
+}
+
 // False if there is no such region.
 static bool close_region(struct regions *regions, uint64_t key, uint64_t how, int64_t ts)
 {
@@ -55,9 +63,14 @@ static bool close_region(struct regions *regions, uint64_t key, uint64_t how, in
     if (!site)
         return false;
     int64_t start_ts = (int64_t)tkl_map_get(&regions->open, key, how + START);
-    write_region(regions, site, start_ts, TKL_MAX(tkl_sub_clamped(ts, start_ts), 0));
+    // Names repeat, so after a gap this may be the end of a later region.
+    uint64_t origin = tkl_map_get(&regions->open, key, how + ORIGIN);
+    bool is_own_end = how == BY_ID || origin == origin_of(regions, (uint32_t)origin);
+    write_region(regions, site, start_ts,
+                 is_own_end ? TKL_MAX(tkl_sub_clamped(ts, start_ts), 0) : TKL_UNFINISHED);
     tkl_map_set(&regions->open, key, how, 0);
     tkl_map_set(&regions->open, key, how + START, 0);
+    tkl_map_set(&regions->open, key, how + ORIGIN, 0);
     return true;
 }
 
@@ -67,9 +80,11 @@ static bool on_region_begin(void *context, const struct tkl_utrace_event *event)
     uint64_t key = key_of(regions, event), how = (uint64_t)event->route;
     int64_t ts = tkl_utrace_ts_at(event, CYCLE);
     close_region(regions, key, how, ts);
-    return tkl_builder_allocated(regions->import->builder,
-                                 tkl_map_set(&regions->open, key, how, site_of(regions, event)) &&
-                                     tkl_map_set(&regions->open, key, how + START, (uint64_t)ts));
+    return tkl_builder_allocated(
+        regions->import->builder,
+        tkl_map_set(&regions->open, key, how, site_of(regions, event)) &&
+            tkl_map_set(&regions->open, key, how + START, (uint64_t)ts) &&
+            tkl_map_set(&regions->open, key, how + ORIGIN, origin_of(regions, event->thread)));
 }
 
 static bool on_region_end(void *context, const struct tkl_utrace_event *event)

@@ -76,6 +76,7 @@ static bool on_batch(void *context, const struct tkl_utrace_event *event)
     uint64_t cycle = tkl_map_get(&stats->cycles, thread, 0);
     uint64_t start_cycle = tkl_utrace_get_info(event->reader).start_cycle;
     struct tkl_cursor in = tkl_cursor_of(tkl_utrace_payload_at(event, DATA));
+    bool follows_gap = tkl_utrace_gaps(import, event->thread) > 0;
     while (tkl_cursor_left(&in)) {
         uint64_t head = tkl_cursor_varint(&in);
         uint64_t step = tkl_cursor_varint(&in);
@@ -84,11 +85,15 @@ static bool on_batch(void *context, const struct tkl_utrace_event *event)
         if (in.failed)
             break;
         cycle = event->route == MAY_RESTART && step >= start_cycle ? step : cycle + step;
+        if (follows_gap && cycle < start_cycle) // the first step was lost
+            cycle += start_cycle;
         struct tkl_utrace_tally *tally =
             tkl_utrace_tally(import->tallies, TKL_UTRACE_TALLY_STAT, head >> 3, 0);
         if (!tally)
             return false;
         bool sets = operation == SET_INTEGER || operation == SET_REAL;
+        if (follows_gap && (!sets || event->route == ONLY_STEPS))
+            tkl_builder_count(import->builder, &tkl_utrace_stat_adrift, 1);
         tkl_utrace_tally_schedule(import->tallies, tally, tkl_utrace_time_ns(event->reader, cycle),
                                   sets ? TKL_UTRACE_TALLY_SET : TKL_UTRACE_TALLY_ADD, operand);
     }

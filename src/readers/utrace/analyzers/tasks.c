@@ -245,6 +245,17 @@ static bool on_wait_end(void *context, const struct tkl_utrace_event *event)
     return true;
 }
 
+// The ends of the zones that were open at a gap may be lost in it.
+static void on_warning(void *context, const struct tkl_utrace_warning *warning)
+{
+    struct tasks *tasks = context;
+    if (warning->thread >= tasks->lanes.count)
+        return;
+    for (struct lane *lane = &tasks->lanes.items[warning->thread]; lane->open.count;
+         lane->open.count--)
+        tkl_zones_abandon(lane->zones, INT64_MIN);
+}
+
 static void on_end(void *context, struct tkl_utrace *reader)
 {
     (void)reader;
@@ -275,5 +286,5 @@ static const struct tkl_utrace_route routes[] = {
 
 const struct tkl_utrace_importer tkl_utrace_tasks_importer = {
     sizeof(struct tasks),
-    {TKL_UTRACE_ROUTES(routes), .on_end = on_end},
+    {TKL_UTRACE_ROUTES(routes), .on_warning = on_warning, .on_end = on_end},
 };
