@@ -11,6 +11,7 @@ import socket
 import struct
 import subprocess
 import threading
+import time
 
 from support import CORPUS, FIXTURES, TICKLINE, Case, expected_values, main, needs_corpus
 
@@ -101,6 +102,22 @@ class RecordUnreal(Case):
         frames = self.replay(traces, [1, 2, 1, 3, 7, 64, 1000, 5, 4096, 65537, 11, 300])
         self.assertEqual(frames, [int(expected_values(trace).get("frames.game.count", 0))
                                   for trace in traces])
+
+    def test_a_duration_stops_it_with_a_game_still_connected(self):
+        for seconds in (0.3, 3, 30):  # longer only if this machine was too busy to send in time
+            started = time.monotonic()
+            recorder = Recorder(self, "-o", "run.utrace", "--duration", f"{seconds}s")
+            with contextlib.suppress(ConnectionError):
+                recorder.connect().sendall(FRAMES)
+            said = recorder.finish(how=None)
+            self.assertGreaterEqual(time.monotonic() - started, seconds)
+            if "saved run.utrace" in said:
+                break
+        self.assertEqual(self.files(), {"run.utrace": FRAMES})
+
+    def test_a_duration_with_no_game_saves_nothing(self):
+        self.assertIn("no game sent a trace", Recorder(self, "--duration", "1ms").finish(how=None))
+        self.assertEqual(self.files(), {})
 
     def test_a_signal_saves_all_that_was_sent(self):
         for how in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

@@ -390,6 +390,21 @@ TEST(routes_go_from_the_most_specific_until_the_analyzer_retires)
                 "1.NewTrace@0;4<Note@200;3.Order@0;2.Order@0;4>Note@300;3.Order@0;end");
 }
 
+TEST(a_route_can_take_only_the_types_that_have_one_of_its_fields)
+{
+    const struct tkl_utrace_route routes[] = {
+        {"Test", NULL, log_route, {"Absent", "Text"}, 1, TKL_UTRACE_WITH_FIELD},
+        {NULL, NULL, log_route, {"Index"}, 2, TKL_UTRACE_WITH_FIELD | TKL_UTRACE_UNCLAIMED},
+        {"Test", "Order", log_route, .id = 3, .flags = TKL_UTRACE_WITH_FIELD},
+    };
+    struct utrace_writer w;
+    start(&w, 7);
+    UTRACE_EVENT(&w, 2, &note, {0});
+    UTRACE_EVENT(&w, 2, &utrace_order, {0});
+    expect_with(&(struct tkl_utrace_analyzer){routes, TKL_COUNT_OF(routes)}, &w,
+                "1.Note@0;2.Order@0;");
+}
+
 static bool log_type(void *context, const struct tkl_utrace_type *type)
 {
     for (size_t i = 0; i < type->field_count; i++)
@@ -448,6 +463,7 @@ int main(void)
         cmocka_unit_test(reading_resumes_at_a_compressed_packet_after_noise),
         cmocka_unit_test(a_cut_at_any_byte_keeps_the_whole_packets),
         cmocka_unit_test(routes_go_from_the_most_specific_until_the_analyzer_retires),
+        cmocka_unit_test(a_route_can_take_only_the_types_that_have_one_of_its_fields),
         cmocka_unit_test(fields_are_listed_and_encoded_as_cbor),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
