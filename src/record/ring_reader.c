@@ -56,6 +56,14 @@ static void abandon_zones(struct tkl_ring_reader *ring, uint64_t count, int64_t 
         tkl_zones_abandon(ring->zones, time);
 }
 
+// Events are missing here, among them the ends of `ended` zones and perhaps marks of frames.
+static void add_gap(struct tkl_ring_reader *ring, uint64_t ended, int64_t time)
+{
+    abandon_zones(ring, ended, time);
+    tkl_frame_marks_add(&ring->process->frames, ring->process->builder,
+                        (struct tkl_frame_mark){time * TKL_CLOCK_UNIT_NS, ring->utid});
+}
+
 static void end_thread(struct tkl_ring_reader *ring, int64_t time)
 {
     if (!ring->zones)
@@ -196,9 +204,7 @@ static bool add_record(struct tkl_ring_reader *ring, const struct tkl_clock_map 
         tkl_builder_count(builder, &stalls, 1);
         return true;
     case TKL_WIRE_GAP:
-        abandon_zones(ring, value, time);
-        tkl_frame_marks_add(&ring->process->frames, builder,
-                            (struct tkl_frame_mark){time * TKL_CLOCK_UNIT_NS, ring->utid});
+        add_gap(ring, value, time);
         return true;
     case TKL_WIRE_NAMELESS:
         begin_own_zone(ring, time, "tickline: name lost");
@@ -254,7 +260,7 @@ static void skip_damage(struct tkl_ring_reader *ring)
 {
     tkl_builder_count(ring->process->builder, &tkl_stat_damaged, 1);
     if (ring->zones)
-        abandon_zones(ring, UINT64_MAX, ring->last_time);
+        add_gap(ring, UINT64_MAX, ring->last_time);
     ring->tail = ring->head;
     ring->text.size = 0;
     ring->has_text = false;

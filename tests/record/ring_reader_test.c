@@ -59,11 +59,37 @@ TEST(a_cut_keeps_what_precedes_it)
     tkl_buffer_deinit(&sample);
 }
 
+#define RECORD(kind, argument, ticks) \
+    ((uint64_t)((kind) << TKL_WIRE_ARGUMENT_BITS | (argument)) << 32 | (ticks))
+#define FRAME(ticks) RECORD(TKL_WIRE_TEXT, 0, 0), RECORD(TKL_WIRE_FRAME, TKL_WIRE_NO_SITE, ticks)
+
+TEST(a_frame_that_spans_damage_is_left_out)
+{
+    // Three words are written between reads, so the damage takes one mark with it.
+    const uint64_t words[] = {RECORD(TKL_WIRE_THREAD_START, 0, 0),
+                              100,
+                              RECORD(TKL_WIRE_EPOCH, 0, 0),
+                              FRAME(10),
+                              RECORD(TKL_WIRE_EPOCH, 0, 0),
+                              UINT64_MAX,
+                              FRAME(20),
+                              FRAME(30),
+                              RECORD(TKL_WIRE_EPOCH, 0, 0),
+                              FRAME(40)};
+    uint8_t sample[1 + SAMPLE_SITE_BYTES + sizeof words] = {1};
+    memcpy(sample + 1 + SAMPLE_SITE_BYTES, words, sizeof words);
+    struct tkl_trace *trace = read_ring_sample(sample, sizeof sample);
+    assert_int_equal(stat_value(trace, tkl_stat_damaged.name), 1);
+    assert_int_equal(tkl_trace_row_count(trace, TKL_KIND_FRAME), 1);
+    tkl_trace_destroy(trace);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(reads_every_record),
         cmocka_unit_test(a_cut_keeps_what_precedes_it),
+        cmocka_unit_test(a_frame_that_spans_damage_is_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
