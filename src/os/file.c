@@ -54,9 +54,11 @@ static bool refuse_existing(const char *path, struct tkl_error *err)
 static bool may_write(const char *path, bool replace, struct tkl_error *err)
 {
     struct stat status;
-    if (stat(path, &status) != 0)
-        return true;
-    if (S_ISREG(status.st_mode))
+    if (lstat(path, &status) != 0) {
+        bool names_a_file = *path && path[strlen(path) - 1] != '/';
+        return (errno == ENOENT && names_a_file) || tkl_fail_errno(err, path, "cannot create");
+    }
+    if (stat(path, &status) != 0 || S_ISREG(status.st_mode)) // it fails for a link to nothing
         return replace || refuse_existing(path, err);
     tkl_error_set(err, TKL_ERROR_IO, TKL_NO_OFFSET, "exists and is not a regular file");
     tkl_error_name_file(err, path);

@@ -5,6 +5,10 @@
 #include <stdint.h>
 #include <stdio.h>
 
+// Keeps any file opened later from taking the place of a closed standard stream, and so being
+// printed into. The stream still fails when used, and is still closed for programs started later.
+void tkl_reserve_standard_streams(void);
+
 bool tkl_is_terminal(FILE *stream);
 // 0 if it is not a terminal.
 unsigned tkl_terminal_columns(FILE *stream);

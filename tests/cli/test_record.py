@@ -21,6 +21,18 @@ class Files(ProbeCase):
         self.assertEqual(self.rows("select value from metadata where name = 'format'"),
                          [("tickline",)])
 
+    def test_messages_never_land_in_the_file_when_streams_are_closed(self):
+        for first in range(3):
+            self.tickline("record", "--force", "-o", "t.tkl", "--", SCENES, "pairs", 1,
+                          preexec_fn=lambda first=first: os.closerange(first, 3))
+            self.assertEqual(self.tree(), pairs(1))
+
+    def test_a_name_that_cannot_be_written_is_refused_before_the_program_runs(self):
+        (self.tmp / "link").symlink_to("nowhere")
+        for name in "", "link", "absent/", "x" * 300:
+            self.tickline("record", "-o", name, "--", "touch", "ran", status=1)
+            self.assertEqual(os.listdir(self.tmp), ["link"], name)
+
     def test_default_names_do_not_collide(self):
         for _ in range(3):
             self.tickline("record", "true")
