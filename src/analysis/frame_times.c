@@ -89,22 +89,46 @@ static bool gather(struct tkl_frame_times *times, struct tkl_trace *trace,
     return ok;
 }
 
+// Processes may run side by side, so each brings its own stretch of time.
+static bool measure_rate(struct tkl_frame_times *times)
+{
+    struct tkl_map place_of = {0};
+    TKL_ARRAY(int64_t) ends = {0};
+    double span_ns = 0;
+    bool ok = true;
+    for (size_t i = 0; i < times->frames.count; i++) {
+        const struct tkl_frame *frame = &times->frames.items[i];
+        size_t place = tkl_map_get(&place_of, (uint64_t)frame->upid, 0);
+        if (!place) {
+            place = ends.count + 1;
+            ok = tkl_array_push(&ends, frame->ts) &&
+                 tkl_map_set(&place_of, (uint64_t)frame->upid, 0, place);
+            if (!ok)
+                break;
+        }
+        int64_t *end_ts = &ends.items[place - 1], until = tkl_add_clamped(frame->ts, frame->dur);
+        span_ns += (double)TKL_MAX(tkl_sub_clamped(until, *end_ts), 0);
+        *end_ts = TKL_MAX(*end_ts, until);
+    }
+    times->process_count = ends.count;
+    times->per_second = span_ns > 0 ? 1e9 * (double)times->frames.count / span_ns : 0;
+    tkl_map_deinit(&place_of);
+    free(ends.items);
+    return ok;
+}
+
 static void measure(struct tkl_frame_times *times, int64_t budget_ns)
 {
     times->budget_ns =
         budget_ns ? budget_ns : tkl_mul_clamped(tkl_frame_times_percentile(times, 50), 2);
-    int64_t end_ts = INT64_MIN;
     for (size_t i = 0; i < times->frames.count; i++) {
         const struct tkl_frame *frame = &times->frames.items[i];
         times->total_ns = tkl_add_clamped(times->total_ns, frame->dur);
-        end_ts = TKL_MAX(end_ts, tkl_add_clamped(frame->ts, frame->dur));
         if (frame->dur > times->budget_ns) {
             times->hitch_count++;
             times->hitch_cost_ns += frame->dur - times->budget_ns;
         }
     }
-    int64_t span_ns = tkl_sub_clamped(end_ts, times->frames.items[0].ts);
-    times->per_second = span_ns ? 1e9 * (double)times->frames.count / (double)span_ns : 0;
 }
 
 bool tkl_frame_times_init(struct tkl_frame_times *times, struct tkl_trace *trace,
@@ -116,7 +140,7 @@ bool tkl_frame_times_init(struct tkl_frame_times *times, struct tkl_trace *trace
         return tkl_fail_memory(err);
     if (!pick_series(times, trace, options->series, err))
         return false;
-    if (!gather(times, trace, filter))
+    if (!gather(times, trace, filter) || !measure_rate(times))
         return tkl_fail_memory(err);
     if (times->frames.count)
         measure(times, options->budget_ns);

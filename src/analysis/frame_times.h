@@ -22,7 +22,9 @@ struct tkl_frame_times {
     TKL_ARRAY(struct tkl_frame) frames; // in order of time
     struct tkl_ranking longest;         // the same frames by index, longest first
     int64_t total_ns;
-    double per_second; // from the first frame's start to the last one's end
+    size_t process_count;
+    double
+        per_second; // over each process's time from its first frame's start to its last one's end
     int64_t budget_ns;
     size_t hitch_count;    // frames longer than the budget: the first so many of `longest`
     int64_t hitch_cost_ns; // their time beyond the budget

@@ -31,6 +31,8 @@ static void print_heading(const struct tkl_report *report, const struct tkl_fram
            tkl_label_count((int64_t)times->frames.count).text);
     tkl_print_name(report->trace, times->series, 40);
     printf(", %.1f a second", times->per_second);
+    if (times->process_count > 1)
+        printf(" over %zu processes (--process picks one)", times->process_count);
     if (times->all_series.count > 1)
         printf(" (one of %zu series)", times->all_series.count);
     printf("\n");

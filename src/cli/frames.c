@@ -82,7 +82,8 @@ static bool print_for_programs(const struct tkl_report *report, const struct tkl
     return ok;
 }
 
-static void list_frames(const struct tkl_report *report, const struct tkl_frame_times *times)
+static void list_frames(const struct tkl_report *report, const struct tkl_frame_times *times,
+                        size_t limit)
 {
     static const char *const for_people[] = {"series", "frame", "at", "took", "hitch"};
     static const char *const for_programs[] = {"series", "number", "ts", "dur_ns", "hitch"};
@@ -91,7 +92,7 @@ static void list_frames(const struct tkl_report *report, const struct tkl_frame_
     struct tkl_table table;
     tkl_table_begin(&table, report->format, people ? for_people : for_programs,
                     TKL_COUNT_OF(for_people));
-    for (size_t i = 0; i < times->frames.count; i++) {
+    for (size_t i = 0; i < TKL_MIN(times->frames.count, limit); i++) {
         const struct tkl_frame *frame = &times->frames.items[i];
         bool hitch = frame->dur > times->budget_ns;
         tkl_table_row(
@@ -111,14 +112,15 @@ static bool show(const struct tkl_report *report, const struct tkl_frame_times *
                         tkl_trace_row_count(report->trace, TKL_KIND_FRAME)
                             ? "no finished frame is in the part that was selected"
                             : "has no frames; --frame-zone NAME treats a zone as the frame");
+    if (tkl_option(report->args, "list")) {
+        list_frames(report, times, limit > 0 ? (size_t)limit : SIZE_MAX);
+        return true;
+    }
     if (limit < 0)
         limit = report->format == TKL_FORMAT_TABLE ? HITCHES_FOR_PEOPLE : 0;
     size_t hitches = limit ? TKL_MIN((size_t)limit, times->hitch_count) : times->hitch_count;
-    if (!tkl_option(report->args, "list"))
-        return (report->format == TKL_FORMAT_TABLE ? print_for_people : print_for_programs)(
-            report, times, hitches, err);
-    list_frames(report, times);
-    return true;
+    return (report->format == TKL_FORMAT_TABLE ? print_for_people
+                                               : print_for_programs)(report, times, hitches, err);
 }
 
 static int run(const struct tkl_arguments *args)
@@ -139,7 +141,7 @@ static int run(const struct tkl_arguments *args)
 }
 
 static const struct tkl_option options[] = {
-    {"list", NULL, "a row for every frame instead"},
+    {"list", NULL, "a row for every frame instead, or for the first --limit"},
     {"limit", "N", "at most N hitches; 0 for all (the default, except in a table)", 'n'},
     {0},
 };

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import os
 import pty
 import subprocess
@@ -89,6 +90,18 @@ class Frames(Case):
                                               "runnable_ns": None, "blocked_ns": None}])
         self.assertEqual(sum(bin["count"] for bin in frames["histogram"]), 10)
         self.assertRegex(self.tickline("frames", KNOWN).out, r"6 +0\.060 s +40\.0 ms +34\.0 ms +Draw")
+
+    def test_the_rate_of_two_processes_is_not_their_sum(self):
+        events = [{"ph": "X", "name": "Tick", "pid": pid, "tid": pid, "ts": 10_000 * i, "dur": 10_000}
+                  for pid in (1, 2) for i in range(5)]
+        (self.tmp / "two.json").write_text(json.dumps(events))
+        self.assertIn("100.0 a second over 2 processes",
+                      self.tickline("frames", "two.json", "--frame-zone", "Tick").out)
+
+    def test_a_list_has_a_limit_only_if_it_is_given_one(self):
+        frames = self.json("frames", KNOWN, "--list")
+        self.assertEqual(len(frames), 10)
+        self.assertEqual(self.json("frames", KNOWN, "--list", "--limit", 2), frames[:2])
 
     def test_series_and_budget(self):
         frames = self.json("frames", KNOWN, "--series", "audio", "--budget", "5ms")
