@@ -216,6 +216,19 @@ TEST(damage_leaves_open_scopes_unfinished_and_later_ones_right)
     }
 }
 
+TEST(a_scope_whose_batch_never_came_does_not_take_a_scoped_events_end)
+{
+    struct utrace_writer w;
+    struct utrace_records records = {0};
+    start(&w, GHZ);
+    utrace_scope(&w, 2, true, 10);
+    UTRACE_EVENT(&w, 2, &scoped, {0});
+    utrace_begin(&records, 20, 1);
+    utrace_send(&w, 2, &records);
+    utrace_scope(&w, 2, false, 90);
+    expect(&w, &records, "S 10+80;.A 20-1;", NULL, 0);
+}
+
 struct truth {
     int64_t ts, dur;
     unsigned timer; // 0 for a scoped event
@@ -365,6 +378,7 @@ int main(void)
         cmocka_unit_test(ue4_has_attached_batches_and_stamps_that_are_steps),
         cmocka_unit_test(scoped_events_have_their_fields_as_arguments),
         cmocka_unit_test(damage_leaves_open_scopes_unfinished_and_later_ones_right),
+        cmocka_unit_test(a_scope_whose_batch_never_came_does_not_take_a_scoped_events_end),
         cmocka_unit_test(both_sources_keep_their_durations_through_ties),
         cmocka_unit_test(frames_are_numbered_within_their_series),
         cmocka_unit_test(the_oldest_traces_name_threads_by_system_id),

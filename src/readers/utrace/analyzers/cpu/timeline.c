@@ -28,6 +28,7 @@ void tkl_utrace_timeline_release(struct tkl_utrace_timeline *timeline)
     free(timeline->times.items);
     free(timeline->names.items);
     free(timeline->scoped.items);
+    free(timeline->scoped_open.items);
     tkl_buffer_deinit(&timeline->args);
     *timeline = (struct tkl_utrace_timeline){.notes = timeline->notes};
 }
@@ -69,10 +70,10 @@ static void append(struct tkl_utrace_timeline *timeline, size_t end)
 // event.
 static void write_records(struct tkl_utrace_timeline *timeline, size_t end)
 {
-    if (timeline->scoped_open || timeline->notes_written < timeline->notes.count) {
+    if (timeline->scoped_open.count || timeline->notes_written < timeline->notes.count) {
         tkl_name_id *names = timeline->names.items;
         size_t open = tkl_zones_depth(timeline->zones);
-        int64_t depth = (int64_t)(open - TKL_MIN(open, timeline->scoped_open));
+        int64_t depth = (int64_t)(open - TKL_MIN(open, timeline->scoped_open.count));
         for (size_t i = timeline->written; i < end; i++) {
             depth += step_of(names[i]);
             if (TKL_UNLIKELY(depth < 0)) {
@@ -91,16 +92,20 @@ static void write_records(struct tkl_utrace_timeline *timeline, size_t end)
     append(timeline, end);
 }
 
-static void write_scoped(struct tkl_utrace_timeline *timeline)
+// `records_ended` says that the ends of the batch scopes that are open will never come.
+static void write_scoped(struct tkl_utrace_timeline *timeline, bool records_ended)
 {
     struct tkl_utrace_scoped scoped = timeline->scoped.items[timeline->scoped_written++];
     timeline->latest = scoped.time;
     if (scoped.name != TKL_ZONE_END) {
         tkl_zones_begin(timeline->zones, zone_time(timeline, scoped.time), scoped.name);
-        timeline->scoped_open++;
-    } else if (timeline->scoped_open) {
+        tkl_builder_allocated(timeline->builder, tkl_array_push(&timeline->scoped_open,
+                                                                tkl_zones_depth(timeline->zones)));
+    } else if (timeline->scoped_open.count) {
+        size_t depth = timeline->scoped_open.items[--timeline->scoped_open.count];
+        for (size_t open = tkl_zones_depth(timeline->zones); records_ended && open > depth; open--)
+            tkl_zones_abandon(timeline->zones, INT64_MIN);
         tkl_zones_end(timeline->zones, zone_time(timeline, scoped.time));
-        timeline->scoped_open--;
     }
     if (scoped.args_size) {
         const char *args = (const char *)timeline->args.data + timeline->args_written;
@@ -192,7 +197,13 @@ static void drop_written(struct tkl_utrace_timeline *t)
     t->scoped_written = t->args_written = 0;
 }
 
-static void merge(struct tkl_utrace_timeline *timeline, bool force)
+enum urgency {
+    MAY_WAIT,
+    FORCED, // goes ahead on what it knows
+    LAST    // and no record will follow on from these
+};
+
+static void merge(struct tkl_utrace_timeline *timeline, enum urgency urgency)
 {
     size_t place = 0;
     while (place != UNDECIDED && timeline->scoped_written < timeline->scoped.count) {
@@ -201,9 +212,9 @@ static void merge(struct tkl_utrace_timeline *timeline, bool force)
         while (older < timeline->times.count && timeline->times.items[older] < time)
             older++;
         write_records(timeline, older);
-        if ((place = place_scoped(timeline, force)) != UNDECIDED) {
+        if ((place = place_scoped(timeline, urgency != MAY_WAIT)) != UNDECIDED) {
             write_records(timeline, place);
-            write_scoped(timeline);
+            write_scoped(timeline, urgency == LAST && place == timeline->times.count);
         }
     }
     if (place != UNDECIDED)
@@ -216,7 +227,7 @@ void tkl_utrace_timeline_commit(struct tkl_utrace_timeline *timeline, size_t cou
     timeline->times.count += count;
     timeline->lookahead += (int64_t)count * LOOKAHEAD_PER_RECORD;
     if (timeline->times.count >= timeline->next_merge)
-        merge(timeline, timeline->times.count > MAX_HELD_RECORDS);
+        merge(timeline, timeline->times.count > MAX_HELD_RECORDS ? FORCED : MAY_WAIT);
 }
 
 void tkl_utrace_timeline_add_scoped(struct tkl_utrace_timeline *timeline, int64_t time,
@@ -229,21 +240,21 @@ void tkl_utrace_timeline_add_scoped(struct tkl_utrace_timeline *timeline, int64_
     timeline->lookahead += LOOKAHEAD_PER_RECORD;
     if (timeline->scoped.count - timeline->scoped_written > MAX_HELD_SCOPED ||
         timeline->args.size - timeline->args_written > MAX_HELD_ARGS_BYTES)
-        merge(timeline, true);
+        merge(timeline, FORCED);
 }
 
 void tkl_utrace_timeline_flush(struct tkl_utrace_timeline *timeline)
 {
-    merge(timeline, true);
+    merge(timeline, LAST);
 }
 
 static void end_all(struct tkl_utrace_timeline *timeline, int64_t time,
                     void (*end)(struct tkl_zone_writer *zones, int64_t time))
 {
-    merge(timeline, true);
+    merge(timeline, LAST);
     for (size_t open = tkl_zones_depth(timeline->zones); open; open--)
         end(timeline->zones, zone_time(timeline, TKL_MAX(time, timeline->latest)));
-    timeline->scoped_open = 0;
+    timeline->scoped_open.count = 0;
 }
 
 void tkl_utrace_timeline_close(struct tkl_utrace_timeline *timeline, int64_t time)

@@ -40,7 +40,8 @@ struct tkl_utrace_timeline {
 
     TKL_ARRAY(struct tkl_utrace_scoped) scoped;
     struct tkl_buffer args;
-    size_t scoped_written, args_written, scoped_open;
+    size_t scoped_written, args_written;
+    TKL_ARRAY(size_t) scoped_open; // the depth of each among the zones
     int64_t lookahead; // how many more records may be examined, which keeps the time linear
 };
 
