@@ -160,19 +160,31 @@ static bool is_on_disk(const char *directory)
            system.f_type != RAMFS_MAGIC;
 }
 
+// Errors in writing it later then say what the file was for, and how to move it.
+static bool adopt_scratch(struct tkl_file *file, int descriptor, const char *directory,
+                          struct tkl_error *err)
+{
+    char name[sizeof err->file];
+    int cause = errno;
+    snprintf(name, sizeof name, "scratch file in %s (TICKLINE_SCRATCH picks the folder)",
+             directory);
+    errno = cause;
+    return adopt(file, descriptor, name, "cannot create", err);
+}
+
 bool tkl_file_create_scratch(struct tkl_file *file, struct tkl_error *err)
 {
-    static const char action[] = "cannot create a scratch file (TICKLINE_SCRATCH picks the folder)";
     const char *chosen = getenv("TICKLINE_SCRATCH");
     if (chosen && *chosen)
-        return adopt(file, open_scratch_in(chosen), chosen, action, err);
+        return adopt_scratch(file, open_scratch_in(chosen), chosen, err);
     const char *candidates[] = {getenv("TMPDIR"), "/var/tmp", "."};
     for (size_t i = 0; i < TKL_COUNT_OF(candidates); i++) {
         int descriptor = is_on_disk(candidates[i]) ? open_scratch_in(candidates[i]) : -1;
         if (descriptor >= 0)
-            return adopt(file, descriptor, candidates[i], action, err);
+            return adopt_scratch(file, descriptor, candidates[i], err);
     }
-    return tkl_fail(err, TKL_ERROR_IO, TKL_NO_OFFSET, "%s: no writable disk found", action);
+    return tkl_fail(err, TKL_ERROR_IO, TKL_NO_OFFSET,
+                    "found no disk for a scratch file; TICKLINE_SCRATCH picks the folder");
 }
 
 void tkl_file_close(struct tkl_file *file)

@@ -17,7 +17,8 @@ struct sample {
 static const char *add(struct tkl_sql *sql, numbers *to, int64_t number)
 {
     if (sql->source.spare_bytes < sizeof number)
-        return "too many values for an exact percentile within the memory budget";
+        return "too many values for an exact percentile within the memory budget; --memory raises "
+               "it";
     if (!tkl_array_push(to, number))
         return "out of memory";
     sql->source.spare_bytes -= sizeof number;

@@ -1,5 +1,6 @@
 """Bad usage, bad input, and what convert may and may not write."""
 
+import os
 import re
 import resource
 import shlex
@@ -84,6 +85,13 @@ class BadInput(Case):
 
     def test_standard_input(self):
         self.assertEqual(self.json("summary", "-", input=KNOWN.read_bytes())["zone_count"], 42)
+
+    def test_a_scratch_file_that_fails_says_what_it_is_and_how_to_move_it(self):
+        for folder, cause in ("absent", "cannot create"), (".", "cannot write"):
+            done = self.tickline("top", "-", input=KNOWN.read_bytes() + bytes(1 << 20), status=1,
+                                 env=os.environ | {"TICKLINE_SCRATCH": folder},
+                                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)))
+            self.assertIn(f"scratch file in {folder} (TICKLINE_SCRATCH picks the folder): {cause}", done.err)
 
     def test_output_that_cannot_be_written_is_an_error(self):
         with open("/dev/full", "w") as full:
