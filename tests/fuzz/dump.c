@@ -28,7 +28,7 @@ static bool begin(struct tkl_record_sink *sink, const struct tkl_record *record)
     return wants(sink, record->name);
 }
 
-static void take_field(struct tkl_record_sink *sink, const struct tkl_field *field)
+static void take_field(struct tkl_record_sink *sink, const struct tkl_dump_field *field)
 {
     struct checker *checker = (struct checker *)sink;
     checker->depth -= field->type == TKL_FIELD_CLOSE && checker->depth;
