@@ -70,6 +70,7 @@ TEST(cut_metadata_keeps_its_whole_classes)
 static uint64_t read_slowly(const uint8_t *bytes, unsigned at, unsigned bits, bool is_big,
                             bool is_signed)
 {
+    require(bits > 0);
     uint64_t value = 0;
     for (unsigned i = 0; i < bits; i++, at++) {
         uint64_t bit = bytes[at / 8] >> (is_big ? 7 - at % 8 : at % 8) & 1;

@@ -179,9 +179,10 @@ bool tkl_ctf_import(struct tkl_ctf_folder *folder, struct tkl_error *err)
     struct tkl_builder *builder = folder->builder;
     struct importer importer = {
         {fill, take}, builder, .programs = {builder}, .first_ts = INT64_MAX, .last_ts = INT64_MIN};
-    bool ok = tkl_builder_allocated(builder, prepare(&importer, folder))
-                  ? tkl_ctf_merge(folder, &importer.consumer, err)
-                  : tkl_builder_check(builder, err);
+    bool ok = prepare(&importer, folder);
+    if (!tkl_builder_allocated(builder, ok))
+        tkl_builder_check(builder, err);
+    ok = ok && tkl_ctf_merge(folder, &importer.consumer, err);
     for (size_t i = 0; ok && i < folder->traces.count; i++)
         count_events(&importer, &folder->traces.items[i].metadata);
     if (importer.first_ts <= importer.last_ts)
