@@ -31,6 +31,7 @@ struct lane {
 struct ring {
     tkl_name_id name, running, queued;
     struct lane hardware;
+    int64_t done_ts; // when the latest job to finish was handed over
     TKL_ARRAY(struct lane) queue;
 };
 
@@ -77,7 +78,7 @@ static struct ring *ring_of(struct tkl_gpu *gpu, const struct job *job)
     // The first device with a ring of this name also takes the jobs that name no device.
     size_t first = tkl_map_get(&gpu->index, kind, 0);
     struct tkl_str name = job->ring ? tkl_builder_text(builder, job->ring) : TKL_STR("gpu");
-    struct ring ring = {tkl_builder_intern(builder, name)};
+    struct ring ring = {tkl_builder_intern(builder, name), .done_ts = INT64_MIN};
     if (first) {
         struct tkl_str device = tkl_builder_text(builder, job->device);
         ring.name = tkl_builder_intern_printf(builder, "%.*s (%.*s)", TKL_STR_ARGS(name),
@@ -130,10 +131,11 @@ static void add_zone(struct tkl_gpu *gpu, const struct job *job, struct lane *la
     span.marks = &mark;
     span.mark_count = job->has_flow;
     tkl_builder_span(gpu->builder, lane->track, &span);
-    lane->free_ts = tkl_add_clamped(span.ts, span.dur < 0 ? 1 : span.dur);
+    int64_t end_ts = tkl_add_clamped(span.ts, span.dur < 0 ? 1 : span.dur);
+    lane->free_ts = TKL_MAX(lane->free_ts, end_ts);
     if (span.dur < 0) // so that later jobs are not taken to be inside it
         tkl_builder_span(gpu->builder, lane->track,
-                         &(struct tkl_span){TKL_SPAN_GAP, lane->free_ts});
+                         &(struct tkl_span){TKL_SPAN_GAP, end_ts});
 }
 
 static struct tkl_span whole(tkl_name_id name, int64_t ts, const int64_t *end_ts)
@@ -151,7 +153,12 @@ static void write_job(struct tkl_gpu *gpu, const struct job *job, const int64_t 
     describe(gpu, job);
     bool has_run = job->is_handed_over || end_ts;
     int64_t start_ts = job->is_handed_over ? job->hand_over_ts : job->submit_ts;
-    start_ts = TKL_MAX(start_ts, ring->hardware.free_ts);
+    // A job whose end was missed has been overtaken, and did not wait for those that came later.
+    bool is_overtaken = !end_ts && start_ts < ring->done_ts;
+    if (end_ts)
+        ring->done_ts = start_ts;
+    if (!is_overtaken)
+        start_ts = TKL_MAX(start_ts, ring->hardware.free_ts);
     struct lane *lane = job->is_submitted ? queue_lane(gpu, ring, job->submit_ts) : NULL;
     if (lane)
         add_zone(gpu, job, lane, whole(ring->queued, job->submit_ts, has_run ? &start_ts : NULL),

@@ -1,0 +1,8 @@
+// trace.dat, in both versions.
+#include "support/exercise.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    fuzz_trace((struct tkl_str){(const char *)data, size});
+    return 0;
+}
