@@ -55,8 +55,7 @@ static void add_event(struct machine *machine)
     uint64_t kind = tkl_random_below(&machine->random, 100);
     unsigned cpu = (unsigned)tkl_random_below(&machine->random, DAT_CPUS);
     uint32_t self = machine->running[cpu], tid = tid_of(self);
-    uint32_t other =
-        cpu + DAT_CPUS * (uint32_t)tkl_random_below(&machine->random, THREADS_A_CPU);
+    uint32_t other = cpu + DAT_CPUS * (uint32_t)tkl_random_below(&machine->random, THREADS_A_CPU);
     uint64_t ts = machine->ts += 100 + tkl_random_below(&machine->random, 5000);
     if (kind < 35) {
         DAT_EVENT(dat, cpu, ts, tid, SWITCH, DAT_TEXT(machine->comms[self]), {tid}, {120},
@@ -81,7 +80,10 @@ int main(int count, char **words)
         return 2;
     }
     static struct machine machine = {.ts = 5000000000000};
-    machine.dat = (struct dat_writer){words[1][0] == '6' ? 6 : 7, words[1], false, 8,
+    machine.dat = (struct dat_writer){words[1][0] == '6' ? 6 : 7,
+                                      words[1],
+                                      false,
+                                      8,
                                       count > 4 ? strtoul(words[4], NULL, 10) : 4096,
                                       .kallsyms = "ffffffff81000000 t tracing_mark_write\n"
                                                   "ffffffff81001000 t next\n"};

@@ -87,6 +87,16 @@ class Corpus(Case):
             self.assertGreater(len(zones), 700)
             self.assertEqual(self.sql(LINUX / f"{run}.v7.dat", ZONES), zones)
 
+    def test_the_text_gives_the_same_zones_to_its_microsecond(self):
+        for run, text in (("atrace-a", "ftrace"), ("atrace-a", "report"), ("gpuvis-a", "ftrace")):
+            with self.subTest(f"{run}.{text}"):
+                exact = self.sql(LINUX / f"{run}.v7.dat", ZONES)
+                rounded = self.sql(LINUX / f"{run}.{text}.txt", ZONES)
+                self.assertEqual([zone[:2] for zone in rounded], [zone[:2] for zone in exact])
+                for (_, _, ts, dur), (_, _, near_ts, near_dur) in zip(exact, rounded):
+                    self.assertAlmostEqual(ts, near_ts, delta=500)
+                    self.assertAlmostEqual(dur, near_dur, delta=1000)
+
     def test_cut_files_keep_their_first_cpu(self):
         for name, size in (("atrace-a.v6.dat", 1000000), ("atrace-a.v7.dat", 90000)):
             cut = self.tmp / name

@@ -108,14 +108,10 @@ TEST(fields_of_every_kind_become_arguments)
         dat.kallsyms = "c0002000 d data\nc0001000 T schedule\t[module]\n";
         dat.printk = "0xc0003000 : \"a \\\"label\\\"\"\n";
         uint64_t rest = 26 + 2 * dat.long_bytes;
-        struct dat_value values[] = {{(uint64_t)-2},
-                                     {0x00050005},
-                                     {4 << 16 | rest},
-                                     {3 << 16 | (rest + 4 - 22)},
-                                     {4 << 16 | (rest + 7)},
-                                     {0xc0001010},
-                                     {0xc0003000},
-                                     {0, TKL_STR("one\0up\0\1\1\1\1")}};
+        struct dat_value values[] = {{(uint64_t)-2},         {0x00050005},
+                                     {4 << 16 | rest},       {3 << 16 | (rest + 4 - 22)},
+                                     {4 << 16 | (rest + 7)}, {0xc0001010},
+                                     {0xc0003000},           {0, TKL_STR("one\0up\0\1\1\1\1")}};
         dat_event(&dat, 0, 10, 7, DAT_KINDS, values);
         values[2].number = 4 << 16 | 5000; // outside the payload
         values[4].number = 0;

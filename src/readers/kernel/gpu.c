@@ -134,8 +134,7 @@ static void add_zone(struct tkl_gpu *gpu, const struct job *job, struct lane *la
     int64_t end_ts = tkl_add_clamped(span.ts, span.dur < 0 ? 1 : span.dur);
     lane->free_ts = TKL_MAX(lane->free_ts, end_ts);
     if (span.dur < 0) // so that later jobs are not taken to be inside it
-        tkl_builder_span(gpu->builder, lane->track,
-                         &(struct tkl_span){TKL_SPAN_GAP, end_ts});
+        tkl_builder_span(gpu->builder, lane->track, &(struct tkl_span){TKL_SPAN_GAP, end_ts});
 }
 
 static struct tkl_span whole(tkl_name_id name, int64_t ts, const int64_t *end_ts)

@@ -177,7 +177,10 @@ static inline void dat_event(struct dat_writer *dat, unsigned cpu, uint64_t ts, 
     ring->ts = ts;
 }
 
-#define DAT_TEXT(text) {0, tkl_str_of(text)}
+#define DAT_TEXT(text)      \
+    {                       \
+        0, tkl_str_of(text) \
+    }
 #define DAT_EVENT(dat, cpu, ts, tid, id, ...) \
     dat_event(dat, cpu, ts, tid, DAT_##id, (struct dat_value[10]){__VA_ARGS__})
 
@@ -319,7 +322,8 @@ static inline void dat_put_version_6(struct dat_writer *dat)
 }
 
 // Returns where it starts, and starts `option` with that.
-static inline size_t dat_begin_section(struct dat_writer *dat, unsigned id, struct tkl_buffer *option)
+static inline size_t dat_begin_section(struct dat_writer *dat, unsigned id,
+                                       struct tkl_buffer *option)
 {
     size_t start = dat->file.size;
     option->size = 0;
@@ -390,8 +394,8 @@ static inline void dat_put_version_7(struct dat_writer *dat)
 // Leaves only `file` to be freed. The second instance is written if it is the current one.
 static inline struct tkl_str dat_finish(struct dat_writer *dat)
 {
-    tkl_buffer_printf(&dat->file, "\x17\x08\x44tracing%d%c%c%c", dat->version, 0, dat->is_big_endian,
-                      (int)dat->long_bytes);
+    tkl_buffer_printf(&dat->file, "\x17\x08\x44tracing%d%c%c%c", dat->version, 0,
+                      dat->is_big_endian, (int)dat->long_bytes);
     dat_put(dat, &dat->file, dat->page_bytes, 4);
     (dat->version == 6 ? dat_put_version_6 : dat_put_version_7)(dat);
     for (size_t i = 0; i < (size_t)DAT_INSTANCES * DAT_CPUS; i++) {
