@@ -45,7 +45,7 @@ static TKL_COLD void parse(struct tkl_address_list *list, struct tkl_buffer *tex
 {
     static const struct tkl_tracepoint_field hex = {.syntax = TKL_SYNTAX_HEX};
     list->is_parsed = true;
-    for (size_t at = 0; at < text->size;) {
+    for (size_t at = 0; text->data && at < text->size;) {
         struct tkl_str line = tkl_str_until(tkl_str_skip(tkl_buffer_str(text), at), '\n');
         struct tkl_named_address entry = {(uint64_t)tkl_tracepoint_parse(&hex, line).number};
         entry.name = name_of((char *)text->data + at, line.size);

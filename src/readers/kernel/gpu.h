@@ -32,9 +32,9 @@ struct tkl_gpu *tkl_gpu_create(struct tkl_builder *builder);
 void tkl_gpu_finish(struct tkl_gpu *gpu);
 
 // A driver and the DRM scheduler may both tell of each step of one job. `utid` may be TKL_NONE.
-void tkl_gpu_submit(struct tkl_gpu *gpu, int64_t ts, int64_t utid, const struct tkl_gpu_job *job);
+void tkl_gpu_submit(struct tkl_gpu *gpu, int64_t ts, int64_t utid, const struct tkl_gpu_job *event);
 // The ring has the job, and starts it when the one before it is done.
-void tkl_gpu_hand_over(struct tkl_gpu *gpu, int64_t ts, const struct tkl_gpu_job *job);
+void tkl_gpu_hand_over(struct tkl_gpu *gpu, int64_t ts, const struct tkl_gpu_job *event);
 // False if the fence belongs to no job; it is then forgotten.
 bool tkl_gpu_signal(struct tkl_gpu *gpu, int64_t ts, enum tkl_gpu_key by, uint64_t fence);
 
