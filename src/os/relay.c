@@ -45,7 +45,7 @@ static bool run(struct tkl_relay *relay, struct tkl_pool *pool, struct slot *slo
 bool tkl_relay_run(struct tkl_relay *relay, struct tkl_error *err)
 {
     struct slot slots[SLOTS_PER_WORKER * TKL_MAX_WORKERS] = {0};
-    size_t count = SLOTS_PER_WORKER * tkl_worker_count();
+    size_t count = TKL_MAX(SLOTS_PER_WORKER * tkl_worker_count(), 1);
     struct tkl_pool *pool = tkl_pool_create();
     bool ok = pool ? run(relay, pool, slots, count, err) : tkl_fail_memory(err);
     tkl_pool_destroy(pool);

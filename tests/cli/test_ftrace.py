@@ -59,7 +59,8 @@ class Forms(FtraceCase):
         for end in b"\n", b"\r\n", b"\r\r\n":
             for payload in KERNEL.encode(), stored + b"junk":
                 self.assert_is_the_sample(self.write((banner + payload).replace(b"\n", end)))
-        self.assert_is_the_sample(self.write("\ufeff" + KERNEL.replace("\n", "\n\n").rstrip()))
+        self.assert_is_the_sample(self.write("\ufeff" + KERNEL.replace("\n", " \n\n").rstrip()))
+        self.assert_is_the_sample(self.write("\n" + KERNEL.split("#\n")[2]))
 
     def test_pages_and_json_hold_the_same(self):
         script = json.dumps(KERNEL)[1:-1].replace("\\n", "\\n\\\n")
@@ -144,6 +145,7 @@ class Damage(FtraceCase):
 
     def test_nothing_readable_names_the_cause(self):
         for text, cause in (("# tracer: nop\n#\n", "holds no ftrace events"),
+                            (KERNEL.replace("\n", "\r"), "carriage returns"),
                             ("# tracer: nop\nwords\n", "line 2: expected"),
                             ("# tracer: function_graph\n 0)  0.5 us | f();\n", "function_graph")):
             self.assertIn(cause, self.tickline("summary", self.write(text), status=1).err)

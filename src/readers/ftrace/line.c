@@ -26,15 +26,15 @@ static TKL_INLINE const char *take_id(const char *at, int64_t *id)
     return digits && digits < 10 ? at + digits : NULL;
 }
 
+// One that is not known is a run of dashes.
 static TKL_INLINE const char *take_tgid(const char *at, int64_t *tgid)
 {
-    const char *end = take_id(at = skip_spaces(at + 1), tgid);
-    if (!end) {
-        *tgid = TKL_NONE;
-        for (end = at; *end == '-';)
-            end++;
-    }
-    return *end == ')' ? skip_spaces(end + 1) : NULL;
+    at = skip_spaces(at + 1);
+    if (tkl_is_digit(*at))
+        at = take_id(at, tgid);
+    while (at && *at == '-')
+        at++;
+    return at && *at == ')' ? skip_spaces(at + 1) : NULL;
 }
 
 // Seconds; or with no point nanoseconds, or in the kernel's latency format `12us` and a sign.

@@ -18,11 +18,11 @@ struct tkl_ftrace_line {
     int64_t ts, tid, tgid, cpu; // the tgid may be TKL_NONE
 };
 
-// Without a byte order mark, or the one or two carriage returns that adb adds.
+// Without a byte order mark, or blanks at the end such as adb's carriage returns.
 static inline struct tkl_str tkl_ftrace_line_trim(struct tkl_str text)
 {
     tkl_scan_literal(&text, "\xef\xbb\xbf");
-    while (text.size && text.data[text.size - 1] == '\r')
+    while (text.size && tkl_is_blank(text.data[text.size - 1]))
         text.size--;
     return text;
 }

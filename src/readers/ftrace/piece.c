@@ -52,7 +52,6 @@ static bool take_values(struct tkl_ftrace_type *type, struct tkl_str body,
     }
     type->latest = layout;
     for (size_t i = 0; wanted[i].name; i++) {
-        values[i].is_present = false;
         if (type->field_of[i] < 0)
             continue;
         struct tkl_str text = fields.items[type->field_of[i]].text;
@@ -78,6 +77,8 @@ static bool add_event(struct tkl_ftrace_piece *piece, const struct tkl_ftrace_li
     if (!type || !start)
         return false;
     struct tkl_tracepoint_value values[TKL_TRACEPOINT_FIELDS];
+    for (size_t i = 0; i < TKL_TRACEPOINT_FIELDS; i++)
+        values[i].is_present = false;
     bool is_digested = type->point && take_values(type, line->body, values);
     for (size_t i = 0; type->point && i < type->point->required; i++)
         entry->lacks_fields |= !values[i].is_present;
@@ -108,6 +109,8 @@ static bool add_line(struct tkl_ftrace_piece *piece, struct tkl_str text)
     *entry =
         (struct tkl_ftrace_entry){.start = (uint32_t)(text.data - (const char *)piece->text.data),
                                   .size = (uint32_t)text.size};
+    if (text.data[text.size] == ' ') // see TKL_FTRACE_PADDING
+        piece->text.data[entry->start + text.size] = '\r';
     struct tkl_ftrace_line line;
     if (fits && tkl_ftrace_line_parse(text, &line)) {
         struct tkl_str rest = line.body;

@@ -77,7 +77,11 @@ static bool unwrap(struct reading *reading, struct tkl_input *input, struct tkl_
 {
     if (reading->is_string)
         return tkl_ftrace_unwrap_strings(input, err);
-    if (tkl_ftrace_is_page(tkl_input_head(input)))
+    struct tkl_str head = tkl_input_head(input), text = tkl_str_trim(head);
+    if (tkl_str_until(head, '\n').size == head.size && tkl_str_until(text, '\r').size < text.size)
+        return tkl_fail(err, TKL_ERROR_UNSUPPORTED, TKL_NO_OFFSET,
+                        "its lines end in carriage returns alone; convert them to line feeds");
+    if (tkl_ftrace_is_page(head))
         return tkl_ftrace_unwrap_page(input, &reading->json, err);
     reading->text.has_offsets = true;
     return tkl_ftrace_unwrap_atrace(input, err);
