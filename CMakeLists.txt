@@ -11,7 +11,8 @@ include(cmake/Libraries.cmake)
 
 add_subdirectory(src)
 add_subdirectory(examples)
-add_subdirectory(bench)
 
+# Built on request, as the targets bench/all and tests/all.
 enable_testing()
-add_subdirectory(tests)
+add_subdirectory(bench EXCLUDE_FROM_ALL)
+add_subdirectory(tests EXCLUDE_FROM_ALL)

@@ -15,6 +15,7 @@ demo: all
 
 test: all
 	@scripts/packages test
+	@cmake --build $(BUILD) --target tests/all bench/all
 	ctest --test-dir $(BUILD) --output-on-failure --parallel 2
 
 test-all: lint
@@ -32,10 +33,12 @@ format:
 fuzz:
 	@scripts/packages fuzz
 	$(MAKE) PRESET=fuzz all
+	@cmake --build build/fuzz --target tests/all
 	scripts/fuzz build/fuzz $(SECONDS_EACH)
 
 bench: all
 	@scripts/packages bench
+	@cmake --build $(BUILD) --target bench/all
 	python3 bench/run.py $(BUILD) $(ONLY)
 
 clean:
