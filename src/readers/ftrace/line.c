@@ -118,7 +118,7 @@ static struct tkl_str printed_text(struct tkl_str body)
     const char *after = skip_word(body.data);
     struct tkl_str ip;
     if (*after == ':')
-        return tkl_str_skip(body, (size_t)(after - body.data) + 1 + (after[1] == ' '));
+        return up_to(after + 1 + (after[1] == ' '), body.data + body.size);
     if (tkl_str_starts(body, TKL_STR("ip=")))
         tkl_scan_through(&body, TKL_STR(" buf="), &ip);
     return body;
