@@ -1,8 +1,9 @@
 """Unreal traces, as users meet them."""
 
+import re
 import subprocess
 
-from support import BUILD, CORPUS, FIXTURES, Case, expected_values, main, needs_corpus
+from support import BUILD, CORPUS, FIXTURES, ROOT, Case, expected_values, main, needs_corpus
 
 SAMPLES = FIXTURES / "utrace"
 REAL = CORPUS / "utrace/real-ue58-editor-game.utrace"
@@ -46,6 +47,17 @@ class Samples(Case):
     def test_the_example_analyzer(self):
         out = subprocess.check_output([BUILD / "examples/utrace_frames", SAMPLES / "frames.utrace"])
         self.assertEqual(out, b"frame 0 begins at 0.000 ms\nframe 1 begins at 0.000 ms\n")
+
+    def test_the_manuals_command_links_an_analyzer(self):
+        if re.search("^TICKLINE_SANITIZE:.*=.", (BUILD / "CMakeCache.txt").read_text(), re.M):
+            self.skipTest("this library needs a sanitizer's too")
+        command = re.search("^    (cc .*)", (ROOT / "docs/utrace-api.md").read_text(), re.M)[1]
+        (self.tmp / "build").mkdir()
+        for name, target in [("include", ROOT / "include"), ("build/release", BUILD),
+                             ("hits.c", ROOT / "examples/utrace_frames.c")]:
+            (self.tmp / name).symlink_to(target)
+        subprocess.run(command.split(), cwd=self.tmp, check=True)
+        self.assertIn(b"frame 1", subprocess.check_output([self.tmp / "a.out", SAMPLES / "frames.utrace"]))
 
 
 @needs_corpus
