@@ -5,6 +5,7 @@
 #include "model/args.h"
 #include "model/async.h"
 #include "model/zones.h"
+#include "readers/ezengine.h"
 
 // How many zones an end may skip to find its own, as after a `longjmp`.
 #define DEEPEST_SEARCH 256
@@ -133,13 +134,10 @@ static void add_async(struct tkl_ctf_programs *programs, const struct tkl_ctf_ba
 static void add_log(struct tkl_builder *builder, const struct tkl_ctf_batch *batch,
                     const struct tkl_ctf_event *event, int64_t utid)
 {
-    // ezEngine's ezLogMsgType, from 1.
-    static const char *const levels[] = {"Error", "SeriousWarning", "Warning", "Success", "Info",
-                                         "Dev",   "Debug"};
-    uint64_t level = (uint64_t)tkl_ctf_operand(batch, event, 1) - 1;
+    const char *level = tkl_ez_log_level((int64_t)tkl_ctf_operand(batch, event, 1));
     tkl_name_id text_key = tkl_builder_intern_text(builder, "Text");
     struct tkl_log row = {event->ts, utid};
-    row.level = level < TKL_COUNT_OF(levels) ? tkl_builder_intern_text(builder, levels[level]) : 0;
+    row.level = level ? tkl_builder_intern_text(builder, level) : 0;
     row.category = tkl_builder_intern(builder, tkl_str_until(event->class->name, ':'));
     struct tkl_cursor args = tkl_cursor_of(tkl_ctf_args(batch, event));
     for (struct tkl_arg arg; tkl_args_next(&args, &arg);) {

@@ -151,7 +151,7 @@ static void import_file(const struct tkl_etl_file *file, const struct tkl_read_o
         .streams = {file, builder},
         .threads = {builder, tkl_builder_tid_cache(builder)},
         .images = {builder},
-        .samples = {builder, &import.threads, &file->clock},
+        .samples = {builder, &import.threads, &file->clock, {builder}},
         .io = {kernel, &import.args, &file->counter},
         .events = {&import.threads, &import.args},
         .presents = {&import.threads},

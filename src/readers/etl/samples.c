@@ -1,5 +1,6 @@
 #include "readers/etl/samples.h"
 
+#include "base/random.h"
 #include "model/row_writer.h"
 
 #define RECENT_SAMPLES ((size_t)1 << 17)
@@ -71,7 +72,6 @@ static void hold(struct tkl_etl_samples *samples, const struct tkl_etl_sample *s
     }
     struct tkl_etl_sample *oldest = recent(samples, RECENT_SAMPLES);
     size_t size = offsetof(struct tkl_etl_sample, pieces) + oldest->piece_count * sizeof(uint32_t);
-    samples->older.builder = samples->builder;
     tkl_sorter_add(&samples->older, (struct tkl_sort_key){oldest->ts},
                    (struct tkl_str){(const char *)oldest, size}, TKL_STR(""));
     *oldest = *sample;
@@ -241,17 +241,58 @@ static int64_t callsite_of(struct tkl_etl_images *images, int64_t upid,
     return id;
 }
 
-// False if its stack is incomplete.
-static bool write_sample(struct tkl_etl_samples *samples, struct tkl_etl_images *images,
-                         const struct tkl_etl_sample *sample, struct tkl_buffer *stack)
+struct replay {
+    struct tkl_etl_images *images;
+    struct tkl_buffer stack;
+    struct tkl_map callsite_by_pieces; // true until the next change of images
+    size_t change;
+    int64_t incomplete;
+};
+
+static void write_sample(struct tkl_etl_samples *samples, struct replay *replay,
+                         const struct tkl_etl_sample *sample)
 {
-    stack->size = 0;
-    bool is_whole = assemble(samples, sample, stack);
-    if (!stack->size)
-        tkl_buffer_put_uint(stack, sample->address, 8);
     int64_t upid = process_of(samples, sample->utid);
-    write_row(samples, sample, callsite_of(images, upid, sample, tkl_buffer_str(stack)));
-    return is_whole;
+    tkl_etl_images_at(replay->images, sample->ts, upid);
+    if (replay->change != replay->images->next_change) {
+        replay->change = replay->images->next_change;
+        tkl_map_deinit(&replay->callsite_by_pieces);
+    }
+    uint64_t hash = (uint64_t)upid << 32;
+    for (size_t i = 0; i < sample->piece_count; i++)
+        hash = tkl_random(&(uint64_t){hash ^ sample->pieces[i]});
+    int64_t id = (int64_t)tkl_map_get(&replay->callsite_by_pieces, sample->address, hash) - 1;
+    if (id == TKL_NONE) {
+        replay->stack.size = 0;
+        bool is_whole = assemble(samples, sample, &replay->stack);
+        if (!replay->stack.size)
+            tkl_buffer_put_uint(&replay->stack, sample->address, 8);
+        id = callsite_of(replay->images, upid, sample, tkl_buffer_str(&replay->stack));
+        replay->incomplete += !is_whole;
+        if (is_whole)
+            tkl_builder_allocated(
+                samples->builder,
+                tkl_map_set(&replay->callsite_by_pieces, sample->address, hash, (uint64_t)id + 1));
+    }
+    write_row(samples, sample, id);
+}
+
+static void write_samples(struct tkl_etl_samples *samples, struct tkl_etl_images *images)
+{
+    struct replay replay = {images};
+    struct tkl_sort_key key;
+    for (struct tkl_str bytes; tkl_sorter_next(&samples->older, &key, &bytes);) {
+        struct tkl_etl_sample sample;
+        memcpy(&sample, bytes.data, bytes.size);
+        write_sample(samples, &replay, &sample);
+    }
+    for (size_t age = samples->recent.count; age; age--)
+        write_sample(samples, &replay, recent(samples, age));
+    if (replay.incomplete)
+        tkl_builder_count(samples->builder, &keys_undefined, replay.incomplete);
+    tkl_builder_allocated(samples->builder, !replay.stack.failed);
+    tkl_buffer_deinit(&replay.stack);
+    tkl_map_deinit(&replay.callsite_by_pieces);
 }
 
 void tkl_etl_samples_finish(struct tkl_etl_samples *samples, struct tkl_etl_images *images)
@@ -263,23 +304,8 @@ void tkl_etl_samples_finish(struct tkl_etl_samples *samples, struct tkl_etl_imag
         }
     }
     tkl_etl_images_start_replay(images);
-    struct tkl_buffer stack = {0};
-    int64_t incomplete = 0;
-    struct tkl_sort_key key;
-    for (struct tkl_str bytes;
-         samples->older.builder && tkl_sorter_next(&samples->older, &key, &bytes);) {
-        struct tkl_etl_sample sample;
-        memcpy(&sample, bytes.data, bytes.size);
-        incomplete += !write_sample(samples, images, &sample, &stack);
-    }
-    for (size_t age = samples->recent.count; age; age--)
-        incomplete += !write_sample(samples, images, recent(samples, age), &stack);
-    if (incomplete)
-        tkl_builder_count(samples->builder, &keys_undefined, incomplete);
-    tkl_builder_allocated(samples->builder, !stack.failed);
+    write_samples(samples, images);
 
-    tkl_buffer_deinit(&stack);
-    samples->older.builder = samples->builder;
     tkl_sorter_deinit(&samples->older);
     free(samples->recent.items);
     free(samples->is_sampled.items);

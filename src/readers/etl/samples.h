@@ -8,17 +8,17 @@
 #include "readers/etl/images.h"
 #include "readers/etl/threads.h"
 
-// Set the first three members and leave the rest zero.
+// Set the first four members and leave the rest zero.
 struct tkl_etl_samples {
     struct tkl_builder *builder;
     struct tkl_etl_threads *threads;
     const struct tkl_etl_clock *clock;
+    struct tkl_sorter older; // than `recent`
 
     struct tkl_row_writer *rows;
     tkl_name_id modes[2];                    // user, kernel
     TKL_ARRAY(struct tkl_etl_sample) recent; // a ring of those that can still get a stack
     size_t count;
-    struct tkl_sorter older;
     TKL_ARRAY(bool) is_sampled; // by utid
 
     TKL_ARRAY(struct tkl_etl_piece) pieces;

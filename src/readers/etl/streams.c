@@ -6,6 +6,7 @@
 #include "readers/reader.h"
 
 #define BYTES_AHEAD (128 << 10) // for each CPU, though at least one buffer
+#define RECORDS_AHEAD ((ptrdiff_t)4)
 #define END_OF_RECORDS UINT32_MAX
 
 // One buffer on its way from the file to records.
@@ -217,6 +218,18 @@ static TKL_COLD void start_merge(struct tkl_etl_streams *streams)
     }
 }
 
+// Another core loaded the buffer, and the hardware cannot follow so many streams at once.
+static void prefetch(const struct tkl_etl_stream *stream)
+{
+    if (stream->end - stream->at <= 2 * RECORDS_AHEAD)
+        return;
+    TKL_PREFETCH(stream->at + 2 * RECORDS_AHEAD);
+    const struct tkl_etl_record *record = stream->at + RECORDS_AHEAD;
+    TKL_PREFETCH(record->bytes);
+    if (record->size)
+        TKL_PREFETCH(record->bytes + TKL_MIN(record->size - 1, 96));
+}
+
 const struct tkl_etl_record *tkl_etl_streams_next(struct tkl_etl_streams *streams)
 {
     struct tkl_etl_stream *stream = streams->latest;
@@ -229,5 +242,6 @@ const struct tkl_etl_record *tkl_etl_streams_next(struct tkl_etl_streams *stream
     if (!streams->heap.count)
         return NULL;
     streams->latest = &streams->cpus.items[streams->heap.items[0].source];
+    prefetch(streams->latest);
     return streams->latest->at++;
 }
