@@ -161,7 +161,7 @@ static void add_sample(struct writer *writer, unsigned cpu)
 {
     uint64_t node =
         1 + tkl_random_below(&writer->random, 1 + tkl_random_below(&writer->random, STACKS));
-    uint64_t frames[32];
+    uint64_t frames[32] = {0};
     size_t count = 0;
     for (; node; node = node * 2 / 3)
         frames[count++] = IMAGE_BASE + 64 * (tkl_random(&(uint64_t){node}) % FUNCTIONS);

@@ -100,7 +100,7 @@ MEMBERS(dxgi_present, ALL(SwapChain, POINTER), ALL(Flags, U32), MAYBE(0, SyncInt
 MEMBERS(d3d9_present, ALL(SwapChain, POINTER), ALL(Flags, U32));
 
 #define KERNEL(group, opcode, name, role, members) \
-    {TKL_ETL_HOOK(group, opcode), name, TKL_ETL_ROLE_##role, members}
+    {TKL_ETL_HOOK(group, opcode), TKL_ETL_ROLE_##role, name, members}
 #define LIFE(group, start, stop, members) \
     KERNEL(group, 1, start, group, members), KERNEL(group, 2, stop, group, members), \
     KERNEL(group, 3, "DCStart", group, members), KERNEL(group, 4, "DCEnd", group, members)
@@ -168,11 +168,11 @@ static const struct {
     struct tkl_etl_guid provider;
     struct tkl_etl_layout layout;
 } provider_layouts[] = {
-    {IMAGE_IDS, {36, NULL, TKL_ETL_ROLE_IMAGE_ID, image_id}},
-    {KERNEL_MEMORY, {1, NULL, TKL_ETL_ROLE_PAGES, provider_pages}},
-    {DXGI, {42, NULL, TKL_ETL_ROLE_PRESENT, dxgi_present}},
-    {DXGI, {55, NULL, TKL_ETL_ROLE_PRESENT, dxgi_present}}, // with multiplane overlays
-    {D3D9, {1, NULL, TKL_ETL_ROLE_PRESENT, d3d9_present}},
+    {IMAGE_IDS, {36, TKL_ETL_ROLE_IMAGE_ID, NULL, image_id}},
+    {KERNEL_MEMORY, {1, TKL_ETL_ROLE_PAGES, NULL, provider_pages}},
+    {DXGI, {42, TKL_ETL_ROLE_PRESENT, NULL, dxgi_present}},
+    {DXGI, {55, TKL_ETL_ROLE_PRESENT, NULL, dxgi_present}}, // with multiplane overlays
+    {D3D9, {1, TKL_ETL_ROLE_PRESENT, NULL, d3d9_present}},
 };
 // clang-format on
 

@@ -63,8 +63,8 @@ enum {
 
 struct tkl_etl_layout {
     uint16_t id;
-    const char *name; // of a kernel record, within its group
     enum tkl_etl_role role;
+    const char *name;                     // of a kernel record, within its group
     const struct tkl_etl_member *members; // NULL if they are not known
 };
 

@@ -1,4 +1,5 @@
-// Expands the plain LZ77 "XPRESS" of [MS-XCA], section 2.4.
+// Expands the plain LZ77 "XPRESS" of [MS-XCA], section 2.4. libfwnt can too, but takes most of
+// the time that a whole load may.
 #pragma once
 
 #include <stddef.h>
