@@ -81,8 +81,8 @@ int main(int count, char **words)
     }
     static struct machine machine = {.ts = 5000000000000};
     machine.dat = (struct dat_writer){words[1][0] == '6' ? 6 : 7,
-                                      words[1],
                                       false,
+                                      words[1],
                                       8,
                                       count > 4 ? strtoul(words[4], NULL, 10) : 4096,
                                       .kallsyms = "ffffffff81000000 t tracing_mark_write\n"

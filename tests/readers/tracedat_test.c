@@ -12,9 +12,9 @@
 
 // clang-format off
 static const struct dat_writer layouts[] = {
-    {6, NULL, false, 8, PAGE_BYTES},   {6, NULL, true, 4, PAGE_BYTES},
-    {7, "none", false, 4, PAGE_BYTES}, {7, "zstd", true, 8, PAGE_BYTES},
-    {7, "zlib", false, 8, PAGE_BYTES},
+    {6, false, NULL, 8, PAGE_BYTES},   {6, true, NULL, 4, PAGE_BYTES},
+    {7, false, "none", 4, PAGE_BYTES}, {7, true, "zstd", 8, PAGE_BYTES},
+    {7, false, "zlib", 8, PAGE_BYTES},
 };
 // clang-format on
 

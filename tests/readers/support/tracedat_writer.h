@@ -51,8 +51,8 @@ struct dat_ring {
 // Set the first five.
 struct dat_writer {
     int version;
-    const char *compression; // of version 7
     bool is_big_endian;
+    const char *compression; // of version 7
     size_t long_bytes, page_bytes;
     const char *clock, *kallsyms, *printk, *comms; // any may be NULL
     unsigned instance;                             // that events go to
