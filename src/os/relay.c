@@ -21,11 +21,11 @@ static void work_on(struct tkl_task *task)
     slot->has_memory = slot->work(slot->piece);
 }
 
-static bool run(struct tkl_relay *relay, struct tkl_pool *pool, struct slot *slots, size_t count,
+static bool run(struct tkl_relay *relay, struct tkl_pool *pool, struct slot *slots,
                 struct tkl_error *err)
 {
-    for (size_t filled = 0, taken = 0; !relay->stopped && (!relay->filled_last || taken < filled);
-         taken++) {
+    size_t count = SLOTS_PER_WORKER * tkl_worker_count();
+    for (size_t filled = 0, taken = 0; !relay->stopped; taken++) {
         for (; !relay->filled_last && filled < taken + count; filled++) {
             struct slot *slot = &slots[filled % count];
             if (!slot->piece)
@@ -34,6 +34,8 @@ static bool run(struct tkl_relay *relay, struct tkl_pool *pool, struct slot *slo
                 return false;
             tkl_pool_submit(pool, &slot->strand, &slot->task);
         }
+        if (taken == filled)
+            break;
         struct slot *slot = &slots[taken % count];
         tkl_pool_wait(pool, &slot->strand);
         if (!(slot->has_memory ? relay->take(relay, slot->piece, err) : tkl_fail_memory(err)))
@@ -45,11 +47,10 @@ static bool run(struct tkl_relay *relay, struct tkl_pool *pool, struct slot *slo
 bool tkl_relay_run(struct tkl_relay *relay, struct tkl_error *err)
 {
     struct slot slots[SLOTS_PER_WORKER * TKL_MAX_WORKERS] = {0};
-    size_t count = TKL_MAX(SLOTS_PER_WORKER * tkl_worker_count(), 1);
     struct tkl_pool *pool = tkl_pool_create();
-    bool ok = pool ? run(relay, pool, slots, count, err) : tkl_fail_memory(err);
+    bool ok = pool ? run(relay, pool, slots, err) : tkl_fail_memory(err);
     tkl_pool_destroy(pool);
-    for (size_t i = 0; i < count && slots[i].piece; i++) {
+    for (size_t i = 0; i < TKL_COUNT_OF(slots) && slots[i].piece; i++) {
         relay->deinit(slots[i].piece);
         free(slots[i].piece);
     }
