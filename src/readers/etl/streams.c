@@ -36,7 +36,7 @@ static struct tkl_str fetch(struct tkl_etl_load *load)
     size_t size = buffer->is_compressed ? buffer->stored_bytes : buffer->used_bytes;
     uint8_t *stored = tkl_buffer_reserve(&load->stored, size + TKL_XPRESS_SLACK);
     struct tkl_error err;
-    if (!allocated(load, stored != NULL))
+    if (!allocated(load, stored != NULL) || !stored)
         return TKL_STR("");
     if (!tkl_file_read_at(&load->streams->file->file, buffer->offset + TKL_ETL_BUFFER_HEADER_BYTES,
                           stored, size, &size, &err)) {
@@ -46,7 +46,7 @@ static struct tkl_str fetch(struct tkl_etl_load *load)
     if (!buffer->is_compressed)
         return (struct tkl_str){(const char *)stored, size};
     uint8_t *expanded = tkl_buffer_reserve(&load->expanded, buffer->used_bytes + TKL_XPRESS_SLACK);
-    if (!allocated(load, expanded != NULL))
+    if (!allocated(load, expanded != NULL) || !expanded)
         return TKL_STR("");
     size = tkl_xpress_expand(stored, size, expanded, buffer->used_bytes);
     if (size < buffer->used_bytes && !buffer->is_cut) { // any part of it may be wrong
