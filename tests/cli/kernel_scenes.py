@@ -70,6 +70,12 @@ SCHEDULING = (
              event(440, 0, 327, 1, "my_probe", 2, message(1, "size", 4, -3)))
     + release("5.10.43"))
 
+DESCRIBED = (
+    bundle(0, event(1, 7, 65536, 1, -3, 2, 6, 3, "x"),
+           message(11, message(1, 65536, 2, message(1, "my_probe", 2, message(1, "a b", 3, 3),
+                                                    2, message(1, "size", 3, 1)))))
+    + bundle(1, event(2, 7, 65536, 1, 4)))
+
 MARKERS = bundle(0, *(mark(10 * (i + 1), 7, text) for i, text in enumerate([
     "B|5|a|b", "I|5|tick", "E", "E|5", "C|5|fps|59.5|more", "S|5|load|1", "S|5|load|1",
     "F|5|load|1", "G|5|net|get|2", "N|5|net|ping", "H|5|net|2", "hello"])))
@@ -99,7 +105,7 @@ WINDOWS = packet(95, message(1, 0, *(part for fields in [
 ] for part in (2, message(*fields)))))
 
 SCENES = {"scheduling": SCHEDULING, "markers": MARKERS, "loss": LOSS, "lives": LIVES,
-          "windows": WINDOWS}
+          "windows": WINDOWS, "described": DESCRIBED}
 
 if __name__ == "__main__":
     for name, scene in SCENES.items():

@@ -38,6 +38,14 @@ class Scenes(Case):
         self.assertEqual(self.value(trace, "select count from event_type where name = 'sched_switch'"), 5)
         self.assertEqual(self.losses(trace), {})
 
+    def test_events_that_the_trace_describes(self):
+        trace = self.write(scenes.DESCRIBED)
+        self.assertEqual(self.sql(trace, """select ts, name, key, coalesce(int_value, string_value)
+            from event join args using (arg_set_id) order by 1, 3"""),
+            [(1, "my_probe", "2", 6), (1, "my_probe", "a_b", "x"), (1, "my_probe", "size", -3),
+             (2, "my_probe", "size", 4)])
+        self.assertRegex(self.tickline("dump", trace).out, "my_probe.*size")
+
     def test_prev_state_follows_the_kernel(self):
         for version, bits, state in [
                 ("4.4.0", 0x800, "R+"), ("4.9.1", 0x1000, "R+"), ("4.9.1", 0x82, "DK"),

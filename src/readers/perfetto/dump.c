@@ -14,6 +14,7 @@ struct dump {
     struct tkl_packet_sink packets;
     struct tkl_record_sink *sink;
     struct tkl_perfetto_system system;
+    struct tkl_ftrace_types ftrace_types;
     struct tkl_sequences sequences;
     TKL_ARRAY(struct tkl_field) fields; // of each message that is open, outermost first
 };
@@ -141,7 +142,7 @@ static bool dump_packet(struct tkl_packet_sink *packets, const struct tkl_packet
     record.size_bytes = (int64_t)packet->bytes.size;
     record.has_ts = !packet->machine_id && find_time(sequence, packet, &record.ts);
     if (packet->payload_field == TKL_PACKET_FTRACE_EVENTS) {
-        tkl_ftrace_dump(dump->sink, packet, dump->system.builder);
+        tkl_ftrace_dump(dump->sink, packet, &dump->ftrace_types, dump->system.builder);
     } else if (packet->payload_field == TKL_PACKET_ETW_EVENTS) {
         tkl_etw_dump(dump->sink, packet);
     } else if (tkl_dump_begin(dump->sink, &record)) {
@@ -158,6 +159,7 @@ bool tkl_perfetto_dump(struct tkl_input *input, struct tkl_record_sink *sink,
     tkl_perfetto_system_init(&dump.system, builder);
     bool ok = tkl_packets_read(input, &dump.packets, builder, err);
     tkl_sequences_deinit(&dump.sequences);
+    tkl_ftrace_types_deinit(&dump.ftrace_types);
     tkl_perfetto_system_deinit(&dump.system);
     free(dump.fields.items);
     return ok;

@@ -68,6 +68,9 @@ void tkl_ftrace_add(struct tkl_ftrace *ftrace, const struct tkl_sequence *sequen
             survey_event(ftrace, sequence, field.bytes, &bundle);
         else if (field.number == TKL_BUNDLE_COMPACT)
             survey_compact(field.bytes, &bundle);
+        else if (field.number == TKL_BUNDLE_DESCRIPTOR)
+            tkl_builder_allocated(system->builder,
+                                  tkl_ftrace_types_add(&ftrace->types, field.bytes));
         else if (field.number < TKL_COUNT_OF(numbers))
             numbers[field.number] = field.value;
     }
@@ -95,5 +98,6 @@ void tkl_ftrace_add(struct tkl_ftrace *ftrace, const struct tkl_sequence *sequen
 void tkl_ftrace_deinit(struct tkl_ftrace *ftrace)
 {
     tkl_bundle_merge_deinit(&ftrace->merge);
+    tkl_ftrace_types_deinit(&ftrace->types);
     tkl_buffer_deinit(&ftrace->functions);
 }

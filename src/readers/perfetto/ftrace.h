@@ -2,11 +2,13 @@
 #pragma once
 
 #include "readers/perfetto/bundle_merge.h"
+#include "readers/perfetto/ftrace_types.h"
 #include "readers/perfetto/sequence.h"
 
 // Set `merge.system` and leave the rest zero.
 struct tkl_ftrace {
     struct tkl_bundle_merge merge;
+    struct tkl_ftrace_types types;
     struct tkl_buffer functions; // the notes on a bundle: a name for each event that has a function
     const struct tkl_sequence *sequence; // of the latest bundle
     bool has_shift;
@@ -20,6 +22,6 @@ void tkl_ftrace_add(struct tkl_ftrace *ftrace, const struct tkl_sequence *sequen
 // After the last packet: applies the events, and the process trees among them, in order of time.
 void tkl_ftrace_replay(struct tkl_ftrace *ftrace);
 
-// A record for each event of the bundle.
+// A record for each event of the bundle, which may add to `types`.
 void tkl_ftrace_dump(struct tkl_record_sink *sink, const struct tkl_packet *packet,
-                     struct tkl_builder *builder);
+                     struct tkl_ftrace_types *types, struct tkl_builder *builder);

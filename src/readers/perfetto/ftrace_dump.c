@@ -58,12 +58,12 @@ static void dump_compact(struct tkl_record_sink *sink, struct tkl_record record,
 }
 
 static void dump_event(struct tkl_record_sink *sink, struct tkl_record record,
-                       struct tkl_cursor message)
+                       const struct tkl_ftrace_types *types, struct tkl_cursor message)
 {
     struct tkl_ftrace_event event;
     char room[TKL_FTRACE_NAME_BYTES];
     record.has_ts = tkl_ftrace_event_decode(message, &event);
-    record.name = tkl_ftrace_name(&event, room);
+    record.name = tkl_ftrace_name(types, &event, room);
     record.size_bytes = (int64_t)tkl_cursor_left(&message);
     record.thread = event.tid;
     record.ts = event.ts;
@@ -72,14 +72,18 @@ static void dump_event(struct tkl_record_sink *sink, struct tkl_record record,
     if (event.type == TKL_FTRACE_GENERIC)
         tkl_event_dump_generic(sink, event.fields);
     else
-        tkl_event_dump(sink, tkl_ftrace_description(event.type), event.fields);
+        tkl_event_dump(sink, tkl_ftrace_types_get(types, event.type), event.fields);
     tkl_dump_end(sink);
 }
 
 void tkl_ftrace_dump(struct tkl_record_sink *sink, const struct tkl_packet *packet,
-                     struct tkl_builder *builder)
+                     struct tkl_ftrace_types *types, struct tkl_builder *builder)
 {
-    struct tkl_cursor in = tkl_packet_payload(packet);
+    struct tkl_cursor in = tkl_packet_payload(packet), ahead = in;
+    for (struct tkl_field field; tkl_field_next(&ahead, &field);) {
+        if (field.number == TKL_BUNDLE_DESCRIPTOR)
+            tkl_builder_allocated(builder, tkl_ftrace_types_add(types, field.bytes));
+    }
     struct tkl_record record = tkl_record_named(TKL_STR(""));
     record.offset = packet->offset;
     record.cpu = (uint32_t)tkl_message_number(in, TKL_BUNDLE_CPU);
@@ -87,7 +91,7 @@ void tkl_ftrace_dump(struct tkl_record_sink *sink, const struct tkl_packet *pack
     struct tkl_compact compact = {0};
     for (struct tkl_field field; !sink->stopped && tkl_field_next(&in, &field);) {
         if (field.number == TKL_BUNDLE_EVENT)
-            dump_event(sink, record, field.bytes);
+            dump_event(sink, record, types, field.bytes);
         if (field.number != TKL_BUNDLE_COMPACT ||
             !tkl_builder_allocated(builder, tkl_compact_load(&compact, &field.bytes)))
             continue;

@@ -1,7 +1,5 @@
 #include "readers/perfetto/ftrace_events.h"
 
-#include "readers/perfetto/ftrace_format.h"
-
 #define EVENTS_AHEAD 32 // a window is fresh from another core
 
 tkl_name_id tkl_comm_intern(struct tkl_map *known, struct tkl_builder *builder, struct tkl_str comm)
@@ -25,10 +23,13 @@ tkl_name_id tkl_comm_intern(struct tkl_map *known, struct tkl_builder *builder, 
     return name;
 }
 
-bool tkl_ftrace_events_init(struct tkl_ftrace_events *events, struct tkl_perfetto_system *system)
+bool tkl_ftrace_events_init(struct tkl_ftrace_events *events, struct tkl_perfetto_system *system,
+                            const struct tkl_ftrace_types *types)
 {
-    *events = (struct tkl_ftrace_events){
-        system, tkl_linux_create(system->builder, system->kernel_release), {system->builder}};
+    *events = (struct tkl_ftrace_events){system,
+                                         types,
+                                         tkl_linux_create(system->builder, system->kernel_release),
+                                         {system->builder}};
     return events->kernel != NULL;
 }
 
@@ -56,7 +57,7 @@ static tkl_name_id name_of(struct tkl_ftrace_events *events, const struct tkl_ft
         return name;
     char room[TKL_FTRACE_NAME_BYTES];
     struct tkl_builder *builder = events->system->builder;
-    name = tkl_builder_intern(builder, tkl_ftrace_name(event, room));
+    name = tkl_builder_intern(builder, tkl_ftrace_name(events->types, event, room));
     if (event->type != TKL_FTRACE_GENERIC)
         tkl_builder_allocated(builder, tkl_map_set(&events->names, event->type, 0, name));
     return name;
@@ -200,7 +201,8 @@ static void apply_message(struct tkl_ftrace_events *events, struct tkl_linux_ori
     tkl_linux_event(events->kernel, &origin, name,
                     event.type == TKL_FTRACE_GENERIC
                         ? tkl_event_args_of_generic(&events->args, event.fields)
-                        : tkl_event_args_of(&events->args, tkl_ftrace_description(event.type),
+                        : tkl_event_args_of(&events->args,
+                                            tkl_ftrace_types_get(events->types, event.type),
                                             event.fields, function));
 }
 

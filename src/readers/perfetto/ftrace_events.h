@@ -4,6 +4,7 @@
 #include "readers/kernel/linux.h"
 #include "readers/perfetto/bundle_merge.h"
 #include "readers/perfetto/event_fields.h"
+#include "readers/perfetto/ftrace_types.h"
 
 // Interns a task's name. `known` spares all but its first use the builder's lock.
 tkl_name_id tkl_comm_intern(struct tkl_map *known, struct tkl_builder *builder,
@@ -11,6 +12,7 @@ tkl_name_id tkl_comm_intern(struct tkl_map *known, struct tkl_builder *builder,
 
 struct tkl_ftrace_events {
     struct tkl_perfetto_system *system;
+    const struct tkl_ftrace_types *types;
     struct tkl_linux *kernel;
     struct tkl_event_args args;
     struct tkl_map comms;
@@ -19,7 +21,8 @@ struct tkl_ftrace_events {
 };
 
 // False when memory runs out.
-bool tkl_ftrace_events_init(struct tkl_ftrace_events *events, struct tkl_perfetto_system *system);
+bool tkl_ftrace_events_init(struct tkl_ftrace_events *events, struct tkl_perfetto_system *system,
+                            const struct tkl_ftrace_types *types);
 void tkl_ftrace_events_apply(struct tkl_ftrace_events *events,
                              const struct tkl_event_window *window);
 void tkl_ftrace_events_finish(struct tkl_ftrace_events *events);

@@ -1,15 +1,12 @@
 #include "readers/perfetto/ftrace_format.h"
 
-#include <stdio.h>
-
 #include "base/varint.h"
-#include "readers/perfetto/event_fields.h"
+#include "model/schema.h"
 
 enum {
     EVENT_TS = 1,
     EVENT_TID = 2,
     EVENT_FLAGS = 5,
-    GENERIC_NAME = 1,
 };
 
 #define WAKING " comm pid prio success target_cpu"
@@ -104,18 +101,6 @@ bool tkl_ftrace_event_decode(struct tkl_cursor message, struct tkl_ftrace_event 
 const char *tkl_ftrace_description(uint32_t type)
 {
     return type < TKL_COUNT_OF(descriptions) && descriptions[type] ? descriptions[type] : "";
-}
-
-struct tkl_str tkl_ftrace_name(const struct tkl_ftrace_event *event,
-                               char room[TKL_FTRACE_NAME_BYTES])
-{
-    struct tkl_str name = event->type == TKL_FTRACE_GENERIC
-                              ? tkl_message_text(event->fields, GENERIC_NAME)
-                              : tkl_event_name(tkl_ftrace_description(event->type));
-    if (name.size)
-        return name;
-    snprintf(room, TKL_FTRACE_NAME_BYTES, "ftrace_%u", event->type);
-    return tkl_str_of(room);
 }
 
 void tkl_compact_deinit(struct tkl_compact *compact)

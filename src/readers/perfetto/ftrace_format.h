@@ -14,6 +14,7 @@ enum tkl_ftrace_bundle_field {
     TKL_BUNDLE_FTRACE_TS = 6,
     TKL_BUNDLE_BOOT_TS = 7,
     TKL_BUNDLE_PREVIOUS_END_TS = 10,
+    TKL_BUNDLE_DESCRIPTOR = 11,
 };
 
 // The fields of FtraceEvent that are known by more than their description.
@@ -61,13 +62,8 @@ struct tkl_ftrace_event {
 // False if it is malformed, or has no time.
 bool tkl_ftrace_event_decode(struct tkl_cursor message, struct tkl_ftrace_event *event);
 
-// See event_fields.h. Empty for a type that is known only by its number.
+// See event_fields.h. Empty for a type that is not built in.
 const char *tkl_ftrace_description(uint32_t type);
-
-#define TKL_FTRACE_NAME_BYTES 20
-// Borrows from `room` or from the event.
-struct tkl_str tkl_ftrace_name(const struct tkl_ftrace_event *event,
-                               char room[TKL_FTRACE_NAME_BYTES]);
 
 // The fields of CompactSched: parallel arrays, and the names that two of them index.
 enum tkl_compact_field {

@@ -116,7 +116,8 @@ static void apply(struct tkl_bundle_reader *reader, const struct tkl_event_windo
 void tkl_ftrace_replay(struct tkl_ftrace *ftrace)
 {
     struct replay replay = {{decode, apply}, ftrace->merge.system};
-    if (!ftrace->merge.queues.count || !tkl_ftrace_events_init(&replay.events, replay.system))
+    if (!ftrace->merge.queues.count ||
+        !tkl_ftrace_events_init(&replay.events, replay.system, &ftrace->types))
         return;
     tkl_bundle_merge_run(&ftrace->merge, &replay.reader);
     tkl_ftrace_events_finish(&replay.events);
