@@ -104,7 +104,7 @@ static bool match_end(struct lanes *lanes, struct lane *lane, struct tkl_stored_
         memmove(open + depth, open + depth + 1, above * sizeof *open);
         lane->open.count--;
         end->name = above ? wanted : 0;
-        lane->spans->has_named_end |= above > 0;
+        lane->spans->ends_outer_zone |= above > 0;
         return true;
     }
     return false;

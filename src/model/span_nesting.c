@@ -148,7 +148,8 @@ static void nest(struct tkl_span_writer *spans)
     nesting.zones = tkl_builder_zones(nesting.builder, nesting.track_id);
     if (!nesting.zones)
         return;
-    if (spans->wholes.count || spans->has_named_end)
+    if (spans->wholes.count || spans->ends_outer_zone ||
+        (spans->has_named_end && spans->is_out_of_order))
         tkl_spans_pair(spans);
     take_edges(&nesting, &spans->edges);
     for (struct tkl_stored_span span; tkl_span_next(&spans->wholes, &span);)

@@ -7,13 +7,18 @@
 
 // How far down the stack an end looks for its name, so that stray ends stay cheap.
 #define TKL_DEEPEST_SEARCH 1024
+#define TKL_FOLLOWED_DEPTH 63
 
 struct tkl_span_writer {
     struct tkl_writer base;
     struct tkl_sorter edges; // all but wholes
     struct tkl_sorter wholes;
     struct tkl_sorter overlaps;
-    bool has_named_end;
+    // While edges come in order, and each named end is the innermost zone's, names can be ignored.
+    bool has_named_end, is_out_of_order, ends_outer_zone;
+    int64_t latest_edge_ts;
+    size_t depth;
+    tkl_name_id open[TKL_FOLLOWED_DEPTH + 1]; // the last is written and never read
 };
 
 // A span as a record holds it. Its marks are unaligned, so they are bytes here.

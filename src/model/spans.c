@@ -21,6 +21,7 @@ static void init(struct tkl_writer *base)
     struct tkl_span_writer *spans = (struct tkl_span_writer *)base;
     base->destroy = destroy;
     spans->edges.builder = spans->wholes.builder = spans->overlaps.builder = base->builder;
+    spans->latest_edge_ts = INT64_MIN;
 }
 
 struct tkl_span_writer *tkl_builder_spans(struct tkl_builder *builder, int64_t track_id)
@@ -95,13 +96,39 @@ size_t tkl_span_next_bare(struct tkl_sorter *sorter, int64_t *times, tkl_name_id
     return count;
 }
 
+static void check_named_end(struct tkl_span_writer *spans, tkl_name_id name)
+{
+    spans->has_named_end = true;
+    if (!spans->depth)
+        return;
+    struct tkl_trace *trace = spans->base.builder->trace;
+    tkl_name_id innermost = spans->depth <= TKL_FOLLOWED_DEPTH ? spans->open[spans->depth - 1] : 0;
+    spans->ends_outer_zone |= innermost != name && tkl_trace_name(trace, innermost)->plain !=
+                                                       tkl_trace_name(trace, name)->plain;
+}
+
+// Begins and ends alternate at random, so this does not branch on which it has.
+static TKL_INLINE void follow_edge(struct tkl_span_writer *spans, const struct tkl_span *span)
+{
+    bool is_end = span->type == TKL_SPAN_END;
+    if (is_end & (span->name != 0))
+        check_named_end(spans, span->name);
+    spans->is_out_of_order |= span->ts < spans->latest_edge_ts;
+    spans->latest_edge_ts = span->ts;
+    spans->open[TKL_MIN(spans->depth, TKL_FOLLOWED_DEPTH)] = span->name;
+    spans->depth += (span->type == TKL_SPAN_BEGIN) - (is_end & (spans->depth > 0));
+}
+
 void tkl_spans_add(struct tkl_span_writer *spans, const struct tkl_span *span)
 {
-    spans->has_named_end |= (span->type == TKL_SPAN_END) & (span->name != 0);
+    if (span->type <= TKL_SPAN_END || span->type == TKL_SPAN_GAP)
+        follow_edge(spans, span);
     if (span->type <= TKL_SPAN_END && !span->args.size && !span->mark_count) {
         tkl_sorter_add_varint(&spans->edges, span->ts, span->name << 4 | span->type);
         return;
     }
+    if (span->type == TKL_SPAN_GAP)
+        spans->depth = 0;
     struct tkl_stored_span stored = {
         span->type,
         span->ts,

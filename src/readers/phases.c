@@ -58,8 +58,9 @@ static TKL_INLINE struct tkl_span span_of(struct tkl_phases *phases,
                                    (event->flow_in ? TKL_FLOW_ARRIVES : 0) |
                                        (event->flow_out ? TKL_FLOW_LEAVES : 0),
                                    phases->sequence};
+    // An end that has no name must not gain one from its category.
     tkl_name_id name =
-        type == TKL_SPAN_END ? event->name : site_of(phases, event->name, event->category);
+        type == TKL_SPAN_END && !event->name ? 0 : site_of(phases, event->name, event->category);
     return (struct tkl_span){type,        event->ts, event->dur,      name,
                              event->args, mark,      mark->roles != 0};
 }

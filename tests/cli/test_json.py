@@ -67,6 +67,23 @@ class Phases(JsonCase):
         self.assertEqual(sorted(self.sql(self.write("\n".join(zones + reused)), FLOWS)),
                          [("a", "b"), ("b", "c")])
 
+    def test_ends_with_names(self):
+        def slices(*edges):
+            events = [{"ph": ph, "name": name, "cat": "c", "ts": ts} for ph, name, ts in edges]
+            return self.sql(self.write(json.dumps(events)),
+                            "select name, dur / 1000, depth from slice order by ts, depth")
+
+        # An instant keeps its place among the begins and ends of its time.
+        self.assertEqual(slices(("i", "before", 0), ("B", "a", 0), ("i", "last", 5), ("E", "a", 5)),
+                         [("before", 0, 0), ("a", 5, 0), ("last", 0, 1)])
+        crossed = [("a", 2, 0), ("b", 3, 0)]
+        self.assertEqual(slices(("B", "a", 1), ("B", "b", 2), ("E", "a", 3), ("E", "b", 5)), crossed)
+        self.assertEqual(slices(("B", "a", 1), ("E", "a", 3), ("B", "b", 2), ("E", "b", 5)), crossed)
+        deep = [("B", f"z{i}", i) for i in range(70)]
+        self.assertEqual(slices(*deep, ("E", "z68", 100), ("E", "z69", 100))[68:],
+                         [("z68", 32, 68), ("z69", 31, 69)])
+        self.assertEqual(slices(*deep, ("E", "z68", 100))[68][1], 32)
+
     def test_counters(self):
         self.assertEqual(self.sql(PHASES, "select name, value from counter join counter_track "
                                           "on track_id = counter_track.id order by name"),
