@@ -14,6 +14,7 @@ struct tkl_span_writer {
     struct tkl_sorter edges; // all but wholes
     struct tkl_sorter wholes;
     struct tkl_sorter overlaps;
+    struct tkl_sort_key latest_whole; // or a shorter one of its time that came just before it
     // While edges come in order, and each named end is the innermost zone's, names can be ignored.
     bool has_named_end, is_out_of_order, ends_outer_zone;
     int64_t latest_edge_ts;

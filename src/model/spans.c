@@ -21,7 +21,7 @@ static void init(struct tkl_writer *base)
     struct tkl_span_writer *spans = (struct tkl_span_writer *)base;
     base->destroy = destroy;
     spans->edges.builder = spans->wholes.builder = spans->overlaps.builder = base->builder;
-    spans->latest_edge_ts = INT64_MIN;
+    spans->latest_edge_ts = spans->latest_whole.key = INT64_MIN;
 }
 
 struct tkl_span_writer *tkl_builder_spans(struct tkl_builder *builder, int64_t track_id)
@@ -40,7 +40,7 @@ static uint64_t order_of(const struct tkl_stored_span *span, size_t rank)
 }
 
 static void store(struct tkl_sorter *sorter, const struct tkl_stored_span *span,
-                  struct tkl_str tail, size_t rank)
+                  struct tkl_str tail, uint64_t order)
 {
     uint8_t head[3 * TKL_VARINT_MAX];
     uint8_t *at = tkl_store_varint(head, (uint64_t)span->name << 4 |
@@ -49,7 +49,7 @@ static void store(struct tkl_sorter *sorter, const struct tkl_stored_span *span,
         at = tkl_store_varint(at, (uint64_t)span->dur + 1);
     if (span->marks.size)
         at = tkl_store_varint(at, span->marks.size);
-    tkl_sorter_add(sorter, (struct tkl_sort_key){span->ts, order_of(span, rank)},
+    tkl_sorter_add(sorter, (struct tkl_sort_key){span->ts, order},
                    (struct tkl_str){(const char *)head, (size_t)(at - head)}, tail);
 }
 
@@ -58,14 +58,14 @@ void tkl_span_store(struct tkl_sorter *sorter, const struct tkl_stored_span *spa
     // One byte past the limit, so that the zone's writer still counts the cut.
     struct tkl_str args = {span->args.data, TKL_MIN(span->args.size, TKL_MAX_ROW_BYTES + 1)};
     if (!span->marks.size || !args.size) {
-        store(sorter, span, args.size ? args : span->marks, rank);
+        store(sorter, span, args.size ? args : span->marks, order_of(span, rank));
         return;
     }
     struct tkl_buffer both = {0};
     tkl_buffer_put_str(&both, span->marks);
     tkl_buffer_put_str(&both, args);
     if (tkl_builder_allocated(sorter->builder, !both.failed))
-        store(sorter, span, tkl_buffer_str(&both), rank);
+        store(sorter, span, tkl_buffer_str(&both), order_of(span, rank));
     tkl_buffer_deinit(&both);
 }
 
@@ -119,6 +119,14 @@ static TKL_INLINE void follow_edge(struct tkl_span_writer *spans, const struct t
     spans->depth += (span->type == TKL_SPAN_BEGIN) - (is_end & (spans->depth > 0));
 }
 
+static void add_whole(struct tkl_span_writer *spans, const struct tkl_stored_span *span)
+{
+    struct tkl_sort_key key = {span->ts, order_of(span, 0)};
+    if (key.key != spans->latest_whole.key || key.order > spans->latest_whole.order)
+        spans->latest_whole = key;
+    tkl_span_store(&spans->wholes, span, 0);
+}
+
 void tkl_spans_add(struct tkl_span_writer *spans, const struct tkl_span *span)
 {
     if (span->type <= TKL_SPAN_END || span->type == TKL_SPAN_GAP)
@@ -136,7 +144,13 @@ void tkl_spans_add(struct tkl_span_writer *spans, const struct tkl_span *span)
         span->name,
         span->args,
         {(const char *)span->marks, span->mark_count * sizeof *span->marks}};
-    tkl_span_store(span->type == TKL_SPAN_WHOLE ? &spans->wholes : &spans->edges, &stored, 0);
+    if (span->type == TKL_SPAN_WHOLE)
+        add_whole(spans, &stored);
+    else if (span->type == TKL_SPAN_MARK && span->ts == spans->latest_whole.key &&
+             span->ts != spans->latest_edge_ts)
+        store(&spans->wholes, &stored, stored.marks, spans->latest_whole.order); // right after it
+    else
+        tkl_span_store(&spans->edges, &stored, 0);
 }
 
 void tkl_builder_span(struct tkl_builder *builder, int64_t track_id, const struct tkl_span *span)

@@ -18,7 +18,8 @@ enum tkl_span_type {
     TKL_SPAN_MARK_NEXT, // and for the next zone to begin
 };
 
-// Begins and ends of the same time keep the order in which they are added.
+// Begins and ends of the same time keep the order in which they are added. A mark that follows
+// wholes of its own time is for the innermost of those, and not for one that is added later.
 struct tkl_span {
     enum tkl_span_type type;
     int64_t ts, dur;

@@ -67,6 +67,17 @@ class Phases(JsonCase):
         self.assertEqual(sorted(self.sql(self.write("\n".join(zones + reused)), FLOWS)),
                          [("a", "b"), ("b", "c")])
 
+    def test_a_flow_takes_the_zone_written_before_it_among_those_of_its_time(self):
+        def source(*events):
+            end = [zone("to", 20), '{"ph": "f", "bp": "e", "id": 1, "ts": 20}']
+            return self.sql(self.write("\n".join([*events, *end])), FLOWS)[0][0]
+
+        start = '{"ph": "s", "id": 1, "ts": 5}'
+        self.assertEqual(source(zone("a", 5, 0), start, zone("b", 5, 0)), "a")
+        self.assertEqual(source(zone("a", 5, 0), zone("b", 5, 0), start), "b")
+        self.assertEqual(source(zone("outer", 5, 9), start, zone("inner", 5, 0)), "outer")
+        self.assertEqual(source(zone("inner", 5, 1), zone("outer", 5, 9), start), "inner")
+
     def test_ends_with_names(self):
         def slices(*edges):
             events = [{"ph": ph, "name": name, "cat": "c", "ts": ts} for ph, name, ts in edges]
