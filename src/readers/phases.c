@@ -61,8 +61,12 @@ static TKL_INLINE struct tkl_span span_of(struct tkl_phases *phases,
     // An end that has no name must not gain one from its category.
     tkl_name_id name =
         type == TKL_SPAN_END && !event->name ? 0 : site_of(phases, event->name, event->category);
-    return (struct tkl_span){type,        event->ts, event->dur,      name,
-                             event->args, mark,      mark->roles != 0};
+    struct tkl_span span = {type, event->ts, event->dur, name, event->args, mark, mark->roles != 0};
+    if (event->mark_count) {
+        span.marks = event->marks;
+        span.mark_count = event->mark_count;
+    }
+    return span;
 }
 
 // clang's -ftime-trace ends with a sum for each kind of zone, each on a made-up thread.

@@ -27,6 +27,8 @@ struct tkl_phase_event {
     tkl_name_id id_text;        // of a `C`: tells apart counters of one name
     uint64_t id, bind_id;
     struct tkl_str args; // see model/args.h. Keys have a prefix, such as `args.` or `debug.`
+    const struct tkl_flow_mark *marks; // if there are any, they stand for `bind_id` too
+    size_t mark_count;
 };
 
 struct tkl_phase_site {

@@ -88,6 +88,14 @@ class TrackEvents(PerfettoCase):
         self.assertEqual(self.losses(trace),
                          {"previous_packet_dropped": 1, "events_without_time_base": 1})
 
+    def test_flow_ids_on_legacy_async_events_and_wide_instants(self):
+        trace = self.file(thread(), event(1, INSTANT, "from", 36, 9),
+                          legacy(2, "b", "async", 6, 7, outer=(36, 9)),
+                          legacy(3, "i", "global", 14, 1, outer=(42, 9)))
+        self.assertEqual(self.sql(trace, """select a.name, b.name as target from flow
+            join slice a on a.id = slice_out join slice b on b.id = slice_in order by a.ts"""),
+            [("from", "async"), ("async", "global")])
+
     def test_an_async_end_with_an_empty_name_closes_the_innermost(self):
         trace = self.file(legacy(1, "b", "outer", 6, 7), legacy(2, "b", "inner", 6, 7),
                           legacy(3, "e", "", 6, 7), legacy(9, "e", "outer", 6, 7))

@@ -163,6 +163,8 @@ bool tkl_read_legacy_event(struct tkl_track_events *events, struct tkl_sequence 
     make_nestable(phase);
     phase->utid = thread_of(events, sequence, *track);
     phase->args = tkl_buffer_str(&events->annotations.args);
+    phase->marks = events->marks.items;
+    phase->mark_count = events->marks.count;
     tkl_phases_add(&events->phases, phase);
     return true;
 }
