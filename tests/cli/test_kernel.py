@@ -3,7 +3,7 @@
 import random
 
 import kernel_scenes as scenes
-from kernel_scenes import bundle, compact, message, release, switch
+from kernel_scenes import bundle, compact, event, mark, message, release, switch
 from support import CORPUS, Case, expected_values, main, needs_corpus
 
 SCHED = "select ts, dur, cpu, tid, end_state, priority from sched join thread using (utid) order by 1"
@@ -71,6 +71,16 @@ class Scenes(Case):
         self.assertEqual(self.sql(trace, "select ts, dur from thread_state where cpu >= 0 order by 1"),
                          [(100, 0), (500, 100), (900, -1)])
         self.assertEqual(self.losses(trace), {"ftrace_gaps": 1})
+
+    def test_a_cpu_whose_start_was_overwritten(self):
+        early = bundle(0, message(10, 50), mark(100, 7, "B|5|cut"), mark(400, 7, "E|5"))
+        trace = self.write(early + bundle(1, message(10, 200), mark(300, 7, "B|5|whole")))
+        self.assertEqual(self.sql(trace, "select name, dur, depth from slice order by ts"),
+                         [("cut", -1, 0), ("whole", 100, 0)])
+        self.assertEqual(self.losses(trace), {"ftrace_gaps": 1})
+        trace = self.write(early + bundle(1, message(10, 60), mark(300, 7, "I|5|tick")))
+        self.assertEqual(self.sql(trace, SLICES), [(100, 300, "cut"), (300, 0, "tick")])
+        self.assertEqual(self.losses(trace), {})
 
     def test_a_lost_switch_invents_no_time(self):
         trace = self.write(bundle(0, switch(100, 0, 0, 7), switch(900, 8, 1, 0))

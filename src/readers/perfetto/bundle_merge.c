@@ -217,6 +217,22 @@ static bool submit_window(struct run *run)
     return ok;
 }
 
+// Where a ring was overwritten, one CPU's events start after another's. What was open until then
+// may have ended on it.
+static bool add_first_gaps(struct run *run)
+{
+    for (size_t i = 0; i < run->queues.count; i++) {
+        const struct tkl_bundle *first =
+            &run->merge->queues.items[run->queues.items[i].source].next;
+        int64_t whole_ts = TKL_MIN(first->previous_end_ts, first->first_ts);
+        if (whole_ts > 0 && !first->follows_loss &&
+            trace_time(run, first, whole_ts) > run->queues.items[0].key &&
+            !add_gap(run, first, whole_ts, TKL_BUNDLED_GAP_ENDS))
+            return false;
+    }
+    return true;
+}
+
 void tkl_bundle_merge_run(struct tkl_bundle_merge *merge, struct tkl_bundle_reader *reader)
 {
     struct tkl_builder *builder = merge->system->builder;
@@ -228,6 +244,7 @@ void tkl_bundle_merge_run(struct tkl_bundle_merge *merge, struct tkl_bundle_read
             ok = tkl_heap_push(&run.queues, trace_time(&run, &queue->next, queue->next.first_ts),
                                cpu);
     }
+    ok = ok && add_first_gaps(&run);
     for (struct tkl_error err; ok && run.queues.count && tkl_builder_check(builder, &err);)
         ok = submit_window(&run);
     tkl_builder_allocated(builder, ok);
