@@ -64,6 +64,16 @@ class Scenes(Case):
             join process_counter_track t on t.id = track_id join process using (upid)"""),
             [("fps", 5, 59.5)])
 
+    def test_markers_of_drivers(self):
+        for kind, name, flag, begin, end in [
+                (80, 2, 3, 1, 0), (333, 2, 5, 1, 0), (333, 2, 3, *b"BE"), (348, 4, 5, *b"BE"),
+                (349, 4, 5, *b"BE"), (350, 1, 3, *b"BE"), (467, 4, 2, *b"BE"), (484, 2, 4, *b"BE"),
+                (490, 4, 5, *b"BE")]:
+            trace = self.write(bundle(0, event(10, 7, kind, name, "commit", flag, begin),
+                                      event(20, 7, kind, name, "no type"), event(30, 7, kind, flag, end)))
+            self.assertEqual(self.sql(trace, SLICES), [(10, 20, "commit")], kind)
+            self.assertEqual(self.sql(trace, "select ts from event"), [(20,)], kind)
+
     def test_a_gap_invents_no_time(self):
         trace = self.write(scenes.LOSS)
         self.assertEqual(self.sql(trace, SLICES), [(110, -1, "cut"), (120, -1, "job"), (910, 10, "job")])

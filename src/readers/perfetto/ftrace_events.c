@@ -78,6 +78,14 @@ static bool add_marker(struct tkl_linux *kernel, const struct tkl_linux_origin *
     return true;
 }
 
+// Older drivers have a flag for a begin in place of a type. 0 if it is absent.
+static uint64_t type_of_flag(const struct tkl_event_fields *fields, unsigned number)
+{
+    if (!(fields->present >> number & 1))
+        return 0;
+    return fields->numbers[number] ? TKL_MARKER_BEGIN : TKL_MARKER_END;
+}
+
 // These three index the fields as their descriptions list them, and are false if the event is still
 // to be kept in `event`.
 static bool apply_driver_marker(struct tkl_linux *kernel, const struct tkl_linux_origin *origin,
@@ -89,6 +97,16 @@ static bool apply_driver_marker(struct tkl_linux *kernel, const struct tkl_linux
     case TKL_FTRACE_ZERO: // its flags are begin, end and counter
         return add_marker(kernel, origin, (uint8_t) "BEC"[tkl_lowest_bit(number[1] | 8)], text[2],
                           number[3], number[4]);
+    case TKL_FTRACE_MDSS_MARK:
+        return add_marker(kernel, origin, type_of_flag(fields, 3), text[2], 0, 0);
+    case TKL_FTRACE_SDE_MARK:
+        return add_marker(kernel, origin, number[3] ? number[3] : type_of_flag(fields, 5), text[2],
+                          number[1], number[4]);
+    case TKL_FTRACE_SAMSUNG_MARK:
+        return add_marker(kernel, origin, number[4], text[2], number[1], number[5]);
+    case TKL_FTRACE_LWIS_MARK:
+        return add_marker(kernel, origin, number[2], text[4], number[3], number[5]);
+    case TKL_FTRACE_PANEL_MARK:
     case TKL_FTRACE_DPU_MARK:
     case TKL_FTRACE_G2D_MARK:
         return add_marker(kernel, origin, number[5], text[4], number[1], number[6]);
