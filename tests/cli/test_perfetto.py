@@ -101,6 +101,13 @@ class TrackEvents(PerfettoCase):
                           legacy(3, "e", "", 6, 7), legacy(9, "e", "outer", 6, 7))
         self.assertEqual(self.sql(trace, SLICES), [("outer", 1, 8), ("inner", 2, 1)])
 
+    def test_a_process_keeps_its_start_and_its_first_parent(self):
+        trace = self.file(packet(8, 50, 2, message(1, message(1, 9, 2, 2, 3, "kswapd", 7, 30, 9, 1))),
+                          packet(8, 60, 2, message(1, message(1, 9, 2, 1))))
+        self.assertEqual(self.sql(trace, """select t.name, p.start_ts, parent.pid from thread t
+            join process p using (upid) join process parent on parent.upid = p.parent_upid"""),
+            [("kswapd", 30, 2)])
+
     def test_frame_timeline(self):
         trace = self.file(FRAMES)
         self.assertEqual(self.sql(trace, "select series, number, ts, dur, jank_type from frame"),

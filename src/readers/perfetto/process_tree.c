@@ -9,6 +9,8 @@ enum {
     PROCESS_PARENT = 2,
     PROCESS_CMDLINE = 3,
     PROCESS_UID = 5,
+    PROCESS_START_FROM_BOOT = 7,
+    PROCESS_CMDLINE_IS_COMM = 9,
     THREAD_TID = 1,
     THREAD_NAME = 2,
     THREAD_PID = 3,
@@ -32,8 +34,9 @@ void tkl_perfetto_read_cmdline(struct tkl_builder *builder, struct tkl_process *
     tkl_buffer_deinit(&cmdline);
 }
 
-static void read_process(struct tkl_builder *builder, struct tkl_cursor in)
+static void read_process(struct tkl_perfetto_system *system, struct tkl_cursor in)
 {
+    struct tkl_builder *builder = system->builder;
     int64_t pid = (uint32_t)tkl_message_number(in, PROCESS_PID);
     if (!pid)
         return;
@@ -41,13 +44,19 @@ static void read_process(struct tkl_builder *builder, struct tkl_cursor in)
     struct tkl_field uid = tkl_message_field(in, PROCESS_UID);
     int64_t parent_upid =
         parent.number ? tkl_identify_process(builder, (uint32_t)parent.value) : TKL_NONE;
-    tkl_identify_thread(builder, pid, pid);
+    int64_t utid = tkl_identify_thread(builder, pid, pid);
     struct tkl_process *process = tkl_builder_process(builder, tkl_identify_process(builder, pid));
-    if (parent.number)
+    if (process->parent_upid == TKL_NONE) // an orphan is given a new one
         process->parent_upid = parent_upid;
     if (uid.number)
         process->uid = (uint32_t)uid.value;
     tkl_perfetto_read_cmdline(builder, process, in, PROCESS_CMDLINE);
+    struct tkl_field start = tkl_message_field(in, PROCESS_START_FROM_BOOT);
+    if (start.number && process->start_ts == TKL_NONE && system->trace_clock == TKL_CLOCK_BOOT)
+        process->start_ts = (int64_t)start.value;
+    struct tkl_thread *main_thread = tkl_builder_thread(builder, utid);
+    if (!main_thread->name && tkl_message_number(in, PROCESS_CMDLINE_IS_COMM))
+        main_thread->name = process->name;
 }
 
 static void read_thread(struct tkl_builder *builder, struct tkl_cursor in)
@@ -80,7 +89,7 @@ void tkl_perfetto_apply_due_trees(struct tkl_perfetto_system *system, int64_t ts
         struct tkl_cursor in = tkl_cursor_of(system->next_tree);
         for (struct tkl_field field; tkl_field_next(&in, &field);) {
             if (field.number == TREE_PROCESS)
-                read_process(system->builder, field.bytes);
+                read_process(system, field.bytes);
             else if (field.number == TREE_THREAD)
                 read_thread(system->builder, field.bytes);
         }
