@@ -107,7 +107,7 @@ static bool add_gap(struct run *run, const struct tkl_bundle *bundle, int64_t ts
                     enum tkl_bundled_kind kind)
 {
     struct tkl_bundled_event event = {trace_time(run, bundle, ts), .cpu = (uint16_t)bundle->cpu,
-                                      .kind = kind};
+                                      .kind = (uint16_t)kind};
     return tkl_array_push(&run->pending.events, event);
 }
 
