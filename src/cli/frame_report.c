@@ -48,10 +48,11 @@ static void print_strip(const struct tkl_frame_times *times)
         int64_t longest = 0;
         for (size_t i = column * count / columns; i < (column + 1) * count / columns; i++)
             longest = TKL_MAX(longest, times->frames.items[i].dur);
-        int64_t height = tkl_scale(longest, 4, (uint64_t)TKL_MAX(times->budget_ns, 1));
+        size_t height = (size_t)tkl_scale(longest, 4, (uint64_t)TKL_MAX(times->budget_ns, 1));
+        height = TKL_MIN(height, TKL_COUNT_OF(bars) - 2);
         bool hitch = longest > times->budget_ns;
         printf("%s%s%s", hitch ? tkl_style(TKL_STYLE_ALERT) : "",
-               bars[hitch ? TKL_MIN(height + 1, 7) : TKL_MAX(height - 1, 0)],
+               bars[hitch ? height + 1 : height - (height > 0)],
                hitch ? tkl_style(TKL_STYLE_PLAIN) : "");
     }
     printf("\n");

@@ -98,6 +98,10 @@ class Frames(Case):
         self.assertIn("100.0 a second over 2 processes",
                       self.tickline("frames", "two.json", "--frame-zone", "Tick").out)
 
+    def test_a_frame_of_a_century_has_the_highest_bar(self):
+        (self.tmp / "long.json").write_text('[{"ph":"X","name":"Tick","ts":0,"dur":4000000000000000}]')
+        self.assertIn("█", self.tickline("frames", "long.json", "--frame-zone", "Tick", "--budget", "1ns").out)
+
     def test_a_list_has_a_limit_only_if_it_is_given_one(self):
         frames = self.json("frames", KNOWN, "--list")
         self.assertEqual(len(frames), 10)
