@@ -88,7 +88,7 @@ static void flush(struct writer *writer, unsigned cpu)
     struct tkl_buffer *records = &writer->records[cpu], *body = records;
     bool is_first = !writer->buffer_count++, is_packed = writer->compresses && !is_first;
     uint8_t header[HEADER_BYTES] = {
-        [40] = (uint8_t)cpu, [52] = is_packed << 6, [54] = is_first << 2};
+        [40] = (uint8_t)cpu, [52] = is_packed ? 0x40 : 0, [54] = is_first ? 4 : 0};
     tkl_store(header + 48, HEADER_BYTES + records->size, 4);
     if (is_packed)
         pack(body = &writer->packed, records->data, records->size);

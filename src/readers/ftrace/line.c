@@ -127,9 +127,11 @@ static struct tkl_str printed_text(struct tkl_str body)
 static TKL_INLINE bool take_event(const char *at, const char *end, struct tkl_ftrace_line *line)
 {
     at = skip_spaces(at);
-    if (TKL_UNLIKELY(*at == '(')) // trace-cmd's --ts-diff
-        at = skip_spaces(at +
-                         TKL_MIN(tkl_str_until(up_to(at, end), ')').size + 1, (size_t)(end - at)));
+    if (TKL_UNLIKELY(*at == '(')) { // trace-cmd's --ts-diff
+        while (at < end && *at++ != ')')
+            ;
+        at = skip_spaces(at);
+    }
     const char *after = skip_word(at);
     line->name = up_to(at, after);
     if (TKL_UNLIKELY(*after != ':')) {

@@ -19,7 +19,7 @@ static inline uint8_t *tkl_ftrace_record_store(uint8_t *to, const struct tkl_lin
     for (size_t i = 0; point && point->fields[i].name; i++) {
         if (!values[i].is_present)
             continue;
-        *present |= 1 << i;
+        *present |= (uint8_t)(1u << i);
         if (point->fields[i].syntax == TKL_SYNTAX_TEXT) {
             to = tkl_store_varint(to, values[i].text.size);
             memcpy(to, values[i].text.data, values[i].text.size);
