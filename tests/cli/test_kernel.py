@@ -84,10 +84,11 @@ class Scenes(Case):
 
     def test_a_cpu_whose_start_was_overwritten(self):
         early = bundle(0, message(10, 50), mark(100, 7, "B|5|cut"), mark(400, 7, "E|5"))
-        trace = self.write(early + bundle(1, message(10, 200), mark(300, 7, "B|5|whole")))
-        self.assertEqual(self.sql(trace, "select name, dur, depth from slice order by ts"),
-                         [("cut", -1, 0), ("whole", 100, 0)])
-        self.assertEqual(self.losses(trace), {"ftrace_gaps": 1})
+        for field in [9, 10]:
+            trace = self.write(early + bundle(1, message(field, 200), mark(300, 7, "B|5|whole")))
+            self.assertEqual(self.sql(trace, "select name, dur, depth from slice order by ts"),
+                             [("cut", -1, 0), ("whole", 100, 0)])
+            self.assertEqual(self.losses(trace), {"ftrace_gaps": 1})
         trace = self.write(early + bundle(1, message(10, 60), mark(300, 7, "I|5|tick")))
         self.assertEqual(self.sql(trace, SLICES), [(100, 300, "cut"), (300, 0, "tick")])
         self.assertEqual(self.losses(trace), {})

@@ -224,7 +224,7 @@ static bool add_first_gaps(struct run *run)
     for (size_t i = 0; i < run->queues.count; i++) {
         const struct tkl_bundle *first =
             &run->merge->queues.items[run->queues.items[i].source].next;
-        int64_t whole_ts = TKL_MIN(first->previous_end_ts, first->first_ts);
+        int64_t whole_ts = TKL_MIN(first->whole_from_ts, first->first_ts);
         if (whole_ts > 0 && !first->follows_loss &&
             trace_time(run, first, whole_ts) > run->queues.items[0].key &&
             !add_gap(run, first, whole_ts, TKL_BUNDLED_GAP_ENDS))

@@ -52,6 +52,7 @@ struct tkl_bundle {
     int64_t shift_ns;
     int64_t first_ts;        // INT64_MAX if it has no events
     int64_t previous_end_ts; // of the bundle that was written before it, or 0
+    int64_t whole_from_ts;   // in a CPU's first bundle: any events until then were lost
     bool follows_loss;
     struct tkl_str notes, bytes; // what its reader noted when it came, and the message
 };

@@ -89,6 +89,8 @@ void tkl_ftrace_add(struct tkl_ftrace *ftrace, const struct tkl_sequence *sequen
     bundle.cpu = (uint32_t)numbers[TKL_BUNDLE_CPU];
     bundle.follows_loss = numbers[TKL_BUNDLE_LOST_EVENTS] != 0;
     bundle.previous_end_ts = (int64_t)numbers[TKL_BUNDLE_PREVIOUS_END_TS];
+    bundle.whole_from_ts =
+        TKL_MAX(bundle.previous_end_ts, (int64_t)numbers[TKL_BUNDLE_LAST_READ_TS]);
     bundle.notes = tkl_buffer_str(&ftrace->functions);
     choose_clock(ftrace, numbers, &bundle);
     if (tkl_builder_allocated(system->builder, !ftrace->functions.failed))

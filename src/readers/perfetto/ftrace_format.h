@@ -13,6 +13,7 @@ enum tkl_ftrace_bundle_field {
     TKL_BUNDLE_CLOCK = 5,
     TKL_BUNDLE_FTRACE_TS = 6,
     TKL_BUNDLE_BOOT_TS = 7,
+    TKL_BUNDLE_LAST_READ_TS = 9, // what older recorders have for the next, and only roughly
     TKL_BUNDLE_PREVIOUS_END_TS = 10,
     TKL_BUNDLE_DESCRIPTOR = 11,
 };
