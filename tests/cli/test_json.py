@@ -78,6 +78,10 @@ class Phases(JsonCase):
         self.assertEqual(source(zone("outer", 5, 9), start, zone("inner", 5, 0)), "outer")
         self.assertEqual(source(zone("inner", 5, 1), zone("outer", 5, 9), start), "inner")
 
+    def test_an_empty_id_is_an_id(self):
+        events = [{"ph": ph, "name": "a", "ts": ts, "id": ""} for ts, ph in enumerate("be")]
+        self.assertEqual(self.sql(self.write(json.dumps(events)), "select dur from slice"), [(1000,)])
+
     def test_ends_with_names(self):
         def slices(*edges):
             events = [{"ph": ph, "name": name, "cat": "c", "ts": ts} for ph, name, ts in edges]

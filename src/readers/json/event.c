@@ -98,8 +98,9 @@ static struct tkl_str take_id(struct tkl_json_scanner *in, uint64_t *id)
 static void take_scoped_id(struct tkl_json_scanner *in, enum tkl_phase_scope scope,
                            struct tkl_json_event *event, struct notes *notes)
 {
+    bool is_string = tkl_json_peek(in) == '"'; // which is an id even if it is empty
     struct tkl_str text = take_id(in, &event->id);
-    if (text.size) {
+    if (text.size || is_string) {
         event->id_scope = (uint8_t)scope;
         notes->id_text = text;
     }
