@@ -244,12 +244,12 @@ class RealTraces(JsonCase):
                                  ["json_unread_bytes"] if "fuchsia" in trace.name else [])
 
     def test_every_gpu_flow_joins_a_launch_to_its_own_work(self):
-        [(launches, matched)] = self.sql(CORPUS / "json/pytorch-nanoseconds.json.gz", """
-            select count(*), sum(extract_arg(a.arg_set_id, 'args.correlation') =
-                                 extract_arg(b.arg_set_id, 'args.correlation')) as matched
-            from flow join slice a on a.id = slice_out join slice b on b.id = slice_in
-            where a.category = 'cuda_runtime'""")
-        self.assertEqual((launches, matched), (6095, 6095))
+        for name, count in [("nanoseconds", 6095), ("alexnet", 139)]:
+            self.assertEqual(self.sql(CORPUS / f"json/pytorch-{name}.json.gz", """
+                select count(*), sum(extract_arg(a.arg_set_id, 'args.correlation') =
+                                     extract_arg(b.arg_set_id, 'args.correlation')) as matched
+                from flow join slice a on a.id = slice_out join slice b on b.id = slice_in
+                where a.category = 'cuda_runtime'"""), [(count, count)])
 
 
 @needs_corpus
