@@ -131,6 +131,11 @@ class Scenes(Case):
                      r"c_switch.*new_thread_priority\W+8", r"standby_page_counts\W+1\W+2"]:
             self.assertRegex(out, line)
 
+    def test_file_events_with_no_request_address_do_not_pair(self):
+        events = message(1, 0, 2, message(1, 10, 7, message(7, "a")), 2, message(1, 30, 12, b""))
+        self.assertEqual(self.sql(self.write(scenes.packet(95, events)), SLICES),
+                         [(10, 0, "CreateFile"), (30, 0, "EndOperation")])
+
     def test_windows(self):
         trace = self.write(scenes.WINDOWS)
         self.assertEqual(self.sql(trace, SCHED), [

@@ -107,7 +107,8 @@ void tkl_windows_file_begin(struct tkl_windows *kernel, const struct tkl_windows
 void tkl_windows_file_end(struct tkl_windows *kernel, const struct tkl_windows_io *io)
 {
     struct tkl_file_request request;
-    bool was_open = take_request(kernel, io->request, &request);
+    // Events that lack an address have nothing to do with each other.
+    bool was_open = io->request && take_request(kernel, io->request, &request);
     if (!was_open)
         request = (struct tkl_file_request){io->request, FILE_END_OPCODE, io->ts,
                                             tkl_windows_thread(kernel, io->tid)};
