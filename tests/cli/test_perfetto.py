@@ -108,6 +108,17 @@ class TrackEvents(PerfettoCase):
             join process p using (upid) join process parent on parent.upid = p.parent_upid"""),
             [("kswapd", 30, 2)])
 
+    def test_chrome_names_by_type(self):
+        trace = self.file(track(1, 6, message(1, 6), 3, message(1, 10)),
+                          track(2, 3, message(1, 20, 6, "sandboxed"), 6, message(1, 2)),
+                          track(3, 4, message(1, 10, 2, 11), 7, message(1, 18)),
+                          track(4, 4, message(1, 20, 2, 21, 5, "own"), 7, message(1, 16)),
+                          track(5, 4, message(1, 20, 2, 22), 7, message(1, 999)),
+                          track(6, 6, message(1, 1), 7, message(1, 1)))
+        self.assertEqual(self.sql(trace, """select p.name as process, t.name from thread t
+            join process p using (upid) where tid > 0 order by tid"""),
+            [("Gpu", "CrGpuMain"), ("Renderer", "own"), ("Renderer", None)])
+
     def test_frame_timeline(self):
         trace = self.file(FRAMES)
         self.assertEqual(self.sql(trace, "select series, number, ts, dur, jank_type from frame"),

@@ -1,5 +1,6 @@
 // The descriptors of tracks, and of the threads, processes and counters that they stand for.
 #include "model/identity.h"
+#include "readers/perfetto/chrome_names.h"
 #include "readers/perfetto/tracks.h"
 
 enum {
@@ -8,6 +9,8 @@ enum {
     TRACK_PROCESS = 3,
     TRACK_THREAD = 4,
     TRACK_PARENT_UUID = 5,
+    TRACK_CHROME_PROCESS = 6,
+    TRACK_CHROME_THREAD = 7,
     TRACK_COUNTER = 8,
     TRACK_KEEPS_APART = 9, // from the thread's zones in other kinds of event
     TRACK_STATIC_NAME = 10,
@@ -23,6 +26,7 @@ enum {
     THREAD_TIME_BASE_US = 7,
     PROCESS_CMDLINE = 2,
     PROCESS_NAME = 6,
+    CHROME_TYPE = 1, // in Chrome's own descriptors
 };
 
 enum {
@@ -115,7 +119,10 @@ void tkl_read_track_descriptor(struct tkl_perfetto_tracks *tracks, struct tkl_se
     struct tkl_perfetto_track *track =
         tkl_tracks_get(tracks, TKL_TRACK_OF_UUID, tkl_message_number(in, TRACK_UUID));
     bool keeps_apart = tkl_message_number(in, TRACK_KEEPS_APART);
-    for (struct tkl_field field; track && tkl_field_next(&in, &field);) {
+    if (!track)
+        return;
+    uint64_t process_type = 0, thread_type = 0;
+    for (struct tkl_field field; tkl_field_next(&in, &field);) {
         switch (field.number) {
         case TRACK_PARENT_UUID:
             track->parent_uuid = field.value;
@@ -132,6 +139,12 @@ void tkl_read_track_descriptor(struct tkl_perfetto_tracks *tracks, struct tkl_se
             give_to_thread(tracks, track, tkl_read_thread_descriptor(sequence, field.bytes),
                            keeps_apart);
             break;
+        case TRACK_CHROME_PROCESS:
+            process_type = tkl_message_number(field.bytes, CHROME_TYPE);
+            break;
+        case TRACK_CHROME_THREAD:
+            thread_type = tkl_message_number(field.bytes, CHROME_TYPE);
+            break;
         case TRACK_COUNTER:
             if (track->is_counter || (!track->spans && !track->is_own))
                 read_counter(builder, track, field.bytes);
@@ -140,6 +153,8 @@ void tkl_read_track_descriptor(struct tkl_perfetto_tracks *tracks, struct tkl_se
             break;
         }
     }
+    tkl_chrome_name_process(builder, track->upid, process_type);
+    tkl_chrome_name_thread(builder, track->utid, thread_type);
     if (in.failed)
         tkl_perfetto_malformed(sequence->system, sequence->offset, "TrackDescriptor");
 }
