@@ -4,7 +4,8 @@
 #include "model/block_list.h"
 #include "model/slices.h"
 
-#define TKL_BLOCK_EVENTS 32768
+#define TKL_BLOCK_EVENTS 16384          // decoded, a block then fits a core's own cache
+#define TKL_RECORDED_BLOCK_EVENTS 32768 // which halves what the recorder spends on zstd's tables
 #define TKL_MAX_BLOCK_EVENTS (1 << 18) // a block under a deep stack is longer, to pay for the stack
 #define TKL_MAX_TS \
     (INT64_C(1) << 62) // zones lie within this of 0, so that a length cannot overflow

@@ -163,7 +163,7 @@ static bool make_room(struct tkl_zone_writer *zones)
     bool outweighed = zones->capacity < 2 * zones->inherited.count;
     if (outweighed) {
         builder->buffered_bytes += (capacity - zones->capacity) * EVENT_BYTES;
-    } else if (capacity > TKL_BLOCK_EVENTS ||
+    } else if (capacity > (builder->file ? TKL_RECORDED_BLOCK_EVENTS : TKL_BLOCK_EVENTS) ||
                !tkl_builder_grant(builder, zones->capacity * EVENT_BYTES, capacity * EVENT_BYTES)) {
         seal(&zones->base);
         return true;

@@ -53,6 +53,9 @@ static bool refuse_existing(const char *path, struct tkl_error *err)
 // Only a regular file is ever replaced: `--force -o /dev/null` must not delete the device.
 static bool may_write(const char *path, bool replace, struct tkl_error *err)
 {
+    if (strcmp(path, "-") == 0)
+        return tkl_fail(err, TKL_ERROR_USAGE, TKL_NO_OFFSET,
+                        "a trace cannot be written to standard output; name a file");
     struct stat status;
     if (lstat(path, &status) != 0) {
         bool names_a_file = *path && path[strlen(path) - 1] != '/';

@@ -32,7 +32,7 @@ class Usage(Case):
                              ("a time with a unit", "frames", "x", "--budget", "16"),
                              ("a time with a unit", "top", "x", "--from", "1.5"),
                              ("before --to", "top", KNOWN, "--from", "2s", "--to", "1s"),
-                             ("needs -o", "convert", "x")]:
+                             ("needs -o", "convert", "x"), ("name a file", "record", "-o", "-", "true")]:
             done = self.tickline(*args, status=2)
             self.assertIn(cause, done.err)
             self.assertEqual(done.out, "")

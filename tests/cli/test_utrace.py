@@ -49,14 +49,15 @@ class Samples(Case):
         self.assertEqual(out, b"frame 0 begins at 0.000 ms\nframe 1 begins at 0.000 ms\n")
 
     def test_the_manuals_command_links_an_analyzer(self):
-        if re.search("^TICKLINE_SANITIZE:.*=.", (BUILD / "CMakeCache.txt").read_text(), re.M):
-            self.skipTest("this library needs a sanitizer's too")
+        cache = (BUILD / "CMakeCache.txt").read_text()
+        compiler = re.search("^CMAKE_C_COMPILER:.*?=(.+)", cache, re.M)[1]
+        sanitizers = [f"-fsanitize={names}" for names in re.findall("^TICKLINE_SANITIZE:.*?=(.+)", cache, re.M)]
         command = re.search("^    (cc .*)", (ROOT / "docs/utrace-api.md").read_text(), re.M)[1]
         (self.tmp / "build").mkdir()
         for name, target in [("include", ROOT / "include"), ("build/release", BUILD),
                              ("hits.c", ROOT / "examples/utrace_frames.c")]:
             (self.tmp / name).symlink_to(target)
-        subprocess.run(command.split(), cwd=self.tmp, check=True)
+        subprocess.run([compiler, *command.split()[1:], *sanitizers], cwd=self.tmp, check=True)
         self.assertIn(b"frame 1", subprocess.check_output([self.tmp / "a.out", SAMPLES / "frames.utrace"]))
 
 

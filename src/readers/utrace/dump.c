@@ -137,6 +137,7 @@ bool tkl_utrace_dump(struct tkl_input *input, struct tkl_record_sink *sink,
     if (ok && sink->add_size)
         add_sizes(&dump);
     tkl_utrace_destroy(reader);
+    tkl_map_deinit(&dump.import.gaps);
     free(dump.names.items);
     free(state);
     return ok && tkl_builder_check(builder, err);
