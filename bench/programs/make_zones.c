@@ -1,5 +1,5 @@
 // make_zones FILE ZONES NAMES THREADS writes a .tkl of irregularly nested zones, each with about
-// 100 ns of random work, and a frame for every 20,000 of the first thread's.
+// 100 ns of random work, and a frame for every 2,000 of the first thread's.
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -22,7 +22,7 @@ static void add_thread(struct tkl_builder *builder, int64_t utid, uint64_t zones
             continue;
         }
         tkl_zones_begin(writer, ts, 1 + (tkl_name_id)tkl_random_below(&seed, names));
-        if (++begun % 20000 == 0 && utid == 1) {
+        if (++begun % 2000 == 0 && utid == 1) {
             frame.dur = ts - frame.ts;
             tkl_builder_append(builder, TKL_KIND_FRAME, 0, &frame, TKL_STR(""));
             frame.ts = ts;
