@@ -25,7 +25,7 @@ static bool grow(struct tkl_name_sums *table)
         tkl_pages_free(sums, sums_bytes(capacity));
         return false;
     }
-    if (old)
+    if (table->sums)
         memcpy(sums, table->sums, sums_bytes(old));
     tkl_pages_free(table->sums, sums_bytes(old));
     table->sums = sums;

@@ -277,10 +277,10 @@ static bool rank_places_together(struct tkl_profile *profile, struct tkl_trace *
         ok = tkl_ranking_add(&ranking, measure(&rows[i], options->order),
                              tkl_name_text(tkl_trace_name(trace, rows[i].name)), i);
     tkl_ranking_finish(&ranking);
-    for (size_t i = 0; i < ranking.count; i++)
+    for (size_t i = 0; ok && i < ranking.count; i++)
         ranked[i] = rows[ranking.items[i].id];
     profile->rows.items = ranked;
-    profile->rows.count = profile->rows.capacity = ranking.count;
+    profile->rows.count = profile->rows.capacity = ok ? ranking.count : 0;
     free(ranking.items);
     free(rows);
     return ok;

@@ -58,8 +58,9 @@ class Scenes(Case):
     def test_markers(self):
         trace = self.write(scenes.MARKERS)
         self.assertEqual(self.sql(trace, SLICES), [
-            (10, 20, "a|b"), (20, 0, "tick"), (60, 20, "load"), (90, 20, "get"), (100, 0, "ping"),
-            (120, 0, "hello")])
+            (10, 20, "a|b"), (20, 0, "tick"), (60, 20, "load"), (90, 20, "get"), (100, 0, "ping")])
+        self.assertEqual(self.value(trace, "select extract_arg(arg_set_id, 'buf') from event where ts = 120").strip(),
+                         "hello")
         self.assertEqual(self.sql(trace, """select t.name, pid, value from counter
             join process_counter_track t on t.id = track_id join process using (upid)"""),
             [("fps", 5, 59.5)])

@@ -263,7 +263,10 @@ bool tkl_gpuvis_add(struct tkl_gpuvis *gpuvis, int64_t ts, int64_t utid, struct 
         return false;
     struct tokens tokens = {.value[LTIME] = ts};
     struct moment at = {ts, utid};
-    if (!parse(text, &gpuvis->name, &tokens) && add_counter(builder, at, text))
+    bool has_token = parse(text, &gpuvis->name, &tokens);
+    if (!has_token && gpuvis->needs_token)
+        return false;
+    if (!has_token && add_counter(builder, at, text))
         return true;
     tkl_builder_allocated(builder, !gpuvis->name.failed);
     const int64_t *value = tokens.value;

@@ -14,13 +14,14 @@ struct tkl_gpuvis {
     struct tkl_map newest;     // by ctx: the latest begin that no end has claimed
     struct tkl_map early_ends; // by ctx: an end that found no begin
     bool has_lost;
+    bool needs_token;
 };
 
 // Call it before the markers finish.
 void tkl_gpuvis_finish(struct tkl_gpuvis *gpuvis);
 
 // Markers come in order of time. `utid` wrote this one. With no token, `NAME: NUMBER` is a counter
-// and other text an instant. False for text that is blank, or is atrace's after all.
+// and other text an instant, unless `needs_token`. False for text that is not taken.
 bool tkl_gpuvis_add(struct tkl_gpuvis *gpuvis, int64_t ts, int64_t utid, struct tkl_str text);
 
 // Events were lost, so every begin that waits for its end stays unfinished.

@@ -209,6 +209,11 @@ void tkl_linux_lost(struct tkl_linux *kernel, const struct tkl_linux_origin *ori
     tkl_markers_lose(&kernel->markers, origin->ts);
 }
 
+void tkl_linux_leave_plain_markers(struct tkl_linux *kernel)
+{
+    kernel->gpuvis.needs_token = true;
+}
+
 void tkl_linux_marker(struct tkl_linux *kernel, const struct tkl_linux_origin *origin,
                       const struct tkl_marker *marker)
 {

@@ -15,6 +15,8 @@ struct tkl_linux_origin {
 // Threads and processes that the builder has already are the ones that events will speak of.
 // `release` is the kernel's, as in "5.10.43-android12", or empty. NULL when memory runs out.
 struct tkl_linux *tkl_linux_create(struct tkl_builder *builder, struct tkl_str release);
+// From now on a marker that is neither atrace's nor has a gpuvis token stays a row of `event`.
+void tkl_linux_leave_plain_markers(struct tkl_linux *kernel);
 // Writes the last rows, and frees `kernel`.
 void tkl_linux_finish(struct tkl_linux *kernel);
 

@@ -30,6 +30,8 @@ bool tkl_ftrace_events_init(struct tkl_ftrace_events *events, struct tkl_perfett
                                          types,
                                          tkl_linux_create(system->builder, system->kernel_release),
                                          {system->builder}};
+    if (events->kernel) // as Perfetto does, so that its users' counts of slices hold
+        tkl_linux_leave_plain_markers(events->kernel);
     return events->kernel != NULL;
 }
 
