@@ -48,7 +48,7 @@ size_t tkl_escape_terminal(struct tkl_buffer *out, struct tkl_str text, size_t m
 }
 
 // Copies up to the first byte that is a control, is not ASCII, or is one of the two.
-static void copy_plain(struct tkl_buffer *out, struct tkl_str *text, char first, char second)
+static void copy_plain(struct tkl_buffer *out, struct tkl_str *text, uint8_t first, uint8_t second)
 {
     size_t size = 0;
     for (; size < text->size; size++) {

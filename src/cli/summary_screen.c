@@ -82,7 +82,8 @@ static void begin_section(struct tkl_table *table, const char *heading, const ch
 
 static void print_zones(const struct tkl_summary *summary)
 {
-    static const char *const headers[] = {"self", "share", "total", "count", "longest", "zone"};
+    static const char *const headers[] = {"self",    "share", "total", "count",
+                                          "longest", "track", "zone"};
     const struct tkl_profile *zones = &summary->zones;
     if (zones->zone_count == zones->unfinished)
         return;
@@ -90,12 +91,13 @@ static void print_zones(const struct tkl_summary *summary)
     begin_section(&table, "Hottest zones", headers, TKL_COUNT_OF(headers));
     for (size_t i = 0; i < TKL_MIN(zones->rows.count, HOTTEST_ZONES); i++) {
         const struct tkl_profile_row *row = &zones->rows.items[i];
-        if (row->count)
+        if (row->count && (row->total_ns || !zones->rows.items[0].total_ns))
             tkl_table_row(&table,
                           (struct tkl_value[]){TKL_DURATION(row->self_ns),
                                                tkl_percent_value(row->self_ns, row->place_self_ns),
                                                TKL_DURATION(row->total_ns), TKL_COUNT(row->count),
                                                TKL_DURATION(row->max_ns),
+                                               tkl_name_value(summary->report.trace, row->place),
                                                tkl_name_value(summary->report.trace, row->name)});
     }
     tkl_table_end(&table);
@@ -225,6 +227,29 @@ static void print_rings(const struct tkl_summary *summary)
     tkl_table_end(&table);
 }
 
+// For a trace that has nothing richer to show.
+static void print_records(struct tkl_trace *trace)
+{
+    size_t count;
+    const struct tkl_event_type *types = tkl_trace_table(trace, TKL_KIND_EVENT_TYPE, &count);
+    struct tkl_ranking ranking = {.limit = HOTTEST_ZONES};
+    for (size_t i = 0;
+         i < count && tkl_ranking_add(&ranking, types[i].count,
+                                      tkl_name_text(tkl_trace_name(trace, types[i].name)), i);)
+        i++;
+    tkl_ranking_finish(&ranking);
+    if (ranking.count) {
+        struct tkl_table table;
+        begin_section(&table, "Most frequent records", (const char *[]){"count", "record"}, 2);
+        table.max_text_columns = 80;
+        for (size_t i = 0; i < ranking.count; i++)
+            tkl_table_row(&table, (struct tkl_value[]){TKL_COUNT(ranking.items[i].measure),
+                                                       tkl_text_value(ranking.items[i].text)});
+        tkl_table_end(&table);
+    }
+    free(ranking.items);
+}
+
 static void print_losses(struct tkl_trace *trace)
 {
     static const char *const headers[] = {"count", "what"};
@@ -261,6 +286,9 @@ bool tkl_summary_print(const struct tkl_summary *summary, struct tkl_error *err)
     print_threads(summary);
     print_cpus(summary);
     print_rings(summary);
+    if (!tkl_trace_row_count(summary->report.trace, TKL_KIND_ZONES) && !summary->functions.count &&
+        !summary->scheduling.threads.count)
+        print_records(summary->report.trace);
     print_losses(summary->report.trace);
     print_other_tables(summary->report.trace);
     return true;

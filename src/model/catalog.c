@@ -34,8 +34,10 @@ static void load_name_page(struct tkl_trace *trace, size_t number)
     if (trace->names.pages[number])
         return;
     struct tkl_name *page = calloc(TKL_NAME_PAGE, sizeof *page);
-    if (!tkl_trace_allocated(trace, page != NULL))
+    if (!page) {
+        tkl_trace_allocated(trace, false);
         return;
+    }
     const struct tkl_stream *stream = tkl_trace_stream(trace, TKL_KIND_NAME_ROW, 0);
     int64_t first = (int64_t)(number * TKL_NAME_PAGE);
     struct tkl_rows rows = {0};

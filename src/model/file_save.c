@@ -88,7 +88,7 @@ static bool seal_copy(void *context, unsigned worker, size_t i, struct tkl_error
     saver->sealed[i].size = 0;
     if (!block->kind)
         return true;
-    struct tkl_str payload;
+    struct tkl_str payload = {0};
     if (!tkl_store_get(from, work, block, from->tkl ? NULL : &payload, err)) {
         tkl_trace_lose_block(saver->trace, block, err);
         return tkl_trace_check(saver->trace, err);

@@ -126,6 +126,10 @@ class Summary(Case):
                      "1 hitch over 20.0 ms", "Nothing was lost."):
             self.assertIn(part, out)
 
+    def test_a_trace_of_bare_events_shows_what_they_are(self):
+        (self.tmp / "t.json").write_text('[{"ph": "O", "name": "a", "ts": 1}, {"ph": "O", "name": "b", "ts": 2}]')
+        self.assertRegex(self.tickline("summary", "t.json").out, r"Most frequent records\n.*\n +2 +O\n")
+
     def test_tsv_is_the_json_flattened(self):
         rows = dict(line.split("\t") for line in
                     self.tickline("summary", KNOWN, "--format", "tsv").out.split("\n")[:-1])

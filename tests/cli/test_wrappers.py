@@ -54,6 +54,13 @@ class Wrappers(Case):
                     self.assertEqual(self.contents(wrapped), bare)
                     self.assertEqual(self.contents(wrapped, piped=True), bare)
 
+    def test_a_converted_trace_reads_like_its_source_in_any_budget(self):
+        for trace in TRACES:
+            with self.subTest(trace=trace.name):
+                self.tickline("convert", trace, "-o", "saved.tkl", "--force", "--memory", "1K")
+                self.assertEqual(self.contents((self.tmp / "saved.tkl").read_bytes()),
+                                 self.contents(trace.read_bytes()))
+
     def test_a_stream_much_longer_than_its_buffers(self):
         junk = random.Random(1).randbytes(300_000) + bytes(3_000_000)
         data = KNOWN.read_bytes()
