@@ -52,6 +52,7 @@ static int64_t random_step(uint64_t *seed)
 static void add_event(struct sample *sample, size_t number, struct track *track,
                       const tkl_name_id *names, uint64_t *seed)
 {
+    require(track->open < 0 || sample->zones[number].items);
     struct sample_zone *open = track->open < 0 ? NULL : &sample->zones[number].items[track->open];
     int64_t step = random_step(seed);
     track->time += step;
