@@ -19,7 +19,7 @@ test: all
 	ctest --test-dir $(BUILD) --output-on-failure --parallel 2
 
 test-all: lint
-	@scripts/packages pdb
+	@scripts/packages test-all
 	$(MAKE) PRESET=sanitizers test
 
 lint: all

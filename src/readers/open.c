@@ -14,14 +14,19 @@
 #include "readers/utrace/reader.h"
 #include "readers/wrappers/wrappers.h"
 
+// clang-format off
 static const struct tkl_reader *const readers[] = {
-    &tkl_ctf_reader,    &tkl_utrace_reader,
-    &tkl_etl_reader,    &tkl_tracedat_reader,
-    &tkl_perf_reader,   &tkl_perfetto_reader,
-
+    &tkl_ctf_reader,
+    &tkl_utrace_reader,
+    &tkl_etl_reader,
+    &tkl_tracedat_reader,
+    &tkl_perf_reader,
+    &tkl_perfetto_reader,
     &tkl_ftrace_reader, // before JSON, which it may hold
-    &tkl_json_reader,   NULL,
+    &tkl_json_reader,
+    NULL,
 };
+// clang-format on
 
 const struct tkl_reader *const tkl_embedded_json = &tkl_json_reader;
 const struct tkl_reader *const tkl_embedded_ftrace = &tkl_ftrace_string_reader;
