@@ -20,6 +20,9 @@ foreach(unit ${units})
     add_executable(${name} ${unit})
     target_link_libraries(${name} ${module}_support)
     add_test(NAME ${name} COMMAND ${name})
+    if(name MATCHES corpus) # all of which is skipped without one
+        set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "is not here")
+    endif()
 endforeach()
 
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.c)
