@@ -97,6 +97,7 @@ class Interruptions(ProbeCase):
         self.addCleanup(self.recorder.communicate)
         self.addCleanup(self.recorder.send_signal, signal.SIGCONT)
         self.meet()
+        self.until((self.tmp / "t.tkl").exists)  # which it does only once the program has started
 
     def meet(self):
         self.assertEqual(self.recorder.stdout.readline(), b"ready\n")
