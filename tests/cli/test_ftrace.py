@@ -241,6 +241,10 @@ class Corpus(FtraceCase):
                 join counter_track t on t.id = track_id group by name"""):
             for kind in ".zone.", ".async.", ".instant.":
                 found[key.replace(".zone.", kind)] = value, times
+        # A waking of a thread that is awake makes no row, so these come from the records.
+        for line in self.tickline("dump", trace, "--name", "sched_waking", "--format", "json").out.splitlines():
+            key = f"tool.thread.{json.loads(line)['fields']['pid']}.wakings"
+            found[key] = found.get(key, (0, 0))[0] + 1, 0
         return found
 
     def test_linux(self):
@@ -249,8 +253,8 @@ class Corpus(FtraceCase):
             trace = CORPUS / "linux" / name
             found = self.measure(trace)
             for key, wanted in expected_values(trace).items():
-                # A waking of a thread that is awake makes no row, and losses are not kept by CPU.
-                is_wanted = (not key.endswith((".wakings", ".cpu0", ".cpu1")) if key.startswith("tool.")
+                # Losses are not kept by CPU.
+                is_wanted = (not key.endswith((".cpu0", ".cpu1")) if key.startswith("tool.")
                              else key in found and "overrun" not in name)
                 if not is_wanted:
                     continue
