@@ -41,5 +41,17 @@
 // Three-way comparison of two numbers, for such a `compare`.
 #define TKL_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+// Declares `found`: the first index for which `reached`, an expression in `at`, holds; else
+// `count`.
+#define TKL_BISECT(found, count, reached)        \
+    size_t found = 0;                            \
+    for (size_t high = (count); found < high;) { \
+        size_t at = found + (high - found) / 2;  \
+        if (reached)                             \
+            high = at;                           \
+        else                                     \
+            found = at + 1;                      \
+    }
+
 bool tkl_array_grow(void *items_pointer, size_t *capacity, size_t total, size_t item_size);
 bool tkl_array_zero(void *items, size_t *count, size_t total, size_t item_size);

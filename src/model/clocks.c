@@ -96,15 +96,12 @@ static bool is_usable(const struct tkl_clock_link *link)
 static void cross(const struct tkl_clock_link *link, int64_t ns, struct tkl_clock_cache *cache)
 {
     const struct pair *pairs = link->pairs.items;
-    size_t low = 0, high = link->pairs.count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        *(pairs[middle].from_ns <= ns + cache->offset_ns ? &low : &high) = middle;
-    }
+    TKL_BISECT(low, link->pairs.count - 1, pairs[at + 1].from_ns > ns + cache->offset_ns)
+    size_t next = low + 1;
     if (low)
         cache->first_ns = TKL_MAX(cache->first_ns, pairs[low].from_ns - cache->offset_ns);
-    if (high < link->pairs.count)
-        cache->last_ns = TKL_MIN(cache->last_ns, pairs[high].from_ns - 1 - cache->offset_ns);
+    if (next < link->pairs.count)
+        cache->last_ns = TKL_MIN(cache->last_ns, pairs[next].from_ns - 1 - cache->offset_ns);
     cache->offset_ns += pairs[low].to_ns - pairs[low].from_ns;
 }
 

@@ -74,33 +74,13 @@ const struct tkl_stream *tkl_trace_streams(const struct tkl_trace *trace, enum t
     return trace->streams[kind].items;
 }
 
-// Sets `found` to the first index below `count` for which `reached`, an expression in `at`, holds.
-#define BISECT(found, count, reached)            \
-    size_t found = 0;                            \
-    for (size_t high = (count); found < high;) { \
-        size_t at = found + (high - found) / 2;  \
-        if (reached)                             \
-            high = at;                           \
-        else                                     \
-            found = at + 1;                      \
-    }
-
 const struct tkl_stream *tkl_trace_stream(const struct tkl_trace *trace, enum tkl_kind kind,
                                           int64_t owner)
 {
     size_t count;
     const struct tkl_stream *streams = tkl_trace_streams(trace, kind, &count);
-    BISECT(i, count, streams[at].owner >= owner)
+    TKL_BISECT(i, count, streams[at].owner >= owner)
     return i < count && streams[i].owner == owner ? &streams[i] : NULL;
-}
-
-const struct tkl_stream *tkl_trace_stream_of_id(const struct tkl_trace *trace, enum tkl_kind kind,
-                                                int64_t id)
-{
-    size_t count;
-    const struct tkl_stream *streams = tkl_trace_streams(trace, kind, &count);
-    BISECT(i, count, streams[at].first_id + streams[at].row_count > id)
-    return i < count && id >= 0 ? &streams[i] : NULL;
 }
 
 int64_t tkl_trace_row_count(const struct tkl_trace *trace, enum tkl_kind kind)
@@ -137,7 +117,8 @@ const struct tkl_rows *tkl_trace_load_page(struct tkl_trace *trace, struct tkl_i
 static struct tkl_index_page *page_of(const struct tkl_trace *trace, size_t entry)
 {
     struct tkl_index_page *pages = trace->pages.items;
-    BISECT(i, trace->pages.count, (size_t)(pages[at].block.first + pages[at].block.count) > entry)
+    TKL_BISECT(i, trace->pages.count,
+               (size_t)(pages[at].block.first + pages[at].block.count) > entry)
     return &pages[i];
 }
 
@@ -204,7 +185,7 @@ static bool reaches(const struct tkl_block *block, int64_t ordinal)
 
 size_t tkl_stream_reach(struct tkl_trace *trace, const struct tkl_stream *stream, int64_t ordinal)
 {
-    BISECT(i, stream->block_count, reaches(tkl_stream_block(trace, stream, at), ordinal))
+    TKL_BISECT(i, stream->block_count, reaches(tkl_stream_block(trace, stream, at), ordinal))
     return i;
 }
 

@@ -60,11 +60,9 @@ struct tkl_stream {
 // The streams of one kind, in order of owner and so of `first_id`.
 const struct tkl_stream *tkl_trace_streams(const struct tkl_trace *trace, enum tkl_kind kind,
                                            size_t *count);
-// These two are NULL when there is none.
+// NULL when there is none.
 const struct tkl_stream *tkl_trace_stream(const struct tkl_trace *trace, enum tkl_kind kind,
                                           int64_t owner);
-const struct tkl_stream *tkl_trace_stream_of_id(const struct tkl_trace *trace, enum tkl_kind kind,
-                                                int64_t id);
 // One more than the greatest id of that kind.
 int64_t tkl_trace_row_count(const struct tkl_trace *trace, enum tkl_kind kind);
 // TKL_NONE when there is no such zone.

@@ -128,14 +128,7 @@ bool tkl_elf_read_functions(struct tkl_elf *elf)
 
 const struct tkl_elf_function *tkl_elf_function_at(const struct tkl_elf *elf, uint64_t address)
 {
-    size_t low = 0, high = elf->functions.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (elf->functions.items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct tkl_elf_function *before = low ? &elf->functions.items[low - 1] : NULL;
+    TKL_BISECT(after, elf->functions.count, elf->functions.items[at].address > address)
+    const struct tkl_elf_function *before = after ? &elf->functions.items[after - 1] : NULL;
     return before && address - before->address < before->size_bytes ? before : NULL;
 }

@@ -1,5 +1,7 @@
 #include "record/clock_map.h"
 
+#include "base/array.h"
+
 void tkl_clock_map_add(struct tkl_clock_map *map, struct tkl_clock_reading reading)
 {
     if (map->count && reading.ticks <= map->readings[map->count - 1].ticks)
@@ -15,14 +17,7 @@ void tkl_clock_map_add(struct tkl_clock_map *map, struct tkl_clock_reading readi
 
 struct tkl_clock_line tkl_clock_map_line(const struct tkl_clock_map *map, uint64_t ticks)
 {
-    size_t after = 0; // the first reading past `ticks`
-    for (size_t end = map->count; after < end;) {
-        size_t middle = (after + end) / 2;
-        if (map->readings[middle].ticks <= ticks)
-            after = middle + 1;
-        else
-            end = middle;
-    }
+    TKL_BISECT(after, map->count, map->readings[at].ticks > ticks)
     struct tkl_clock_reading from = map->readings[after ? after - 1 : 0];
     if (after == 0 || after == map->count)
         return (struct tkl_clock_line){{ticks, from.time}, 1, 0};

@@ -60,15 +60,8 @@ static TKL_COLD void parse(struct tkl_address_list *list, struct tkl_buffer *tex
 // The name of the last entry that is at most `reach` below the address.
 static struct tkl_str find(const struct tkl_address_list *list, uint64_t address, uint64_t reach)
 {
-    size_t low = 0;
-    for (size_t high = list->names.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (list->names.items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct tkl_named_address *entry = low ? &list->names.items[low - 1] : NULL;
+    TKL_BISECT(after, list->names.count, list->names.items[at].address > address)
+    const struct tkl_named_address *entry = after ? &list->names.items[after - 1] : NULL;
     return entry && address - entry->address <= reach ? entry->name : TKL_STR("");
 }
 

@@ -163,16 +163,10 @@ void tkl_system_threads_finish(struct tkl_system_threads *threads)
 
 int64_t tkl_system_threads_utid(const struct tkl_system_threads *threads, uint32_t tid, int64_t ts)
 {
-    const struct tkl_id_holder *high = last_holder(threads, tid);
-    if (!high)
+    const struct tkl_id_holder *last = last_holder(threads, tid);
+    if (!last)
         return TKL_NONE;
-    const struct tkl_id_holder *low = high - high->earlier_count;
-    while (low < high) {
-        const struct tkl_id_holder *middle = high - (high - low) / 2;
-        if (middle->start_ts <= ts)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return low->utid;
+    const struct tkl_id_holder *first = last - last->earlier_count;
+    TKL_BISECT(holder, last->earlier_count, first[at + 1].start_ts > ts)
+    return first[holder].utid;
 }
