@@ -1,10 +1,9 @@
 // make_zones FILE ZONES NAMES THREADS writes a .tkl of irregularly nested zones, each with about
 // 100 ns of random work, and a frame for every 2,000 of the first thread's.
-#include <stdio.h>
 #include <stdlib.h>
 
+#include "../../tests/programs/save_trace.h"
 #include "base/random.h"
-#include "model/tkl_file.h"
 #include "model/zones.h"
 
 static void add_thread(struct tkl_builder *builder, int64_t utid, uint64_t zones, uint64_t names)
@@ -45,14 +44,5 @@ int main(int argc, char **argv)
     for (uint64_t i = 0; i < threads; i++)
         add_thread(builder, tkl_builder_add_thread(builder, TKL_NONE, (int64_t)i + 1),
                    zones / threads, names);
-    struct tkl_file file = {0};
-    struct tkl_trace *trace = tkl_builder_finish(builder, &err) ? tkl_builder_take(builder) : NULL;
-    bool ok =
-        trace && tkl_file_create(&file, argv[1], true, &err) && tkl_trace_save(trace, &file, &err);
-    if (!ok)
-        fprintf(stderr, "%s\n", err.message);
-    tkl_file_close(&file);
-    tkl_trace_destroy(trace);
-    tkl_builder_destroy(builder);
-    return !ok;
+    return save_trace(builder, argv[1]);
 }

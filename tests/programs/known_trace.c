@@ -4,12 +4,10 @@
 // Thread "main" runs ten frames from 1 s on. Each lasts 10 ms, but frame 6 lasts 40:
 //     Frame [ 1 ms | Update [ 1 ms | Update [ 2 ms ] ] | Draw [ 4 ms, or 34 ] | 2 ms ]
 // Thread "worker" has one 5 ms zone with a hostile name, and then one that never ends.
-#include <stdio.h>
-
 #include "model/args.h"
 #include "model/flows.h"
-#include "model/tkl_file.h"
 #include "model/zones.h"
+#include "save_trace.h"
 
 #define MS INT64_C(1000000)
 
@@ -97,7 +95,6 @@ static void add_system(int64_t utid)
 int main(int argc, char **argv)
 {
     struct tkl_error err;
-    struct tkl_file file = {0};
     builder = argc == 2 ? tkl_builder_create(&(struct tkl_builder_options){0}, &err) : NULL;
     if (!builder)
         return 2;
@@ -109,13 +106,5 @@ int main(int argc, char **argv)
     int64_t worker = add_thread(upid, 101, "worker");
     add_worker(worker);
     add_system(worker);
-    struct tkl_trace *trace = tkl_builder_finish(builder, &err) ? tkl_builder_take(builder) : NULL;
-    bool ok =
-        trace && tkl_file_create(&file, argv[1], true, &err) && tkl_trace_save(trace, &file, &err);
-    if (!ok)
-        fprintf(stderr, "%s\n", err.message);
-    tkl_file_close(&file);
-    tkl_trace_destroy(trace);
-    tkl_builder_destroy(builder);
-    return !ok;
+    return save_trace(builder, argv[1]);
 }
