@@ -22,7 +22,7 @@ const struct tkl_option tkl_filter_options[] = {
 
 const struct tkl_option tkl_reading_options[] = {
     {"memory", "SIZE", "keep the trace within this; the rest goes to disk (default 512M)"},
-    {"symbols", "DIR", "name sampled functions from the ELF files under this folder"},
+    {"symbols", "DIR", "name sampled functions from the ELF or PDB files in this folder"},
     {0},
 };
 
