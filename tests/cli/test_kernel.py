@@ -137,6 +137,17 @@ class Scenes(Case):
         self.assertEqual(self.sql(self.write(scenes.packet(95, events)), SLICES),
                          [(10, 0, "CreateFile"), (30, 0, "EndOperation")])
 
+    def test_each_windows_state_as_the_enum_and_as_the_integer(self):
+        states = ["Initialized", "R", "Running", "Stand By", "T", "Waiting", "Transition",
+                  "Deferred Ready", "Waiting", "Waiting", None]
+        for field, factor in (8, 1), (13, 2):  # the integer is zigzag
+            switches = [message(1, 100 + n, 2, message(1, 10 + n, 2, 9 + n, field, factor * max(n - 1, 0)))
+                        for n in range(len(states) + 1)]
+            trace = self.write(scenes.packet(95, message(1, 0, *(x for one in switches for x in (2, one)))))
+            self.assertEqual(self.sql(trace, "select end_state from sched where dur > 0 order by ts"),
+                             [(state,) for state in states], field)
+            self.assertEqual(self.losses(trace), {"task_state_invalid": 1})
+
     def test_windows(self):
         trace = self.write(scenes.WINDOWS)
         self.assertEqual(self.sql(trace, SCHED), [

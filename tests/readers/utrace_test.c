@@ -140,6 +140,28 @@ TEST(a_batch_of_packets_is_read_backwards)
     expect(&w, "2;1;0;4;3;");
 }
 
+TEST(the_header_gives_its_port_and_guids_and_skips_other_entries)
+{
+    struct tkl_str header = TKL_STR("2CRT\x2d\0"
+                                    "\x10\2the trace's guid"
+                                    "\3\x09new"
+                                    "\2\0\xc1\x07"
+                                    "\x10\1the session guid"
+                                    "\4\7");
+    struct log log;
+    struct tkl_error err;
+    open_log(&log, &logger, 0);
+    for (size_t i = 0; i < header.size; i++)
+        assert_ok(tkl_utrace_feed(log.reader, header.data + i, 1, &err));
+    struct tkl_utrace_info info = tkl_utrace_get_info(log.reader);
+    assert_int_equal(info.control_port, 1985);
+    assert_memory_equal(info.session_guid, "the session guid", 16);
+    assert_memory_equal(info.trace_guid, "the trace's guid", 16);
+    assert_int_equal(info.transport, 4);
+    assert_int_equal(info.protocol, 7);
+    close_log(&log);
+}
+
 TEST(bad_headers_are_named)
 {
     const struct {
@@ -451,6 +473,7 @@ int main(void)
         cmocka_unit_test(every_protocol_is_put_in_order),
         cmocka_unit_test(old_protocols_have_attachments),
         cmocka_unit_test(a_batch_of_packets_is_read_backwards),
+        cmocka_unit_test(the_header_gives_its_port_and_guids_and_skips_other_entries),
         cmocka_unit_test(bad_headers_are_named),
         cmocka_unit_test(aux_data_is_joined_unnested_and_skipped_when_orphaned),
         cmocka_unit_test(a_lost_terminator_costs_no_event),
