@@ -1,14 +1,22 @@
 cmake_minimum_required(VERSION 3.21)
 project(tickline VERSION 0.1.0 LANGUAGES C)
 
+option(TICKLINE_PROBE_ONLY "Build just the probe, which needs no other library" OFF)
 option(TICKLINE_WERROR "Treat warnings as errors" OFF)
 option(TICKLINE_FUZZ "Link the fuzzers with libFuzzer (needs clang)" OFF)
 set(TICKLINE_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
 
 include(cmake/Toolchain.cmake)
 include(cmake/Modules.cmake)
-include(cmake/Libraries.cmake)
+find_package(Threads REQUIRED)
 
+if(TICKLINE_PROBE_ONLY)
+    add_subdirectory(src/probe)
+    return()
+endif()
+
+enable_language(CXX) # tests and examples only: the probe's header serves both languages
+include(cmake/Libraries.cmake)
 add_subdirectory(src)
 add_subdirectory(examples)
 

@@ -1,6 +1,4 @@
 # Language, warnings and sanitizers for every target.
-enable_language(CXX) # tests and examples only: the probe's header serves both languages
-
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_CXX_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
@@ -14,7 +12,11 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wv
                     "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
 add_compile_options(-fwrapv) # arithmetic on numbers from a damaged file wraps; it is never undefined
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
-add_link_options(-Wl,--as-needed)
+if(WIN32)
+    add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN) # Windows 10
+else()
+    add_link_options(-Wl,--as-needed)
+endif()
 
 if(TICKLINE_WERROR)
     add_compile_options(-Werror)
