@@ -1,3 +1,8 @@
+set(TKL_OTHER_SYSTEM windows)
+if(WIN32)
+    set(TKL_OTHER_SYSTEM linux)
+endif()
+
 # tkl_module(NAME LIBRARY...) makes the current directory the library tkl_NAME. A module links only
 # what lies below it, so a dependency that points the wrong way fails to link in its own tests.
 #
@@ -6,11 +11,7 @@
 function(tkl_module name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
     if(name MATCHES "^(os|probe|record)$")
-        set(other_system windows)
-        if(WIN32)
-            set(other_system linux)
-        endif()
-        list(FILTER sources EXCLUDE REGEX "(^|[/_])${other_system}(\\.c$|/)")
+        list(FILTER sources EXCLUDE REGEX "(^|[/_])${TKL_OTHER_SYSTEM}(\\.c$|/)")
     endif()
     add_library(tkl_${name} STATIC ${sources})
     target_include_directories(tkl_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src

@@ -14,6 +14,7 @@ add_compile_options(-fwrapv) # arithmetic on numbers from a damaged file wraps; 
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 if(WIN32)
     add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN) # Windows 10
+    add_compile_options(-Wno-float-conversion) # which mingw-w64's isnan and signbit set off
 else()
     add_link_options(-Wl,--as-needed)
 endif()

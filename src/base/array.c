@@ -26,3 +26,34 @@ bool tkl_array_zero(void *items, size_t *count, size_t total, size_t item_size)
     *count = total;
     return true;
 }
+
+static void merge_sort(char *items, size_t count, size_t size,
+                       int (*compare)(const void *, const void *), char *spare)
+{
+    if (count < 2)
+        return;
+    char *right = items + count / 2 * size, *end = items + count * size;
+    merge_sort(items, count / 2, size, compare, spare);
+    merge_sort(right, count - count / 2, size, compare, spare);
+    if (compare(right - size, right) <= 0)
+        return;
+    char *left = memcpy(spare, items, (size_t)(right - items));
+    for (; items < right; items += size) {
+        char **next = right < end && compare(left, right) > 0 ? &right : &left;
+        memcpy(items, *next, size);
+        *next += size;
+    }
+}
+
+void tkl_sort(void *items, size_t count, size_t item_size,
+              int (*compare)(const void *, const void *))
+{
+    if (count < 2)
+        return;
+    char *spare = malloc(count / 2 * item_size);
+    if (spare)
+        merge_sort(items, count, item_size, compare, spare);
+    else
+        qsort(items, count, item_size, compare); // which needs no memory
+    free(spare);
+}

@@ -33,10 +33,12 @@
      (tkl_array_reserve(array, total) && \
       tkl_array_zero((array)->items, &(array)->count, (total), sizeof *(array)->items)))
 
-// qsort, which may not be given the NULL of an empty array.
-#define tkl_array_sort(array, compare)                                                       \
-    ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare) \
-                    : (void)0)
+#define tkl_array_sort(array, compare) \
+    tkl_sort((array)->items, (array)->count, sizeof *(array)->items, compare)
+
+// As qsort, but equal items keep their order, so that every system gives the same result.
+void tkl_sort(void *items, size_t count, size_t item_size,
+              int (*compare)(const void *, const void *));
 
 // Three-way comparison of two numbers, for such a `compare`.
 #define TKL_ORDER(a, b) (((a) > (b)) - ((a) < (b)))

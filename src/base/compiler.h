@@ -10,7 +10,11 @@
 #define TKL_COLD __attribute__((cold, noinline))
 #define TKL_INLINE inline __attribute__((always_inline))
 #define TKL_NOINLINE __attribute__((noinline))
+#ifdef __clang__
 #define TKL_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#else // for which plain `printf` means Microsoft's on Windows, where mingw-w64's own is used
+#define TKL_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
+#endif
 
 #define TKL_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define TKL_MIN(a, b) ((a) < (b) ? (a) : (b))

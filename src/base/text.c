@@ -41,7 +41,7 @@ void tkl_text_put_utf16(struct tkl_buffer *out, struct tkl_str utf16)
         uint32_t unit = (uint32_t)tkl_load(utf16.data + i, 2);
         uint32_t next = i + 4 <= utf16.size ? (uint32_t)tkl_load(utf16.data + i + 2, 2) : 0;
         if (unit >> 10 == 0x36 && next >> 10 == 0x37) {
-            unit = 0x10000 + ((unit & 0x3ff) << 10) + (next & 0x3ff);
+            unit = tkl_text_join_surrogates(unit, next);
             i += 2;
         }
         tkl_text_put_code_point(out, unit);

@@ -5,6 +5,11 @@
 
 #define TKL_REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
+static inline uint32_t tkl_text_join_surrogates(uint32_t high, uint32_t low)
+{
+    return 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff);
+}
+
 // Appends UTF-16LE as UTF-8. A surrogate with no partner becomes U+FFFD.
 void tkl_text_put_utf16(struct tkl_buffer *out, struct tkl_str utf16);
 

@@ -1,5 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "_${TKL_OTHER_SYSTEM}\\.c$")
 add_executable(tickline ${sources})
 set_target_properties(tickline PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(tickline PRIVATE TKL_VERSION="${PROJECT_VERSION}")
-target_link_libraries(tickline ${modules} PkgConfig::EDIT)
+target_link_libraries(tickline ${modules} $<TARGET_NAME_IF_EXISTS:PkgConfig::EDIT>)

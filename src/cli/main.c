@@ -4,7 +4,7 @@
 #include "cli/command.h"
 #include "cli/message.h"
 #include "cli/value.h"
-#include "os/terminal.h"
+#include "os/environment.h"
 
 // In the order of the help.
 // clang-format off
@@ -66,7 +66,7 @@ static int run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    tkl_reserve_standard_streams();
+    tkl_environment_init(&argc, &argv);
     int status = run(argc, argv);
     if (tkl_output_finish())
         return status;

@@ -27,12 +27,15 @@ void tkl_progress_show(void *context, int64_t done_bytes, int64_t total_bytes)
         fprintf(stderr, " of %s [%-30.*s]", tkl_label_bytes(total_bytes).text,
                 (int)tkl_scale(done_bytes, sizeof bar - 1, (uint64_t)total_bytes), bar);
     }
+    fflush(stderr);
 }
 
 void tkl_progress_clear(void)
 {
-    if (progress_shown)
-        fputs("\r\033[K", stderr);
+    if (!progress_shown)
+        return;
+    fputs("\r\033[K", stderr);
+    fflush(stderr);
     progress_shown = false;
 }
 
@@ -49,6 +52,7 @@ void tkl_message(const char *format, ...)
     fflush(stdout); // keeps the two in order where they share a file
     fprintf(stderr, "%.*s\n",
             TKL_STR_ARGS(line.failed ? TKL_STR("out of memory") : tkl_buffer_str(&line)));
+    fflush(stderr);
     tkl_buffer_deinit(&line);
 }
 

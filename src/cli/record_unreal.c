@@ -40,6 +40,7 @@ static void show_progress(struct screen *screen, const struct tkl_unreal_news *n
     if (screen->is_terminal) {
         int columns = (int)tkl_terminal_columns(stderr); // a line that wraps cannot be redrawn
         fprintf(stderr, "\r%.*s\033[K", columns ? columns - 1 : (int)sizeof line, line);
+        fflush(stderr);
         screen->has_live_line = true;
     } else if (news->games && news->size_bytes != screen->plain_bytes &&
                tkl_monotonic_ns() >= screen->next_plain_ns) {

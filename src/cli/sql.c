@@ -124,18 +124,26 @@ static bool run_query(struct shell *shell, struct tkl_str query, struct tkl_erro
     return run_pending(shell, err);
 }
 
+// With its newline, if it has one. False at the end of the input.
+static bool read_line(struct tkl_buffer *line)
+{
+    line->size = 0;
+    for (int byte = 0; byte != '\n' && (byte = getchar()) != EOF;)
+        tkl_buffer_put_u8(line, (uint8_t)byte);
+    return line->size || line->failed;
+}
+
 static bool run_script(struct shell *shell, struct tkl_error *err)
 {
-    char *line = NULL;
-    size_t capacity = 0;
+    struct tkl_buffer line = {0};
     bool ok = true;
-    for (ssize_t size; ok && !shell->has_quit && (size = getline(&line, &capacity, stdin)) > 0;) {
-        struct tkl_str text = {line, (size_t)size};
+    while (ok && !shell->has_quit && read_line(&line)) {
+        struct tkl_str text = tkl_buffer_str(&line);
         if (shell->text.size == 0 && tkl_str_starts(text, TKL_STR(BYTE_ORDER_MARK)))
             text = tkl_str_skip(text, strlen(BYTE_ORDER_MARK));
-        ok = take_line(shell, text, err);
+        ok = line.failed ? tkl_fail_memory(err) : take_line(shell, text, err);
     }
-    free(line);
+    tkl_buffer_deinit(&line);
     if (ok && ferror(stdin))
         return tkl_fail_errno(err, "standard input", "cannot read");
     return ok && run_pending(shell, err);

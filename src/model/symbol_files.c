@@ -16,6 +16,9 @@ static const struct tkl_stat missing = {"symbol_file_missing", TKL_INFO,
 static const struct tkl_stat mismatched = {
     "symbol_file_mismatch", TKL_ERROR,
     "modules left without symbols rather than given those of another build"};
+static const struct tkl_stat unsupported = {
+    "symbol_file_unsupported", TKL_ERROR,
+    "modules whose symbols may be in an ELF file, which only tickline for Linux reads"};
 
 // `file` comes with its ids as bytes.
 static bool add_file(struct tkl_symbol_files *files, struct tkl_symbol_file file)
@@ -60,6 +63,7 @@ static bool visit_file(void *context, const char *path, const char *name, struct
                                                         .has_all_symbols = elf.has_all_symbols});
     else if (tkl_pe_read(&pe, path))
         ok = add_pe(context, &pe, path, name);
+    ((struct tkl_symbol_files *)context)->has_unsupported_elf |= elf.is_unsupported;
     tkl_elf_close(&elf);
     return ok || tkl_fail_memory(err);
 }
@@ -148,6 +152,7 @@ const struct tkl_symbol_file *tkl_symbol_files_match(const struct tkl_symbol_fil
                namesake->build_id.size ? namesake->build_id.data : "(none)",
                TKL_STR_ARGS(id.size ? id : TKL_STR("none")));
     else if (!best)
-        report(trace, &missing, "%.*s", TKL_STR_ARGS(module));
+        report(trace, files->has_unsupported_elf ? &unsupported : &missing, "%.*s",
+               TKL_STR_ARGS(module));
     return best;
 }

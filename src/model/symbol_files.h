@@ -14,6 +14,7 @@ struct tkl_symbol_file {
 
 struct tkl_symbol_files {
     TKL_ARRAY(struct tkl_symbol_file) list;
+    bool has_unsupported_elf;
     struct tkl_arena arena;
 };
 

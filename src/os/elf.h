@@ -11,11 +11,13 @@ struct tkl_elf_function {
     const char *symbol;
 };
 
+// Windows has no libelf: there, a file can be recognized but not opened.
 // What it points to lasts until it is closed.
 struct tkl_elf {
     struct tkl_str build_id; // bytes; empty if there is none
     uint64_t image_address;  // that the linker gave to the first byte
     bool has_all_symbols;    // and not just the exported ones
+    bool is_unsupported;     // it is an ELF file, but this system cannot open one
     TKL_ARRAY(struct tkl_elf_function) functions;
 
     struct tkl_file file;

@@ -13,6 +13,7 @@ struct tkl_file {
     int64_t size_bytes; // when opened; -1 for a pipe or a terminal, which cannot be read at offsets
     char *temporary;    // where a file that is not yet published waits, if it needs a name
     bool replace;
+    int64_t read_bytes; // by tkl_file_read, on Windows, where reading at an offset also seeks
 };
 
 // "-" is standard input.
@@ -26,9 +27,12 @@ bool tkl_file_create_unpublished(struct tkl_file *file, const char *path, bool r
                                  struct tkl_error *err);
 bool tkl_file_publish(struct tkl_file *file, struct tkl_error *err);
 
-// Creates a nameless file on a real disk: in $TICKLINE_SCRATCH, or else in the first of $TMPDIR,
-// /var/tmp and the current directory that is writable and not kept in memory.
+// Creates a file that vanishes, on a real disk: in $TICKLINE_SCRATCH, or else in the first of
+// $TMPDIR, /var/tmp and the current directory that is writable and not kept in memory. On Windows
+// the user's temporary folder stands for the first two.
 bool tkl_file_create_scratch(struct tkl_file *file, struct tkl_error *err);
+
+void tkl_file_remove(const char *path);
 
 void tkl_file_close(struct tkl_file *file);
 // For a library that wants one. Closes `file` in any case.
@@ -51,7 +55,8 @@ struct tkl_file_identity {
     int64_t modified_ns;
 };
 
-// False, with nothing opened, unless `path` is a regular file that has something in it.
+// False, with nothing opened, unless `path` is a regular file that has something in it. It is
+// for the paths in a Linux trace, so on Windows it finds nothing.
 bool tkl_file_identify(const char *path, struct tkl_file_identity *identity);
 
 bool tkl_file_is_folder(const char *path);

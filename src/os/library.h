@@ -9,6 +9,19 @@
 #include "base/error.h"
 
 #define TKL_LIBRARY_POINTER(function) __typeof__(function) *function;
+
+#ifdef _WIN32 // where they are linked in, so that the program is one file
+#define TKL_LIBRARY_ADDRESS(function) function,
+#define TKL_LIBRARY(name, file, FUNCTIONS)         \
+    static bool name##_load(struct tkl_error *err) \
+    {                                              \
+        (void)err;                                 \
+        return true;                               \
+    }                                              \
+    static const struct {                          \
+        FUNCTIONS(TKL_LIBRARY_POINTER)             \
+    } name = {FUNCTIONS(TKL_LIBRARY_ADDRESS)}
+#else
 #define TKL_LIBRARY_NAME(function) #function "\0"
 #define TKL_LIBRARY(name, file, FUNCTIONS)                                               \
     static struct {                                                                      \
@@ -24,3 +37,4 @@
 // Fills in a pointer for each of `names`, unless `loaded` says that it has. Any thread.
 bool tkl_library_load(const char *file, const char *names, void *pointers, bool *loaded,
                       struct tkl_error *err);
+#endif

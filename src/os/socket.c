@@ -1,15 +1,15 @@
 #include "os/socket.h"
 
 #include <assert.h>
-#include <errno.h>
-#include <netdb.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
-#define FLAGS (SOCK_CLOEXEC | SOCK_NONBLOCK)
+#include "os/native.h"
+#ifdef _WIN32
+#include "os/windows/sockets.h"
+#else
+#include "os/linux/sockets.h"
+#endif
 
 static void describe(struct tkl_socket *socket, const struct sockaddr *address, socklen_t size)
 {
@@ -23,20 +23,19 @@ static void describe(struct tkl_socket *socket, const struct sockaddr *address, 
 
 static void set_option(const struct tkl_socket *socket, int level, int name, int value)
 {
-    setsockopt(socket->descriptor, level, name, &value, sizeof value);
+    setsockopt(socket->descriptor, level, name, (const char *)&value, sizeof value);
 }
 
 static bool listen_at(struct tkl_socket *listener, const struct addrinfo *place)
 {
-    listener->descriptor = socket(place->ai_family, SOCK_STREAM | FLAGS, 0);
+    listener->descriptor = open_socket(place->ai_family);
     if (listener->descriptor < 0)
         return false;
-    set_option(listener, SOL_SOCKET, SO_REUSEADDR, 1); // or the last run would hold the port
     if (place->ai_family == AF_INET6)
         set_option(listener, IPPROTO_IPV6, IPV6_V6ONLY, 0); // so that :: takes IPv4 too
     struct sockaddr_storage bound = {0};
     socklen_t size = sizeof bound;
-    if (bind(listener->descriptor, place->ai_addr, place->ai_addrlen) != 0 ||
+    if (bind(listener->descriptor, place->ai_addr, (socklen_t)place->ai_addrlen) != 0 ||
         listen(listener->descriptor, SOMAXCONN) != 0 ||
         getsockname(listener->descriptor, (struct sockaddr *)&bound, &size) != 0)
         return false;
@@ -47,6 +46,7 @@ static bool listen_at(struct tkl_socket *listener, const struct addrinfo *place)
 bool tkl_socket_listen(struct tkl_socket *listener, const char *host, uint16_t port,
                        struct tkl_error *err)
 {
+    start_sockets();
     char service[8];
     snprintf(service, sizeof service, "%u", port);
     const struct addrinfo hints = {.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV,
@@ -55,11 +55,11 @@ bool tkl_socket_listen(struct tkl_socket *listener, const char *host, uint16_t p
     if (getaddrinfo(host, service, &hints, &place) != 0)
         return tkl_fail(err, TKL_ERROR_USAGE, TKL_NO_OFFSET,
                         "\"%s\" is not an IP address, such as 0.0.0.0 or ::1", host);
-    describe(listener, place->ai_addr, place->ai_addrlen);
+    describe(listener, place->ai_addr, (socklen_t)place->ai_addrlen);
     bool ok = listen_at(listener, place);
     if (!ok) {
-        bool absent = errno == EAFNOSUPPORT || errno == EADDRNOTAVAIL;
-        tkl_error_set_errno(err, listener->address, "cannot listen");
+        bool absent = FAILED_WITH(EAFNOSUPPORT) || FAILED_WITH(EADDRNOTAVAIL);
+        tkl_fail_native(err, listener->address, "cannot listen");
         err->kind = absent ? TKL_ERROR_UNSUPPORTED : TKL_ERROR_IO;
         tkl_socket_close(listener);
     }
@@ -72,11 +72,11 @@ bool tkl_socket_accept(const struct tkl_socket *listener, struct tkl_socket *con
 {
     struct sockaddr_storage peer = {0};
     socklen_t size = sizeof peer;
-    connection->descriptor = accept4(listener->descriptor, (struct sockaddr *)&peer, &size, FLAGS);
+    connection->descriptor = accept_socket(listener->descriptor, (struct sockaddr *)&peer, &size);
     *accepted = connection->descriptor >= 0;
     if (!*accepted)
-        return errno == EAGAIN || errno == ECONNABORTED ||
-               tkl_fail_errno(err, listener->address, "cannot accept a connection");
+        return FAILED_WITH(EWOULDBLOCK) || FAILED_WITH(ECONNABORTED) || FAILED_WITH(ECONNRESET) ||
+               tkl_fail_native(err, listener->address, "cannot accept a connection");
     set_option(connection, SOL_SOCKET, SO_KEEPALIVE, 1); // notices a machine that was switched off
     describe(connection, (struct sockaddr *)&peer, size);
     return true;
@@ -85,15 +85,15 @@ bool tkl_socket_accept(const struct tkl_socket *listener, struct tkl_socket *con
 void tkl_socket_close(struct tkl_socket *socket)
 {
     if (socket->descriptor >= 0)
-        close(socket->descriptor);
+        close_socket(socket->descriptor);
     socket->descriptor = -1;
 }
 
 bool tkl_socket_receive(const struct tkl_socket *connection, void *data, size_t size, size_t *got)
 {
-    ssize_t count = recv(connection->descriptor, data, size, 0);
+    int64_t count = recv(connection->descriptor, data, (int)TKL_MIN(size, INT32_MAX), 0);
     *got = count < 0 ? 0 : (size_t)count;
-    return count > 0 || (count < 0 && errno == EAGAIN);
+    return count > 0 || (count < 0 && FAILED_WITH(EWOULDBLOCK));
 }
 
 void tkl_socket_wait(const struct tkl_socket *sockets, size_t count, int timeout_ms)
@@ -102,5 +102,5 @@ void tkl_socket_wait(const struct tkl_socket *sockets, size_t count, int timeout
     struct pollfd waited[TKL_MAX_WAITED_SOCKETS] = {0};
     for (size_t i = 0; i < count; i++)
         waited[i] = (struct pollfd){sockets[i].descriptor, POLLIN};
-    poll(waited, count, timeout_ms);
+    poll_sockets(waited, count, timeout_ms);
 }

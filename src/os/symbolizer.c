@@ -1,13 +1,8 @@
 #include "os/symbolizer.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "os/file.h"
+#include "os/native.h"
 
 #define PROGRAM "llvm-symbolizer"
 
@@ -16,20 +11,9 @@ static bool run(const char *path, const struct tkl_file *in, const struct tkl_fi
                 struct tkl_error *err)
 {
     const char *arguments[] = {PROGRAM, "--relative-address", "--no-inlines", "--obj", path, NULL};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, in->descriptor, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, out->descriptor, STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    pid_t pid;
-    int error = posix_spawnp(&pid, PROGRAM, &actions, NULL, (char **)arguments, (char *[]){NULL});
-    posix_spawn_file_actions_destroy(&actions);
-    if (error)
-        return tkl_fail(err, TKL_ERROR_IO, TKL_NO_OFFSET, "cannot run " PROGRAM ": %s",
-                        strerror(error));
-    int status = 0;
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
-        ;
+    int status = tkl_native_run(arguments, in->descriptor, out->descriptor);
+    if (status < 0)
+        return tkl_fail_native(err, NULL, "cannot run " PROGRAM);
     return !status || tkl_fail(err, TKL_ERROR_IO, TKL_NO_OFFSET, PROGRAM " failed on %s", path);
 }
 

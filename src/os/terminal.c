@@ -1,54 +1,10 @@
 #include "os/terminal.h"
 
-#include <fcntl.h>
-#include <locale.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
-#include <wchar.h>
-
-void tkl_reserve_standard_streams(void)
-{
-    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
-        if (fcntl(descriptor, F_GETFD) < 0)
-            open("/dev/null", O_CLOEXEC | (descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY));
-    }
-}
-
-bool tkl_is_terminal(FILE *stream)
-{
-    return isatty(fileno(stream));
-}
-
-unsigned tkl_terminal_columns(FILE *stream)
-{
-    struct winsize size;
-    return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
-}
 
 bool tkl_terminal_has_colour(FILE *stream)
 {
     const char *refused = getenv("NO_COLOR"), *term = getenv("TERM");
     return tkl_is_terminal(stream) && !(refused && *refused) &&
            !(term && strcmp(term, "dumb") == 0);
-}
-
-int tkl_terminal_width(uint32_t code_point)
-{
-    if (code_point < 0xa0)
-        return code_point >= 0x20 && code_point < 0x7f ? 1 : -1;
-    static locale_t utf8;
-    if (!utf8)
-        utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-    locale_t previous = uselocale(utf8);
-    int width = wcwidth((wchar_t)code_point);
-    uselocale(previous);
-    return width;
-}
-
-void tkl_survive_file_limit(void)
-{
-    signal(SIGXFSZ, SIG_IGN);
 }

@@ -5,9 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-// Keeps any file opened later from taking the place of a closed standard stream, and so being
-// printed into. The stream still fails when used, and is still closed for programs started later.
-void tkl_reserve_standard_streams(void);
+#include "base/buffer.h"
 
 bool tkl_is_terminal(FILE *stream);
 // 0 if it is not a terminal.
@@ -16,6 +14,12 @@ unsigned tkl_terminal_columns(FILE *stream);
 bool tkl_terminal_has_colour(FILE *stream);
 // How many columns a character takes up; -1 if it is not printable.
 int tkl_terminal_width(uint32_t code_point);
+
+#ifdef _WIN32
+// Appends a line typed at the console, which does the editing. False at Ctrl-C, which appends
+// nothing. Nor does the end of the input.
+bool tkl_console_read_line(struct tkl_buffer *line);
+#endif
 
 // From now on, a write past the limit on file size is an error rather than the end of the process.
 // Programs started later inherit this.

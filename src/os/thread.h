@@ -1,21 +1,27 @@
 // Threads and what they wait on.
 #pragma once
 
-#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
+#ifdef _WIN32
+#define TKL_NATIVE(type) void *
+#else
+#include <pthread.h>
+#define TKL_NATIVE(type) type
+#endif
+
 // A zeroed mutex or condition is ready for use, and neither needs releasing.
 struct tkl_mutex {
-    pthread_mutex_t native;
+    TKL_NATIVE(pthread_mutex_t) native;
 };
 
 struct tkl_condition {
-    pthread_cond_t native;
+    TKL_NATIVE(pthread_cond_t) native;
 };
 
 struct tkl_os_thread {
-    pthread_t native;
+    TKL_NATIVE(pthread_t) native;
     void (*run)(void *);
     void *context;
 };

@@ -65,7 +65,7 @@ static bool start(struct session *session, struct tkl_file *file, struct tkl_err
         tkl_program_start(&session->program, session->options->command, err))
         return !session->options->path || tkl_file_publish(file, err);
     if (!session->options->path)
-        remove(file->path);
+        tkl_file_remove(file->path);
     return false;
 }
 

@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "os/path.h"
+
 // The name of file `number`, counting from 1. NULL when memory runs out.
 static const char *name_of(const struct tkl_unreal_files *files, unsigned number,
                            struct tkl_buffer *name)
@@ -21,7 +23,7 @@ static void name_by_date(struct tkl_unreal_files *files, const char *folder)
     char date[32];
     time_t now = time(NULL);
     strftime(date, sizeof date, "%Y-%m-%dT%H-%M-%S", localtime(&now));
-    bool needs_slash = *folder && folder[strlen(folder) - 1] != '/';
+    bool needs_slash = *tkl_path_name(folder);
     tkl_buffer_printf(&files->first, "%s%stickline-%s", folder, needs_slash ? "/" : "", date);
     files->stem_size = files->first.size;
     tkl_buffer_put_str(&files->first, TKL_STR(".utrace"));
@@ -32,7 +34,7 @@ bool tkl_unreal_files_init(struct tkl_unreal_files *files, const char *path, boo
 {
     *files = (struct tkl_unreal_files){0};
     path = path ? path : "";
-    const char *slash = strrchr(path, '/'), *base = slash ? slash + 1 : path;
+    const char *base = tkl_path_name(path);
     bool is_folder = !*base || tkl_file_is_folder(path);
     if (is_folder) {
         name_by_date(files, path);

@@ -13,7 +13,10 @@ BUILD = Path(os.environ.get("TICKLINE_BUILD", ROOT / "build/release")).resolve()
 TICKLINE = BUILD / "tickline"
 FIXTURES = ROOT / "tests/fixtures"
 CORPUS = ROOT.parent / "shared/corpus"
+WINDOWS = TICKLINE.with_suffix(".exe").exists()  # run these through scripts/with-wine
 
+needs_linux = unittest.skipIf(WINDOWS, "needs the Linux build")
+needs_windows = unittest.skipUnless(WINDOWS, "needs the Windows build")
 needs_corpus = unittest.skipUnless(CORPUS.is_dir(), "../shared/corpus is not here")
 
 
@@ -28,7 +31,7 @@ class Case(unittest.TestCase):
     maxDiff = None
 
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
+        folder = tempfile.TemporaryDirectory(prefix="tickline-é日本😀-")
         self.addCleanup(folder.cleanup)
         self.tmp = Path(folder.name)
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "os/path.h"
 #include "readers/ctf/packet.h"
 
 #define MAX_METADATA_BYTES ((size_t)256 << 20)
@@ -19,7 +20,8 @@ void tkl_ctf_report(const struct tkl_ctf_folder *folder, const struct tkl_member
     struct tkl_str path = tkl_str_of(member->path),
                    root = tkl_str_of(tkl_input_name(folder->input));
     if (path.size > root.size && tkl_str_starts(path, root))
-        path = tkl_str_skip(path, root.size + (strchr("/:", path.data[root.size]) != NULL));
+        path = tkl_str_skip(
+            path, root.size + (strchr(TKL_PATH_SEPARATORS ":", path.data[root.size]) != NULL));
     tkl_builder_report(folder->builder, stat, count, cause->offset, "in %.*s, %s",
                        TKL_STR_ARGS(path), cause->message);
 }
@@ -175,13 +177,13 @@ static bool find_files(struct tkl_ctf_folder *folder, struct tkl_error *err)
 
 static bool find_siblings(struct tkl_ctf_folder *folder, struct tkl_error *err)
 {
-    const char *path = tkl_input_name(folder->input), *slash = strrchr(path, '/');
-    if (strcmp(slash ? slash + 1 : path, "metadata") != 0)
+    const char *path = tkl_input_name(folder->input), *name = tkl_path_name(path);
+    if (strcmp(name, "metadata") != 0)
         return tkl_fail(err, TKL_ERROR_UNSUPPORTED, TKL_NO_OFFSET,
                         "is only the metadata of a CTF trace; name the trace's folder");
     folder->members = &folder->siblings;
     struct tkl_str parent =
-        slash ? (struct tkl_str){path, (size_t)(slash + 1 - path)} : TKL_STR(".");
+        name > path ? (struct tkl_str){path, (size_t)(name - path)} : TKL_STR(".");
     const char *terminated = tkl_arena_copy(&folder->siblings.paths, parent);
     return terminated ? tkl_members_add_folder(&folder->siblings, terminated, err)
                       : tkl_fail_memory(err);

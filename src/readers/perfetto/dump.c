@@ -92,7 +92,7 @@ static void dump_message(struct dump *dump, const struct tkl_proto_field *messag
         ;
     size_t end = dump->fields.count;
     if (end > first)
-        qsort(dump->fields.items + first, end - first, sizeof(struct tkl_field), compare_fields);
+        tkl_sort(dump->fields.items + first, end - first, sizeof(struct tkl_field), compare_fields);
     for (size_t i = first; i < end;) {
         uint32_t number = dump->fields.items[i].number;
         const struct tkl_proto_field *known = tkl_proto_find(message, number);

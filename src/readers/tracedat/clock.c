@@ -78,8 +78,8 @@ void tkl_tracedat_clock_read_shift(struct tkl_tracedat *dat, struct tkl_cursor *
     for (size_t cpu = 0, start = 0; cpu < clock->sample_ends.count; cpu++) {
         size_t end = clock->sample_ends.items[cpu];
         if (end > start)
-            qsort(clock->samples.items + start, end - start, sizeof *clock->samples.items,
-                  compare_samples);
+            tkl_sort(clock->samples.items + start, end - start, sizeof *clock->samples.items,
+                     compare_samples);
         start = end;
     }
 }

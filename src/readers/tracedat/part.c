@@ -23,8 +23,8 @@ struct tkl_str tkl_tracedat_read(struct tkl_tracedat *dat, int64_t offset, uint6
 static bool decompress(struct tkl_tracedat *dat, struct tkl_str packed, uint8_t *room, size_t size)
 {
     if (dat->compression == TKL_TRACEDAT_ZLIB) {
-        uLongf got = size;
-        return uncompress(room, &got, (const Bytef *)packed.data, packed.size) == Z_OK &&
+        uLongf got = (uLongf)size; // the format gives both sizes in 32 bits
+        return uncompress(room, &got, (const Bytef *)packed.data, (uLong)packed.size) == Z_OK &&
                got == size;
     }
     if (!dat->zstd)

@@ -1,11 +1,11 @@
 #include "readers/wrappers/streams.h"
 
-#include <errno.h>
-#include <iconv.h>
 #include <stdlib.h>
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+
+#include "base/text.h"
 
 enum {
     BUFFER_BYTES = 128 << 10
@@ -17,7 +17,9 @@ struct stream {
     union {
         z_stream gzip;
         ZSTD_DStream *zstd;
-        iconv_t utf16;
+        struct {
+            bool has_started, is_big_endian;
+        } utf16;
     };
     bool may_end; // here, between two frames or characters
     bool drained;
@@ -31,7 +33,7 @@ struct stream {
 
 struct codec {
     const char *name;
-    bool (*init)(struct stream *stream);
+    bool (*init)(struct stream *stream); // may be NULL, as may deinit
     // Decodes some of `in` to `out`. Returns what is wrong with it, or NULL.
     const char *(*step)(struct stream *stream);
     void (*deinit)(struct stream *stream);
@@ -90,16 +92,17 @@ static bool read_stream(struct tkl_decoder *decoder, void *data, size_t size, si
 static void destroy_stream(struct tkl_decoder *decoder)
 {
     struct stream *stream = (struct stream *)decoder;
-    stream->codec->deinit(stream);
+    if (stream->codec->deinit)
+        stream->codec->deinit(stream);
     free(stream);
 }
 
 static bool unwrap(struct tkl_input *input, const struct codec *codec, struct tkl_error *err)
 {
     struct stream *stream = calloc(1, sizeof *stream);
-    if (!stream || !codec->init(stream)) {
+    if (!stream || (codec->init && !codec->init(stream))) {
         free(stream);
-        return tkl_fail_errno(err, NULL, codec->name);
+        return tkl_fail_memory(err);
     }
     stream->decoder = (struct tkl_decoder){read_stream, destroy_stream};
     stream->codec = codec;
@@ -197,27 +200,41 @@ bool tkl_unwrap_zstd(struct tkl_input *input, struct tkl_error *err)
     return unwrap(input, &codec, err);
 }
 
-static bool init_utf16(struct stream *stream)
+static uint32_t unit_at(const struct stream *stream, size_t offset)
 {
-    stream->utf16 = iconv_open("UTF-8", "UTF-16"); // which goes by the byte order mark
-    return (intptr_t)stream->utf16 != -1;
+    const uint8_t *bytes = (const uint8_t *)stream->in.data + offset;
+    return bytes[stream->utf16.is_big_endian] | (uint32_t)bytes[!stream->utf16.is_big_endian] << 8;
 }
 
 static const char *step_utf16(struct stream *stream)
 {
-    char *in = (char *)stream->in.data;
-    size_t status = iconv(stream->utf16, &in, &stream->in.size, &stream->out, &stream->room);
-    stream->in.data = in;
-    return status == (size_t)-1 && errno == EILSEQ ? "a surrogate has no partner" : NULL;
-}
-
-static void deinit_utf16(struct stream *stream)
-{
-    iconv_close(stream->utf16);
+    if (!stream->utf16.has_started && stream->in.size >= 2) { // with the byte order mark
+        stream->utf16.is_big_endian = unit_at(stream, 0) == 0xfffe;
+        stream->utf16.has_started = true;
+        stream->in = tkl_str_skip(stream->in, 2);
+    }
+    struct tkl_buffer out = {(uint8_t *)stream->out, 0,
+                             stream->room}; // never filled, so never grown
+    const char *fault = NULL;
+    while (stream->in.size >= 2 && out.size + 4 < out.capacity) {
+        uint32_t character = unit_at(stream, 0);
+        bool is_pair = character >> 10 == 0x36;
+        if (is_pair && stream->in.size < 4)
+            break;
+        if (is_pair ? unit_at(stream, 2) >> 10 != 0x37 : character >> 10 == 0x37) {
+            fault = "a surrogate has no partner";
+            break;
+        }
+        tkl_text_put_code_point(
+            &out, is_pair ? tkl_text_join_surrogates(character, unit_at(stream, 2)) : character);
+        stream->in = tkl_str_skip(stream->in, is_pair ? 4 : 2);
+    }
+    stream->room -= out.size;
+    return fault;
 }
 
 bool tkl_unwrap_utf16(struct tkl_input *input, struct tkl_error *err)
 {
-    static const struct codec codec = {"UTF-16", init_utf16, step_utf16, deinit_utf16};
+    static const struct codec codec = {"UTF-16", .step = step_utf16};
     return unwrap(input, &codec, err);
 }

@@ -1,0 +1,47 @@
+// What linux/ and windows/ each provide for the files beside this one. A call that fails returns
+// false or a negative number, and leaves its cause for tkl_fail_native.
+//
+// On Windows a descriptor is a HANDLE or a SOCKET, of which only 32 bits are significant.
+#pragma once
+
+#include "os/file.h"
+
+// As tkl_fail_errno, with the cause that the system's last failure on this thread had.
+bool tkl_fail_native(struct tkl_error *err, const char *file, const char *action);
+
+enum tkl_native_kind {
+    TKL_NATIVE_UNKNOWN, // a failure
+    TKL_NATIVE_ABSENT,  // a failure too
+    TKL_NATIVE_FILE,    // or a link to one, or to nothing
+    TKL_NATIVE_FOLDER,
+    TKL_NATIVE_DEVICE,
+};
+
+enum tkl_native_kind tkl_native_kind_of(const char *path);
+// The same for all names of one file. NULL is standard input.
+bool tkl_native_id(const char *path, uint64_t id[2]);
+
+// For reading. NULL is standard input.
+int tkl_native_open(const char *path);
+void tkl_native_close(int descriptor);
+// -1 unless it is a regular file, of which nothing has been read.
+int64_t tkl_native_size(int descriptor);
+// Takes over the descriptor, even if it fails.
+FILE *tkl_native_stream(int descriptor);
+
+// Each gives a count of bytes, which may be short.
+int64_t tkl_native_read(struct tkl_file *file, void *data, size_t size);
+int64_t tkl_native_read_at(int descriptor, int64_t offset, void *data, size_t size);
+int64_t tkl_native_write_at(int descriptor, int64_t offset, const void *data, size_t size);
+
+// Sets `temporary` if closing will not be enough to remove the file.
+int tkl_native_create_unpublished(const char *path, char **temporary);
+bool tkl_native_publish(struct tkl_file *file);
+
+int tkl_native_create_scratch(const char *folder);
+// The folders to try, best first; NULL after the last. The caller frees each.
+char *tkl_native_scratch_folder(unsigned index);
+
+// Runs a program from PATH to its end, with no environment and with its messages thrown away. No
+// argument may hold a quote or end with a backslash. Gives 0 if it succeeded.
+int tkl_native_run(const char *const *arguments, int input, int output);
