@@ -24,6 +24,7 @@
 
 static struct sockaddr_un recorder = {AF_UNIX}; // copied, as the program may clear its environment
 static socklen_t recorder_size;
+static atomic_int recorder_pid;
 static pthread_key_t exit_key;
 static atomic_bool has_exit_key;
 
@@ -187,8 +188,10 @@ static bool is_same_user(int connection)
 {
     struct ucred peer;
     socklen_t size = sizeof peer;
-    return getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 &&
-           peer.uid == geteuid();
+    if (getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.uid != geteuid())
+        return false;
+    recorder_pid = peer.pid;
+    return true;
 }
 
 bool tkl_system_open_region(struct tkl_system_region *region, size_t head_bytes, size_t body_bytes)
@@ -248,13 +251,38 @@ void tkl_system_report_failure(void)
     }
 }
 
-bool tkl_system_wake_recorder(void)
+void tkl_system_wake_recorder(void)
 {
     int connection = connect_to_recorder();
-    if (connection < 0)
-        return errno != ECONNREFUSED;
-    close(connection);
-    return true;
+    if (connection >= 0)
+        close(connection);
+}
+
+static uint32_t read_file(const char *path, char *data, size_t size)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return 0;
+    ssize_t got = read(descriptor, data, size);
+    close(descriptor);
+    return got < 0 ? 0 : (uint32_t)got;
+}
+
+enum tkl_recorder_state tkl_system_recorder_state(void)
+{
+    int connection = connect_to_recorder();
+    if (connection < 0 && errno == ECONNREFUSED)
+        return TKL_RECORDER_GONE;
+    if (connection >= 0)
+        close(connection);
+    char path[32], status[64] = {0};
+    snprintf(path, sizeof path, "/proc/%d/stat", atomic_load(&recorder_pid));
+    read_file(path, status, sizeof status - 1);
+    const char *name_end = strrchr(status, ')');
+    int state = name_end ? name_end[2] : 0;
+    return state == 'R'                   ? TKL_RECORDER_RUNNABLE
+           : state == 'S' || state == 'D' ? TKL_RECORDER_BLOCKED
+                                          : TKL_RECORDER_STOPPED;
 }
 
 bool tkl_system_wait(_Atomic uint32_t *word, uint32_t seen, int timeout_ms)
@@ -273,16 +301,6 @@ uint64_t tkl_system_clock_ns(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-static uint32_t read_file(const char *path, char *data, size_t size)
-{
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return 0;
-    ssize_t got = read(descriptor, data, size);
-    close(descriptor);
-    return got < 0 ? 0 : (uint32_t)got;
 }
 
 void tkl_system_describe_process(struct tkl_wire_process *process)

@@ -65,8 +65,16 @@ void tkl_system_free_region(void *memory, size_t size_bytes);
 
 // Tells the recorder why the last of these calls failed.
 void tkl_system_report_failure(void);
-// False if it no longer listens.
-bool tkl_system_wake_recorder(void);
+void tkl_system_wake_recorder(void);
+
+enum tkl_recorder_state {
+    TKL_RECORDER_GONE,
+    TKL_RECORDER_STOPPED, // or the system will not say
+    TKL_RECORDER_BLOCKED,
+    TKL_RECORDER_RUNNABLE,
+};
+
+enum tkl_recorder_state tkl_system_recorder_state(void);
 // Sleeps while `word` holds `seen`. False if the time ran out.
 bool tkl_system_wait(_Atomic uint32_t *word, uint32_t seen, int timeout_ms);
 

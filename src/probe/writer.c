@@ -4,8 +4,8 @@
 #include "probe/process.h"
 
 #define NAP_MS 100
-#define SILENT_NAPS 10 // with no heartbeat: the recorder has been stopped
-#define MOST_NAPS 100  // with no room: it is stuck, perhaps on its disk
+#define SILENT_NAPS 10   // with no heartbeat: the recorder may have been stopped
+#define PATIENT_NAPS 100 // with no room: it may be stuck, perhaps on its disk
 #define RETRY_NS 10000000
 #define SPARE_WORDS 16 // for what may precede an event: a thread's start, a stall, their epochs
 
@@ -41,27 +41,34 @@ static void store_at(struct tkl_writer *writer, struct tkl_probe_event event, ui
 }
 
 // True once half the ring is free. Naps are counted, not time, so that being suspended along with
-// the recorder loses nothing.
+// the recorder loses nothing. A crowd of threads can starve the recorder for any length of time, so
+// the system has the last word on whether it is stopped or stuck.
 static bool wait_for_room(struct tkl_writer *writer)
 {
     struct tkl_wire_ring *ring = writer->ring;
     uint32_t beat = tkl_process_heartbeat();
-    for (int naps = 0, silent = 0; naps < MOST_NAPS && !tkl_process_gave_up();) {
+    for (int naps = 0, silent = 0; !tkl_process_gave_up();) {
         atomic_store(&ring->head, writer->head); // in case the program has written over it
         // The recorder stores `tail` and then loads `waiting`, so one of us sees the other.
         atomic_store(&ring->waiting, 1);
         uint32_t tail = atomic_load(&ring->tail);
         if (room_after(writer, tail) >= half(writer))
             return true;
-        bool listening = tkl_system_wake_recorder();
+        if (naps == 0)
+            tkl_system_wake_recorder();
         if (tkl_system_wait(&ring->tail, tail, NAP_MS))
             continue;
-        naps++;
         uint32_t previous = beat;
         beat = tkl_process_heartbeat();
         silent = beat == previous ? silent + 1 : 0;
-        if (silent >= (listening ? SILENT_NAPS : 2))
-            tkl_process_give_up(beat, !listening);
+        bool overdue = ++naps % PATIENT_NAPS == 0;
+        if (!overdue && silent != 2 && (!silent || silent % SILENT_NAPS))
+            continue;
+        enum tkl_recorder_state state = tkl_system_recorder_state();
+        if (state == TKL_RECORDER_GONE || (state == TKL_RECORDER_STOPPED && silent >= SILENT_NAPS))
+            tkl_process_give_up(beat, state == TKL_RECORDER_GONE);
+        else if (overdue && state != TKL_RECORDER_RUNNABLE)
+            break;
     }
     return false;
 }
