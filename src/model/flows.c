@@ -2,8 +2,8 @@
 
 #include "model/builder_state.h"
 
-static const struct tkl_stat no_start = {"flow_no_start", TKL_INFO,
-                                         "flows that end without having started in the trace"};
+const struct tkl_stat tkl_stat_flow_no_start = {
+    "flow_no_start", TKL_INFO, "flows that end without having started in the trace"};
 
 struct marked_zone {
     uint64_t id;
@@ -85,7 +85,7 @@ void tkl_builder_join_flows(struct tkl_builder *builder)
         ok = ok && join(&joining, zone, true);
     }
     if (tkl_builder_allocated(builder, ok && join_early_ends(&joining)) && joining.unstarted)
-        tkl_builder_count(builder, &no_start, joining.unstarted);
+        tkl_builder_count(builder, &tkl_stat_flow_no_start, joining.unstarted);
     free(joining.early_ends.items);
     tkl_map_deinit(&joining.sources);
     tkl_sorter_deinit(&builder->flow_marks);

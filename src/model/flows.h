@@ -4,6 +4,8 @@
 
 #include "model/builder.h"
 
+extern const struct tkl_stat tkl_stat_flow_no_start;
+
 // A mark is any mix of these, applied in this order.
 enum tkl_flow_role {
     TKL_FLOW_ARRIVES = 1, // an arrow comes here from the zone that the flow last left, if any

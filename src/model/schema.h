@@ -61,6 +61,10 @@ enum tkl_column_type {
 #define TKL_FLOW_COLUMNS(X) \
     X(ts, INT) X(out_track, INT) X(out_ordinal, INT) X(in_track, INT) X(in_ordinal, INT) \
     X(trace_id, INT)
+// The waker is whoever last signalled the object during the wait.
+#define TKL_WAIT_COLUMNS(X) \
+    X(ts, INT) X(dur, INT) X(utid, INT) X(name, NAME) X(object, INT) X(waker_utid, OPTIONAL) \
+    X(signal_ts, OPTIONAL)
 // A zone may have several rows, of which a later one wins where keys repeat.
 #define TKL_ZONE_ARGS_COLUMNS(X) X(ordinal, INT)
 
@@ -95,7 +99,8 @@ enum tkl_column_type {
     X(20, FLOW, flow, "flow", MOMENTS, NOTHING) \
     X(21, ZONE_ARGS, zone_args, NULL, KEYED, ARGS)                 /* owner: the track */ \
     X(22, STREAM_ROW, stream_row, NULL, INTERNAL, NOTHING) \
-    X(23, BLOCK, block, NULL, INTERNAL, OUTCOMES)
+    X(23, BLOCK, block, NULL, INTERNAL, OUTCOMES) \
+    X(24, WAIT, wait, "wait", SPANS, NOTHING)
 // clang-format on
 
 enum tkl_kind {

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -21,6 +22,8 @@
 #define MEETING_PLACE_OF(version) "tickline-probe-" TEXT_OF(version)
 #define MEETING_PLACE MEETING_PLACE_OF(TKL_WIRE_VERSION)
 #define SMALLEST_BODY_BYTES 8192
+#define NAP_NS 2000000
+#define MOST_BLOCKED_NAPS 500
 
 static struct sockaddr_un recorder = {AF_UNIX}; // copied, as the program may clear its environment
 static socklen_t recorder_size;
@@ -48,10 +51,9 @@ __attribute__((constructor(101))) static void on_load(void)
 
 __attribute__((destructor(101))) static void on_unload(void)
 {
-    if (atomic_exchange(&has_exit_key, false)) {
+    if (atomic_exchange(&has_exit_key, false))
         pthread_key_delete(exit_key); // its destructor may be about to be unmapped
-        tkl_probe_unloading();
-    }
+    tkl_probe_unloading();
 }
 
 static void on_thread_exit(void *unused)
@@ -60,9 +62,25 @@ static void on_thread_exit(void *unused)
     tkl_probe_thread_exiting();
 }
 
+void tkl_system_choose_once(void (*choose)(void))
+{
+    static pthread_once_t chosen = PTHREAD_ONCE_INIT;
+    pthread_once(&chosen, choose);
+}
+
+const char *tkl_system_setting(const char *name)
+{
+    return getauxval(AT_SECURE) ? NULL : getenv(name);
+}
+
+void tkl_system_say(const char *line)
+{
+    syscall(SYS_write, STDERR_FILENO, line, strlen(line));
+}
+
 static void find_recorder(void)
 {
-    const char *name = secure_getenv(TKL_WIRE_RECORDER_VARIABLE);
+    const char *name = tkl_system_setting(TKL_WIRE_RECORDER_VARIABLE);
     size_t size = name ? strlen(name) : 0;
     if (size == 0 || size >= sizeof recorder.sun_path)
         return;
@@ -194,13 +212,30 @@ static bool is_same_user(int connection)
     return true;
 }
 
+// Whether to try again. When thousands of threads start at once, the recorder's backlog fills, and
+// so does the user's allowance of descriptors in flight.
+static bool wait_for_recorder(int *blocked_naps)
+{
+    if (errno != EAGAIN && errno != ETOOMANYREFS)
+        return false;
+    int error = errno;
+    enum tkl_recorder_state state = tkl_system_recorder_state();
+    bool waits = state == TKL_RECORDER_RUNNABLE ||
+                 (state == TKL_RECORDER_BLOCKED && ++*blocked_naps < MOST_BLOCKED_NAPS);
+    if (waits)
+        nanosleep(&(struct timespec){0, NAP_NS}, NULL);
+    errno = error;
+    return waits;
+}
+
 bool tkl_system_open_region(struct tkl_system_region *region, size_t head_bytes, size_t body_bytes)
 {
     while (body_bytes > SMALLEST_BODY_BYTES && !within_file_limit(head_bytes + body_bytes))
         body_bytes /= 2;
     *region = (struct tkl_system_region){NULL, head_bytes + body_bytes, connect_to_recorder(), -1};
-    if (region->connection < 0)
-        return false;
+    for (int naps = 0; region->connection < 0; region->connection = connect_to_recorder())
+        if (!wait_for_recorder(&naps))
+            return false;
     if (is_same_user(region->connection))
         region->descriptor = create_memory("tickline", region->size_bytes);
     if (region->descriptor >= 0) {
@@ -226,7 +261,10 @@ bool tkl_system_send_region(struct tkl_system_region *region, enum tkl_wire_subj
     rights->cmsg_level = SOL_SOCKET;
     rights->cmsg_type = SCM_RIGHTS;
     memcpy(CMSG_DATA(rights), &region->descriptor, sizeof(int));
-    bool sent = sendmsg(region->connection, &message, MSG_NOSIGNAL) > 0;
+    bool sent;
+    for (int naps = 0; !(sent = sendmsg(region->connection, &message, MSG_NOSIGNAL) > 0);)
+        if (!wait_for_recorder(&naps))
+            break;
     close(region->descriptor);
     close(region->connection);
     if (!sent)

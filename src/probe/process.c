@@ -1,7 +1,5 @@
 #include "probe/process.h"
 
-#include <stdlib.h>
-
 #define SITE_TABLE_BYTES ((size_t)1 << 20)
 
 // Zeroed by a fork: the child has none of these threads, and joins the recording anew.
@@ -22,7 +20,6 @@ struct process {
     bool system_clock;
 };
 
-int tkl_probe_on = 1;
 static struct process *process;
 
 static bool join(void)
@@ -51,7 +48,7 @@ static void start(void)
 {
     process = tkl_system_meeting_place(sizeof *process);
     if (process && !process->threads) {
-        const char *clock = getenv(TKL_WIRE_CLOCK_VARIABLE);
+        const char *clock = tkl_system_setting(TKL_WIRE_CLOCK_VARIABLE);
         process->system_clock = clock && strcmp(clock, "system") == 0;
         process->used_bytes = sizeof(struct tkl_wire_process);
         process->threads = tkl_system_alloc(sizeof *process->threads);
@@ -66,10 +63,7 @@ static void start(void)
 
 bool tkl_process_start(void)
 {
-    if (tkl_system_start(start) && process)
-        return true;
-    TKL_PROBE_STORE(tkl_probe_on, 0);
-    return false;
+    return tkl_system_start(start) && process;
 }
 
 // A writer changes hands only once its thread is truly gone, as any destructor may hold a zone.
@@ -127,15 +121,20 @@ bool tkl_process_add_ring(struct tkl_writer *writer)
 static void add_site(struct tkl_probe_site *site)
 {
     size_t name_size = site->name ? strlen(site->name) : 0, file_size = strlen(site->file);
-    size_t size = sizeof(struct tkl_wire_site) + name_size + file_size, at = process->used_bytes;
+    size_t category_size = site->category ? strlen(site->category) : 0;
+    size_t place_size = file_size + (category_size ? 1 + category_size : 0);
+    size_t size = sizeof(struct tkl_wire_site) + name_size + place_size, at = process->used_bytes;
     if (size > UINT16_MAX || at + size > process->region_bytes)
         return;
     struct tkl_wire_site *entry = (void *)((char *)process->region + at);
-    *entry = (struct tkl_wire_site){site->line, (uint16_t)name_size, (uint16_t)file_size};
-    memcpy(entry + 1, name_size ? site->name : "", name_size);
-    memcpy((char *)(entry + 1) + name_size, site->file, file_size);
+    *entry = (struct tkl_wire_site){site->line, (uint16_t)name_size, (uint16_t)place_size};
+    char *name = (char *)(entry + 1), *place = name + name_size;
+    memcpy(name, name_size ? site->name : "", name_size);
+    memcpy(place, site->file, file_size + (category_size > 0));
+    if (category_size)
+        memcpy(place + file_size + 1, site->category, category_size);
     process->used_bytes += tkl_wire_words((uint32_t)size) * sizeof(uint64_t);
-    // Pairs with the load in probe.c, so whichever thread uses the id has published the entry.
+    // Pairs with the load in ring.h, so whichever thread uses the id has published the entry.
     TKL_PROBE_STORE(site->id, (unsigned)(at / sizeof(uint64_t)));
 }
 
@@ -158,6 +157,12 @@ void tkl_process_count_dropped(uint64_t count)
 {
     if (count)
         atomic_fetch_add_explicit(&process->region->dropped, count, memory_order_relaxed);
+}
+
+void tkl_process_wake_recorder(void)
+{
+    if (!atomic_exchange(&process->region->called, 1))
+        tkl_system_wake_recorder();
 }
 
 uint32_t tkl_process_heartbeat(void)

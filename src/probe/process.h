@@ -5,7 +5,7 @@
 
 #include "probe/writer.h"
 
-// Joins the recording, the first time. False, with the probe switched off, if there is none.
+// Joins the recording, the first time. False if there is none.
 // Nothing else here may be called until it has been true.
 bool tkl_process_start(void);
 
@@ -18,6 +18,8 @@ uint32_t tkl_process_add_site(struct tkl_probe_site *site);
 bool tkl_process_uses_system_clock(void);
 void tkl_process_count_dropped(uint64_t count);
 
+// Does nothing if another thread already has.
+void tkl_process_wake_recorder(void);
 uint32_t tkl_process_heartbeat(void);
 // Once one thread has given up on a heartbeat, none waits until there is another.
 void tkl_process_give_up(uint32_t heartbeat, bool for_good);

@@ -17,7 +17,7 @@
 #define TKL_PROBE_LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
 #define TKL_PROBE_STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
 
-// The system calls these, in probe.c.
+// The system calls these, in backend.c and ring.c.
 void tkl_probe_loaded(void);
 void tkl_probe_unloading(void); // also as the process exits
 void tkl_probe_thread_exiting(void);
@@ -30,6 +30,13 @@ struct tkl_system_saved {
 
 struct tkl_system_saved tkl_system_enter(void);
 void tkl_system_leave(struct tkl_system_saved saved);
+
+// Calls `choose` the first time, and returns once that has.
+void tkl_system_choose_once(void (*choose)(void));
+// An environment variable, or NULL, as always in a program that has gained privileges.
+const char *tkl_system_setting(const char *name);
+// To standard error, in one write.
+void tkl_system_say(const char *line);
 
 // Calls `start` once, if there is a recorder to look for; else it is false.
 bool tkl_system_start(void (*start)(void));

@@ -48,10 +48,12 @@ struct tkl_wire_process {
     _Atomic uint64_t dropped;   // events, of which a zone is one
     int32_t parent_pid;
     uint32_t command_size;
-    char command[2024]; // arguments, each with a terminator
+    char command[2020];      // arguments, each with a terminator
+    _Atomic uint32_t called; // a thread has woken the recorder, which clears this as it reads
 };
 
-// Followed by the name and the file. A site's id is its offset in the region, in words.
+// Followed by the name and the file, which a zero and a category may end. A site's id is its offset
+// in the region, in words.
 struct tkl_wire_site {
     uint32_t line;
     uint16_t name_size;
@@ -78,7 +80,8 @@ _Static_assert(sizeof(struct tkl_wire_process) == 2048, "the layout is fixed");
 _Static_assert(sizeof(struct tkl_wire_site) == 8, "the layout is fixed");
 _Static_assert(sizeof(struct tkl_wire_ring) == 256, "the layout is fixed");
 
-// A record starts with a word that holds a kind, an argument, and the low half of its ticks.
+// A record starts with a word that holds a kind, an argument, and the low half of its ticks. Its
+// values follow it and its text precedes it. Only ever add at the end.
 enum tkl_wire_kind {
     TKL_WIRE_ZONE,         // argument: a site, or TKL_WIRE_END
     TKL_WIRE_INSTANT,      // argument: a site
@@ -90,8 +93,24 @@ enum tkl_wire_kind {
     TKL_WIRE_THREAD_NAME,  // text
     TKL_WIRE_THREAD_EXIT,  // text: the system's name. Its other destructors may yet write
     TKL_WIRE_STALL,        // the thread has waited for room. Value: since when
-    TKL_WIRE_GAP,          // events are missing from here. Value: how many open zones ended
+    TKL_WIRE_GAP,          // events are missing from here. Value: how many open zones ended;
+                           // argument: whether switches of fiber are among them
     TKL_WIRE_NAMELESS,     // a zone begins whose text was lost in a gap
+    TKL_WIRE_SITE_TEXT,    // text: the next record's name, or with argument 1 its category
+    TKL_WIRE_SPAN,         // argument: the track's site; text: the name; values: start_ns, dur_ns
+    TKL_WIRE_ARG_INT,      // argument: the key's site; value
+    TKL_WIRE_ARG_REAL,     // the same, with a double
+    TKL_WIRE_ARG_TEXT,     // the same, with text
+    TKL_WIRE_LOG,          // value: the level; text
+    TKL_WIRE_ASYNC_BEGIN,  // argument: a site; value: the id
+    TKL_WIRE_ASYNC_END,    // the same
+    TKL_WIRE_FLOW_OUT,     // value: the id
+    TKL_WIRE_FLOW_IN,      // the same
+    TKL_WIRE_WAIT_BEGIN,   // begins a zone. Argument: a site; value: the object
+    TKL_WIRE_WAIT_END,     // ends it
+    TKL_WIRE_SIGNAL,       // value: the object
+    TKL_WIRE_FIBER_ENTER,  // value: the id
+    TKL_WIRE_FIBER_LEAVE,
     TKL_WIRE_KIND_COUNT,
 };
 
@@ -109,11 +128,16 @@ static inline uint64_t tkl_wire_word(uint32_t code, uint64_t ticks)
     return (uint64_t)code << 32 | (uint32_t)ticks;
 }
 
-// Whether a second word follows.
-static inline _Bool tkl_wire_has_value(enum tkl_wire_kind kind)
+// How many words follow the first.
+static inline uint32_t tkl_wire_values(enum tkl_wire_kind kind)
 {
-    return kind == TKL_WIRE_COUNTER || kind == TKL_WIRE_THREAD_START || kind == TKL_WIRE_STALL ||
-           kind == TKL_WIRE_GAP;
+    const uint32_t with_one =
+        1 << TKL_WIRE_COUNTER | 1 << TKL_WIRE_THREAD_START | 1 << TKL_WIRE_STALL |
+        1 << TKL_WIRE_GAP | 1 << TKL_WIRE_ARG_INT | 1 << TKL_WIRE_ARG_REAL | 1 << TKL_WIRE_LOG |
+        1 << TKL_WIRE_ASYNC_BEGIN | 1 << TKL_WIRE_ASYNC_END | 1 << TKL_WIRE_FLOW_OUT |
+        1 << TKL_WIRE_FLOW_IN | 1 << TKL_WIRE_WAIT_BEGIN | 1 << TKL_WIRE_SIGNAL |
+        1 << TKL_WIRE_FIBER_ENTER;
+    return kind == TKL_WIRE_SPAN ? 2 : with_one >> kind & 1;
 }
 
 static inline uint32_t tkl_wire_words(uint32_t size_bytes)

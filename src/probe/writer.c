@@ -54,8 +54,7 @@ static bool wait_for_room(struct tkl_writer *writer)
         uint32_t tail = atomic_load(&ring->tail);
         if (room_after(writer, tail) >= half(writer))
             return true;
-        if (naps == 0)
-            tkl_system_wake_recorder();
+        tkl_process_wake_recorder();
         if (tkl_system_wait(&ring->tail, tail, NAP_MS))
             continue;
         uint32_t previous = beat;
@@ -80,6 +79,11 @@ static void set_depth(struct tkl_writer *writer, uint64_t depth)
         atomic_store_explicit(&writer->ring->withheld, (uint32_t)depth, memory_order_relaxed);
 }
 
+static bool is_switch(struct tkl_probe_event event)
+{
+    return event.kind == TKL_WIRE_FIBER_ENTER || event.kind == TKL_WIRE_FIBER_LEAVE;
+}
+
 // A begin is withheld, to be written late if its zone outlasts the gap. So it is the end that
 // counts.
 static void drop(struct tkl_writer *writer, struct tkl_probe_event event)
@@ -90,7 +94,7 @@ static void drop(struct tkl_writer *writer, struct tkl_probe_event event)
         gap->start_ticks = now_ticks();
         gap->ended = 0;
     }
-    if (event.kind == TKL_WIRE_ZONE && !tkl_probe_event_is_end(event)) {
+    if (tkl_probe_event_is_begin(event)) {
         if (gap->depth < TKL_WRITER_WITHHELD) {
             gap->begun[gap->depth].ticks = now_ticks();
             gap->begun[gap->depth].site = event.argument;
@@ -98,23 +102,34 @@ static void drop(struct tkl_writer *writer, struct tkl_probe_event event)
         set_depth(writer, gap->depth + 1);
         return;
     }
-    if (event.kind == TKL_WIRE_ZONE && gap->depth)
+    if (is_switch(event)) {
+        tkl_process_count_dropped(gap->depth);
+        set_depth(writer, 0);
+        gap->last_switch = event;
+    } else if (tkl_probe_event_is_end(event) && gap->depth) {
         set_depth(writer, gap->depth - 1);
-    else if (event.kind == TKL_WIRE_ZONE)
+    } else if (tkl_probe_event_is_end(event)) {
         gap->ended++;
-    tkl_process_count_dropped(event.kind != TKL_WIRE_THREAD_EXIT);
+    }
+    tkl_process_count_dropped(event.kind != TKL_WIRE_THREAD_EXIT &&
+                              event.kind != TKL_WIRE_SITE_TEXT);
 }
 
 static void close_gap(struct tkl_writer *writer)
 {
     struct tkl_writer_gap *gap = &writer->gap;
-    store_at(writer, (struct tkl_probe_event){TKL_WIRE_GAP, .value = gap->ended}, gap->start_ticks);
+    bool switched = is_switch(gap->last_switch);
+    store_at(writer, (struct tkl_probe_event){TKL_WIRE_GAP, switched, .value = gap->ended},
+             gap->start_ticks);
+    if (switched)
+        store_at(writer, gap->last_switch, gap->start_ticks);
     for (uint64_t i = 0; i < gap->depth; i++) {
         uint32_t site = gap->begun[i].site;
         enum tkl_wire_kind kind = site == TKL_WIRE_NO_SITE ? TKL_WIRE_NAMELESS : TKL_WIRE_ZONE;
         store_at(writer, (struct tkl_probe_event){kind, site}, gap->begun[i].ticks);
     }
     set_depth(writer, 0);
+    gap->last_switch = (struct tkl_probe_event){0};
     gap->open = false;
 }
 
@@ -166,7 +181,7 @@ static void wake_if_half_full(struct tkl_writer *writer)
 {
     if (room(writer) < half(writer) && writer->head - writer->woke_at >= half(writer)) {
         writer->woke_at = writer->head;
-        tkl_system_wake_recorder();
+        tkl_process_wake_recorder();
     }
 }
 
@@ -202,6 +217,8 @@ void tkl_writer_hand_over(struct tkl_writer *writer, int32_t tid)
     tkl_process_count_dropped(writer->gap.depth);
     set_depth(writer, 0);
     writer->gap.ended = 0;
+    if (is_switch(writer->gap.last_switch))
+        writer->gap.last_switch.kind = TKL_WIRE_FIBER_LEAVE;
     writer->limit = writer->head;
     writer->introduced = false;
     writer->exiting = false;

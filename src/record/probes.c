@@ -59,9 +59,9 @@ struct tkl_probes *tkl_probes_create(struct tkl_builder *builder, struct tkl_err
     return NULL;
 }
 
-static _Atomic uint32_t *heartbeat_of(struct process *process)
+static struct tkl_wire_process *shared_of(struct process *process)
 {
-    return &((struct tkl_wire_process *)process->reader.region.memory)->heartbeat;
+    return process->reader.region.memory;
 }
 
 static void remove_process(struct tkl_probes *probes, struct process **link, int64_t ts)
@@ -75,7 +75,7 @@ static void remove_process(struct tkl_probes *probes, struct process **link, int
     }
     tkl_process_reader_settle(&process->reader, INT64_MAX);
     tkl_process_reader_deinit(&process->reader);
-    tkl_heartbeat_remove(&probes->heartbeat, heartbeat_of(process));
+    tkl_heartbeat_remove(&probes->heartbeat, &shared_of(process)->heartbeat);
     tkl_region_unmap(process->reader.region);
     free(process->rings.items);
     free(process);
@@ -121,7 +121,7 @@ static bool add_process(struct tkl_probes *probes, const struct tkl_arrival *arr
     probes->processes = process;
     probes->running++;
     tkl_builder_allocated(probes->builder,
-                          tkl_heartbeat_add(&probes->heartbeat, heartbeat_of(process)));
+                          tkl_heartbeat_add(&probes->heartbeat, &shared_of(process)->heartbeat));
     return true;
 }
 
@@ -204,8 +204,10 @@ void tkl_probes_read(struct tkl_probes *probes)
 {
     int64_t now_ns = tkl_monotonic_ns(), elapsed_ns = now_ns - probes->read_at_ns;
     probes->read_at_ns = now_ns;
-    for (struct process *process = probes->processes; process; process = process->next)
+    for (struct process *process = probes->processes; process; process = process->next) {
         process->ended = tkl_process_is_gone(process->pid);
+        atomic_store(&shared_of(process)->called, 0);
+    }
     admit_arrivals(probes);
     double fullest = look_at_rings(probes);
     read_clocks(probes);

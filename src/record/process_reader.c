@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "model/zones.h"
+#include "record/clock_map.h"
 
 #define MOST_DROPPED (UINT64_C(1) << 48)
 
@@ -38,6 +39,9 @@ bool tkl_process_reader_init(struct tkl_process_reader *process, struct tkl_buil
         return false;
     *process = (struct tkl_process_reader){builder, region, tkl_builder_add_process(builder, pid),
                                            shared->parent_pid, shared->system_clock};
+    process->marks = tkl_marked_process_create(builder, process->upid, TKL_CLOCK_UNIT_NS);
+    if (!process->marks)
+        return false;
     name_process(process, shared);
     if (tkl_builder_allocated(builder, tkl_array_extend(&process->sites, TKL_WIRE_FIRST_SITE)))
         process->sites.items[TKL_WIRE_END].site = TKL_ZONE_END;
@@ -47,7 +51,7 @@ bool tkl_process_reader_init(struct tkl_process_reader *process, struct tkl_buil
 void tkl_process_reader_deinit(struct tkl_process_reader *process)
 {
     free(process->sites.items);
-    tkl_frame_marks_deinit(&process->frames);
+    tkl_marked_process_destroy(process->marks);
 }
 
 static struct tkl_site_names read_site(struct tkl_process_reader *process, uint32_t id)
@@ -64,7 +68,10 @@ static struct tkl_site_names read_site(struct tkl_process_reader *process, uint3
     memcpy(copy, text.data, text.size);
     struct tkl_site site = {.line = line};
     site.name = tkl_builder_intern(process->builder, (struct tkl_str){copy, name_size});
-    site.file = tkl_builder_intern(process->builder, (struct tkl_str){copy + name_size, file_size});
+    struct tkl_str place = {copy + name_size, file_size}, file = tkl_str_until(place, '\0');
+    site.file = tkl_builder_intern(process->builder, file);
+    if (file.size < place.size)
+        site.category = tkl_builder_intern(process->builder, tkl_str_skip(place, file.size + 1));
     return (struct tkl_site_names){tkl_builder_site(process->builder, site), site.name};
 }
 
@@ -90,5 +97,5 @@ void tkl_process_reader_settle(struct tkl_process_reader *process, int64_t ts)
                           (int64_t)(dropped - process->dropped));
         process->dropped = dropped;
     }
-    tkl_frame_marks_settle(&process->frames, process->builder, process->upid, ts);
+    tkl_marked_process_settle(process->marks, ts);
 }

@@ -2,8 +2,8 @@
 // common. The process can change any byte at any moment, so each is copied once and then checked.
 #pragma once
 
-#include "probe/wire.h"
-#include "record/frame_marks.h"
+#include "base/array.h"
+#include "readers/marks/marks.h"
 
 // Memory that a probe has shared.
 struct tkl_region {
@@ -23,7 +23,7 @@ struct tkl_process_reader {
     int64_t parent_pid;
     bool system_clock;
     TKL_ARRAY(struct tkl_site_names) sites; // by id
-    struct tkl_frame_marks frames;
+    struct tkl_marked_process *marks;
     uint64_t dropped; // as last counted
 };
 
@@ -37,5 +37,5 @@ void tkl_process_reader_deinit(struct tkl_process_reader *process);
 // Zeroes if there is no such site.
 struct tkl_site_names tkl_process_reader_site(struct tkl_process_reader *process, uint32_t id);
 
-// Adds the process's losses, and its frames up to `ts`, before which its rings have all been read.
+// Adds the process's losses, and settles its marks: before `ts` its rings have all been read.
 void tkl_process_reader_settle(struct tkl_process_reader *process, int64_t ts);

@@ -4,6 +4,7 @@
 
 #define BATCH 512
 #define MOST_WORDS (UINT32_C(1) << 24)
+#define NAME_LOST "tickline: name lost"
 
 static const struct tkl_stat stalls = {"probe_stalls", TKL_INFO,
                                        "times that a thread waited for the recorder"};
@@ -18,6 +19,20 @@ static const char *const record_names[TKL_WIRE_KIND_COUNT] = {
     [TKL_WIRE_GAP] = "gap",
     [TKL_WIRE_THREAD_NAME] = "thread_name",
     [TKL_WIRE_THREAD_EXIT] = "thread_exit",
+    [TKL_WIRE_SPAN] = "span",
+    [TKL_WIRE_ARG_INT] = "arg_int",
+    [TKL_WIRE_ARG_REAL] = "arg_real",
+    [TKL_WIRE_ARG_TEXT] = "arg_text",
+    [TKL_WIRE_LOG] = "log",
+    [TKL_WIRE_ASYNC_BEGIN] = "async_begin",
+    [TKL_WIRE_ASYNC_END] = "async_end",
+    [TKL_WIRE_FLOW_OUT] = "flow_out",
+    [TKL_WIRE_FLOW_IN] = "flow_in",
+    [TKL_WIRE_WAIT_BEGIN] = "wait_begin",
+    [TKL_WIRE_WAIT_END] = "wait_end",
+    [TKL_WIRE_SIGNAL] = "signal",
+    [TKL_WIRE_FIBER_ENTER] = "fiber_enter",
+    [TKL_WIRE_FIBER_LEAVE] = "fiber_leave",
 };
 
 bool tkl_ring_reader_init(struct tkl_ring_reader *ring, struct tkl_process_reader *process,
@@ -35,7 +50,7 @@ static uint64_t word_at(const struct tkl_wire_ring *shared, uint32_t index)
 
 static struct tkl_thread *thread_row(struct tkl_ring_reader *ring)
 {
-    return tkl_builder_thread(ring->process->builder, ring->utid);
+    return tkl_builder_thread(ring->process->builder, ring->thread.utid);
 }
 
 static void set_name(struct tkl_ring_reader *ring, struct tkl_str text)
@@ -46,31 +61,18 @@ static void set_name(struct tkl_ring_reader *ring, struct tkl_str text)
 
 void tkl_ring_reader_name_thread(struct tkl_ring_reader *ring, struct tkl_str name)
 {
-    if (ring->zones && !ring->named && name.size)
+    if (ring->thread.own.zones && !ring->named && name.size)
         set_name(ring, name);
-}
-
-static void abandon_zones(struct tkl_ring_reader *ring, uint64_t count, int64_t time)
-{
-    for (count = TKL_MIN(count, tkl_zones_depth(ring->zones)); count; count--)
-        tkl_zones_abandon(ring->zones, time);
-}
-
-// Events are missing here, among them the ends of `ended` zones and perhaps marks of frames.
-static void add_gap(struct tkl_ring_reader *ring, uint64_t ended, int64_t time)
-{
-    abandon_zones(ring, ended, time);
-    tkl_frame_marks_add(&ring->process->frames, ring->process->builder,
-                        (struct tkl_frame_mark){time * TKL_CLOCK_UNIT_NS, ring->utid});
 }
 
 static void end_thread(struct tkl_ring_reader *ring, int64_t time)
 {
-    if (!ring->zones)
+    if (!ring->thread.own.zones)
         return;
     time = ring->exited ? ring->last_time : TKL_MAX(time, ring->last_time);
-    abandon_zones(ring, UINT64_MAX, time);
-    tkl_zones_flush(ring->zones);
+    while (tkl_zones_depth(ring->thread.own.zones))
+        tkl_zones_abandon(ring->thread.own.zones, time);
+    tkl_zones_flush(ring->thread.own.zones);
     thread_row(ring)->end_ts = time * TKL_CLOCK_UNIT_NS;
 }
 
@@ -79,10 +81,9 @@ static void start_thread(struct tkl_ring_reader *ring, int32_t tid, struct tkl_s
     struct tkl_builder *builder = ring->process->builder;
     end_thread(ring, ring->last_time);
     ring->tid = tid;
-    ring->utid = tkl_builder_add_thread(builder, ring->process->upid, tid);
-    ring->zones = tkl_builder_zones(builder, tkl_builder_thread_track(builder, ring->utid));
-    if (ring->zones)
-        tkl_zones_set_unit(ring->zones, TKL_CLOCK_UNIT_NS);
+    int64_t utid = tkl_builder_add_thread(builder, ring->process->upid, tid);
+    tkl_marked_thread_init(&ring->thread, ring->process->marks, utid,
+                           tkl_builder_thread_track(builder, utid));
     ring->named = ring->exited = false;
     // Before it may lie pieces of a long text that the last thread could not finish.
     tkl_ring_reader_name_thread(ring,
@@ -133,7 +134,7 @@ static bool read_zones(struct tkl_ring_reader *ring)
     size_t count = convert_zones(ring, TKL_MIN(TKL_MIN(written, to_end), BATCH), times, names);
     if (!count)
         return false;
-    tkl_zones_append(ring->zones, times, names, count);
+    tkl_zones_append(ring->thread.own.zones, times, names, count);
     uint32_t begins = 0;
     for (size_t i = 0; i < count; i++)
         begins += names[i] != TKL_ZONE_END;
@@ -160,72 +161,98 @@ static bool read_text(struct tkl_ring_reader *ring, uint32_t size)
     return true;
 }
 
-// A record that has a name.
-static bool add_event(struct tkl_ring_reader *ring, enum tkl_wire_kind kind, uint32_t site,
-                      int64_t time, uint64_t value)
+static bool takes_site(enum tkl_wire_kind kind)
 {
-    struct tkl_process_reader *process = ring->process;
-    struct tkl_builder *builder = process->builder;
-    struct tkl_site_names names = tkl_process_reader_site(process, site);
-    if (site == TKL_WIRE_NO_SITE && ring->has_text)
-        names.site = names.plain = tkl_builder_intern(builder, tkl_buffer_str(&ring->text));
-    if (!names.site)
-        return false;
-    int64_t ts = time * TKL_CLOCK_UNIT_NS;
-    if (kind == TKL_WIRE_ZONE)
-        tkl_zones_begin(ring->zones, time, names.site);
-    else if (kind == TKL_WIRE_INSTANT)
-        tkl_zones_instant(ring->zones, time, names.site, TKL_STR(""));
-    else if (kind == TKL_WIRE_FRAME)
-        tkl_frame_marks_add(&process->frames, builder,
-                            (struct tkl_frame_mark){ts, ring->utid, names.plain});
-    else
-        tkl_builder_counter(builder, tkl_builder_counter_track(builder, process->upid, names.plain),
-                            ts, tkl_real_from_bits(value));
-    return true;
+    return kind <= TKL_WIRE_COUNTER || (kind >= TKL_WIRE_SPAN && kind <= TKL_WIRE_ARG_TEXT) ||
+           kind == TKL_WIRE_ASYNC_BEGIN || kind == TKL_WIRE_ASYNC_END ||
+           kind == TKL_WIRE_WAIT_BEGIN;
 }
 
-static void begin_own_zone(struct tkl_ring_reader *ring, int64_t time, const char *name)
+// Zeroes if it has none.
+static struct tkl_site_names names_of(struct tkl_ring_reader *ring, enum tkl_wire_kind kind,
+                                      uint32_t site)
 {
-    tkl_zones_begin(ring->zones, time, tkl_builder_intern_text(ring->process->builder, name));
+    struct tkl_builder *builder = ring->process->builder;
+    if (site != TKL_WIRE_NO_SITE)
+        return tkl_process_reader_site(ring->process, site);
+    if (ring->spelt.name)
+        return (struct tkl_site_names){tkl_builder_site(builder, ring->spelt), ring->spelt.name};
+    tkl_name_id name = ring->has_text && kind <= TKL_WIRE_COUNTER
+                           ? tkl_builder_intern(builder, tkl_buffer_str(&ring->text))
+                       : ring->after_gap ? tkl_builder_intern_text(builder, NAME_LOST)
+                                         : 0;
+    return (struct tkl_site_names){name, name};
+}
+
+static void add_zone(struct tkl_ring_reader *ring, int64_t time, const char *name)
+{
+    tkl_name_id site = name ? tkl_builder_intern_text(ring->process->builder, name) : TKL_ZONE_END;
+    tkl_marked_thread_add(&ring->thread, &(struct tkl_mark){TKL_WIRE_ZONE, time, site});
+}
+
+// What the program marked.
+static bool add_mark(struct tkl_ring_reader *ring, struct tkl_mark mark, uint32_t argument)
+{
+    if (takes_site(mark.kind)) {
+        struct tkl_site_names names = names_of(ring, mark.kind, argument);
+        if (!names.site)
+            return false;
+        mark.site = names.site;
+        mark.name = names.plain;
+    }
+    ring->named |= mark.kind == TKL_WIRE_THREAD_NAME;
+    tkl_marked_thread_add(&ring->thread, &mark);
+    return true;
 }
 
 // A record of the thread that has the ring.
 static bool add_record(struct tkl_ring_reader *ring, const struct tkl_clock_map *clock,
-                       enum tkl_wire_kind kind, uint32_t argument, uint64_t ticks, uint64_t value)
+                       struct tkl_mark mark, uint32_t argument, uint64_t ticks)
 {
     struct tkl_builder *builder = ring->process->builder;
-    if (kind == TKL_WIRE_STALL)
-        begin_own_zone(ring, advance_to(ring, clock, value), "tickline: stall");
-    int64_t time = advance_to(ring, clock, ticks);
-    switch (kind) {
+    if (mark.kind == TKL_WIRE_STALL)
+        add_zone(ring, advance_to(ring, clock, mark.value), "tickline: stall");
+    mark.time = advance_to(ring, clock, ticks);
+    switch (mark.kind) {
     case TKL_WIRE_STALL:
-        tkl_zones_end(ring->zones, time);
+        add_zone(ring, mark.time, NULL);
         tkl_builder_count(builder, &stalls, 1);
         return true;
     case TKL_WIRE_GAP:
-        add_gap(ring, value, time);
+        tkl_marked_thread_lose(&ring->thread, mark.time, mark.value, argument);
         return true;
     case TKL_WIRE_NAMELESS:
-        begin_own_zone(ring, time, "tickline: name lost");
+        add_zone(ring, mark.time, NAME_LOST);
         return true;
-    case TKL_WIRE_THREAD_NAME:
-        set_name(ring, tkl_buffer_str(&ring->text));
-        ring->named = true;
+    case TKL_WIRE_SITE_TEXT:
+        *(argument ? &ring->spelt.category : &ring->spelt.name) =
+            tkl_builder_intern(builder, mark.text);
         return true;
     case TKL_WIRE_THREAD_EXIT:
-        tkl_ring_reader_name_thread(ring, tkl_buffer_str(&ring->text));
+        tkl_ring_reader_name_thread(ring, mark.text);
         ring->exited = true;
         return true;
     default:
-        return add_event(ring, kind, argument, time, value);
+        return add_mark(ring, mark, argument);
     }
+}
+
+// Forgets what was gathered for a record of this kind.
+static void start_afresh(struct tkl_ring_reader *ring, enum tkl_wire_kind kind)
+{
+    if (kind == TKL_WIRE_STALL) // which can come anywhere, even between the pieces of a text
+        return;
+    ring->text.size = 0;
+    ring->has_text = false;
+    ring->after_gap |= kind == TKL_WIRE_GAP;
+    if (kind != TKL_WIRE_SITE_TEXT)
+        ring->spelt = (struct tkl_site){0};
 }
 
 // False if it is no record that a probe writes.
 static bool read_record(struct tkl_ring_reader *ring, const struct tkl_clock_map *clock)
 {
-    uint64_t word = word_at(ring->region.memory, ring->tail++ & ring->mask), value = 0;
+    uint64_t word = word_at(ring->region.memory, ring->tail++ & ring->mask);
     uint64_t ticks = ring->epoch_ticks | (uint32_t)word;
     uint32_t code = (uint32_t)(word >> 32), argument = code % (1U << TKL_WIRE_ARGUMENT_BITS);
     enum tkl_wire_kind kind = code >> TKL_WIRE_ARGUMENT_BITS;
@@ -235,23 +262,23 @@ static bool read_record(struct tkl_ring_reader *ring, const struct tkl_clock_map
         ring->epoch_ticks = word << 32;
         return true;
     }
-    if (kind >= TKL_WIRE_KIND_COUNT || (tkl_wire_has_value(kind) && ring->tail == ring->head))
+    if (kind >= TKL_WIRE_KIND_COUNT || tkl_wire_values(kind) > ring->head - ring->tail)
         return false;
-    if (tkl_wire_has_value(kind))
-        value = word_at(ring->region.memory, ring->tail++ & ring->mask);
+    struct tkl_mark mark = {kind, .text = tkl_buffer_str(&ring->text)};
+    if (tkl_wire_values(kind) > 0)
+        mark.value = word_at(ring->region.memory, ring->tail++ & ring->mask);
+    if (tkl_wire_values(kind) > 1)
+        mark.dur_ns = (int64_t)word_at(ring->region.memory, ring->tail++ & ring->mask);
     if (kind == TKL_WIRE_THREAD_START) {
-        start_thread(ring, (int32_t)value, tkl_buffer_str(&ring->text));
-    } else if (ring->zones && code == TKL_WIRE_END) {
-        tkl_zones_end(ring->zones, advance_to(ring, clock, ticks));
+        start_thread(ring, (int32_t)mark.value, mark.text);
+    } else if (ring->thread.own.zones && code == TKL_WIRE_END) {
+        add_zone(ring, advance_to(ring, clock, ticks), NULL);
         return true;
-    } else if (!ring->zones || !add_record(ring, clock, kind, argument, ticks, value)) {
+    } else if (!ring->thread.own.zones || !add_record(ring, clock, mark, argument, ticks)) {
         return false;
     }
     ring->counts[kind]++;
-    if (kind != TKL_WIRE_STALL) { // which can come between the pieces of a text
-        ring->text.size = 0;
-        ring->has_text = false;
-    }
+    start_afresh(ring, kind);
     return true;
 }
 
@@ -259,11 +286,10 @@ static bool read_record(struct tkl_ring_reader *ring, const struct tkl_clock_map
 static void skip_damage(struct tkl_ring_reader *ring)
 {
     tkl_builder_count(ring->process->builder, &tkl_stat_damaged, 1);
-    if (ring->zones)
-        add_gap(ring, UINT64_MAX, ring->last_time);
+    if (ring->thread.own.zones)
+        tkl_marked_thread_lose(&ring->thread, ring->last_time, UINT64_MAX, true);
     ring->tail = ring->head;
-    ring->text.size = 0;
-    ring->has_text = false;
+    start_afresh(ring, TKL_WIRE_GAP);
 }
 
 double tkl_ring_reader_look(struct tkl_ring_reader *ring)
@@ -281,7 +307,8 @@ void tkl_ring_reader_read(struct tkl_ring_reader *ring, const struct tkl_clock_m
     struct tkl_wire_ring *shared = ring->region.memory;
     ring->line.span = 0;
     while (ring->tail != ring->head)
-        if (!(ring->zones && read_zones(ring)) && !read_record(ring, clock))
+        if (!(ring->thread.own.zones && !ring->thread.in_fiber && read_zones(ring)) &&
+            !read_record(ring, clock))
             skip_damage(ring);
     // Pairs with the probe's loads of `tail`, after which it writes over what we have read.
     atomic_store(&shared->tail, ring->tail);

@@ -14,13 +14,15 @@ struct tkl_ring_reader {
     struct tkl_clock_line line;
     struct tkl_buffer text; // for the next record that takes any
     bool has_text;
+    bool after_gap;                      // in which a spelt site may have been lost
+    struct tkl_site spelt;               // for the next record, whose site is not in the table
     int64_t counts[TKL_WIRE_KIND_COUNT]; // of records, not yet in the trace
 
     // The thread that has the ring.
-    int64_t tid, utid;
-    struct tkl_zone_writer *zones; // NULL if there is none
-    int64_t last_time;             // in units of the clock map
-    bool named;                    // by the program, which the system's name then does not replace
+    int64_t tid;
+    struct tkl_marked_thread thread; // has no zones if there is none
+    int64_t last_time;               // in units of the clock map
+    bool named; // by the program, which the system's name then does not replace
     bool exited;
 };
 

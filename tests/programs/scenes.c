@@ -94,7 +94,7 @@ static void many_sites(const char *unused)
     static char names[40000][8];
     for (int i = 0; i < 40000; i++) {
         snprintf(names[i], sizeof names[i], "%d", i);
-        sites[i] = (struct tkl_probe_site){names[i], __FILE__, __LINE__};
+        sites[i] = (struct tkl_probe_site){names[i], "many", __FILE__, __LINE__};
         tkl_probe_begin(&sites[i]);
         TKL_END();
     }

@@ -1,0 +1,64 @@
+#include "readers/marks/timeline.h"
+
+#define MARKS_BETWEEN_SETTLING 65536
+
+struct process {
+    struct tkl_marked_process *marks;
+};
+
+void tkl_mark_timeline_deinit(struct tkl_mark_timeline *timeline)
+{
+    size_t at = 0;
+    for (struct process *process; (process = tkl_slots_next(&timeline->processes, &at));)
+        tkl_marked_process_destroy(process->marks);
+    tkl_slots_deinit(&timeline->processes);
+    tkl_slots_deinit(&timeline->threads);
+}
+
+static struct tkl_marked_thread *add_thread(struct tkl_mark_timeline *timeline, int64_t utid)
+{
+    struct tkl_builder *builder = timeline->builder;
+    int64_t upid = tkl_builder_thread(builder, utid)->upid;
+    struct process *process = tkl_slots_get(&timeline->processes, upid, 0, sizeof *process);
+    struct tkl_marked_thread *thread = tkl_slots_get(&timeline->threads, utid, 0, sizeof *thread);
+    if (!tkl_builder_allocated(builder, process && thread) || !process)
+        return NULL;
+    if (!process->marks)
+        process->marks = tkl_marked_process_create(builder, upid, 1);
+    int64_t track_id = tkl_builder_add_track(builder, "thread_execution", 0);
+    tkl_builder_track(builder, track_id)->utid = utid;
+    tkl_marked_thread_init(thread, process->marks, utid, track_id);
+    return thread;
+}
+
+void tkl_mark_timeline_add(struct tkl_mark_timeline *timeline, int64_t utid,
+                           const struct tkl_mark *mark)
+{
+    struct tkl_marked_thread *thread = tkl_slots_find(&timeline->threads, utid, 0);
+    thread = thread ? thread : add_thread(timeline, utid);
+    if (thread && thread->own.zones)
+        tkl_marked_thread_add(thread, mark);
+    if (++timeline->unsettled < MARKS_BETWEEN_SETTLING)
+        return;
+    size_t at = timeline->unsettled = 0;
+    for (struct process *process; (process = tkl_slots_next(&timeline->processes, &at));)
+        if (process->marks)
+            tkl_marked_process_settle(process->marks, mark->time);
+}
+
+static void lose(struct tkl_marked_thread *thread, int64_t ts)
+{
+    if (thread && thread->own.zones)
+        tkl_marked_thread_lose(thread, ts, UINT64_MAX, true);
+}
+
+void tkl_mark_timeline_lose(struct tkl_mark_timeline *timeline, int64_t utid, int64_t ts)
+{
+    if (utid != TKL_NONE) {
+        lose(tkl_slots_find(&timeline->threads, utid, 0), ts);
+        return;
+    }
+    size_t at = 0;
+    for (struct tkl_marked_thread *thread; (thread = tkl_slots_next(&timeline->threads, &at));)
+        lose(thread, ts);
+}
