@@ -9,6 +9,14 @@ add_dependencies(scenes plugin)
 add_executable(scopes scopes.cpp)
 target_link_libraries(scopes tkl_probe)
 
+add_executable(marks marks.c)
+target_link_libraries(marks tkl_probe)
+
+if(NOT WIN32)
+    add_executable(crowds crowds.c)
+    target_link_libraries(crowds tkl_probe)
+endif()
+
 add_executable(known_trace known_trace.c)
 target_link_libraries(known_trace tkl_model)
 
