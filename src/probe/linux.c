@@ -34,13 +34,13 @@ static atomic_bool has_exit_key;
 struct tkl_system_saved tkl_system_enter(void)
 {
     struct tkl_system_saved saved = {errno};
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved.cancel_state);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved.state);
     return saved;
 }
 
 void tkl_system_leave(struct tkl_system_saved saved)
 {
-    pthread_setcancelstate(saved.cancel_state, NULL);
+    pthread_setcancelstate(saved.state, NULL);
     errno = saved.error;
 }
 

@@ -2,12 +2,27 @@
 // itself be instrumented, and keeps no descriptor, since programs close those they do not know.
 #pragma once
 
-#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 
 #include "probe/wire.h"
 
+#ifndef _WIN32
+#include <pthread.h>
+#endif
+
+#if defined(_MSC_VER) && !defined(__clang__)
+// It needs /std:c11 and /experimental:c11atomics, and has had __typeof__ since version 17.9.
+#define TKL_PROBE_LIKELY(x) (x)
+#define TKL_PROBE_INLINE __forceinline
+#define TKL_PROBE_OUT_OF_LINE __declspec(noinline)
+#define TKL_PROBE_THREAD_LOCAL __declspec(thread)
+#define TKL_PROBE_ATOMIC(variable) ((_Atomic(__typeof__(variable)) *)&(variable))
+#define TKL_PROBE_LOAD(variable) \
+    atomic_load_explicit(TKL_PROBE_ATOMIC(variable), memory_order_acquire)
+#define TKL_PROBE_STORE(variable, value) \
+    atomic_store_explicit(TKL_PROBE_ATOMIC(variable), value, memory_order_release)
+#else
 #define TKL_PROBE_LIKELY(x) __builtin_expect(!!(x), 1)
 #define TKL_PROBE_INLINE inline __attribute__((always_inline))
 #define TKL_PROBE_OUT_OF_LINE __attribute__((noinline))
@@ -16,6 +31,7 @@
 // For the public header's variables, which C++ shares and so cannot be _Atomic.
 #define TKL_PROBE_LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
 #define TKL_PROBE_STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
+#endif
 
 // The system calls these, in backend.c and ring.c.
 void tkl_probe_loaded(void);
@@ -25,7 +41,7 @@ void tkl_probe_forked(void); // in the child
 
 // Brackets whatever makes system calls, so that errno is kept and the thread is not cancelled.
 struct tkl_system_saved {
-    int error, cancel_state;
+    int error, state; // whether it can be cancelled, or on Windows its last error
 };
 
 struct tkl_system_saved tkl_system_enter(void);
@@ -45,7 +61,11 @@ void tkl_system_watch_thread(void);
 
 // A zeroed lock is ready for use.
 struct tkl_system_lock {
+#ifdef _WIN32
+    void *native; // an SRWLOCK
+#else
     pthread_mutex_t native;
+#endif
 };
 
 void tkl_system_lock(struct tkl_system_lock *lock);
@@ -82,7 +102,7 @@ enum tkl_recorder_state {
 };
 
 enum tkl_recorder_state tkl_system_recorder_state(void);
-// Sleeps while `word` holds `seen`. False if the time ran out.
+// Sleeps while `word`, a ring's tail, holds `seen`. False if the time ran out.
 bool tkl_system_wait(_Atomic uint32_t *word, uint32_t seen, int timeout_ms);
 
 uint64_t tkl_system_clock_ns(void);

@@ -5,6 +5,9 @@
 
 #include <stdatomic.h>
 #include <stdint.h>
+#ifdef _MSC_VER
+#include <intrin.h>
+#endif
 
 #define TKL_WIRE_VERSION 1
 
@@ -16,6 +19,8 @@ static inline uint64_t tkl_wire_counter(void)
 {
 #if defined(__x86_64__)
     return __builtin_ia32_rdtsc();
+#elif defined(_M_X64) && !defined(_M_ARM64EC)
+    return __rdtsc();
 #elif defined(__aarch64__)
     uint64_t ticks;
     __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));

@@ -1,0 +1,97 @@
+// How a region reaches the recorder on Windows. The probe puts a handle to it into the recorder's
+// process, which keeps it alive whatever becomes of the program, and then posts the handle's value
+// in the recorder's mailbox. Every step is whole or absent, so a thread may be killed at any point.
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <windows.h>
+
+#include "probe/wire.h"
+
+// The names of objects. The first two take the recorder's name, the last a thread's id.
+#define TKL_WIRE_MAILBOX_NAME "Local\\%s"
+#define TKL_WIRE_BELL_NAME "Local\\%s-bell"           // an event that wakes the recorder
+#define TKL_WIRE_ROOM_NAME "Local\\tickline-room-%lu" // one that wakes a thread whose ring is full
+#define TKL_WIRE_NAME_BYTES 96
+
+#define TKL_WIRE_SLOTS 16384
+
+// A queue from many probes to the recorder. An empty slot holds the position that may fill it, so
+// one exchange both claims and fills it.
+struct tkl_wire_mailbox {
+    uint32_t pid, tid;      // the recorder's
+    _Atomic uint64_t taken; // the recorder has emptied the positions before this
+    _Atomic uint64_t slots[TKL_WIRE_SLOTS];
+};
+
+// A letter is one of these marks, a handle or an error code, and in its low half the sender's id.
+#define TKL_WIRE_LETTER_REGION (UINT64_C(2) << 62)
+#define TKL_WIRE_LETTER_FAILURE (UINT64_C(3) << 62)
+#define TKL_WIRE_LETTER_VALUE 0x3fffffff
+
+// The start of a section. The region follows it.
+struct tkl_wire_label {
+    _Alignas(128) uint32_t version;
+    uint32_t subject;
+    uint32_t size_bytes;
+    uint32_t process; // with a process's region, the recorder's handle to that process
+};
+
+union tkl_wire_user {
+    TOKEN_USER token;
+    char space[sizeof(TOKEN_USER) + SECURITY_MAX_SID_SIZE];
+};
+
+// Who runs this process, kept in `user`; or NULL.
+static inline PSID tkl_wire_find_user(union tkl_wire_user *user)
+{
+    HANDLE token;
+    DWORD size;
+    if (!OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &token))
+        return NULL;
+    bool found = GetTokenInformation(token, TokenUser, user, sizeof *user, &size);
+    CloseHandle(token);
+    return found ? user->token.User.Sid : NULL;
+}
+
+// For what older systems lack, or no default library links. The library is one that is loaded.
+static inline void (*tkl_wire_function(const char *library, const char *name))(void)
+{
+    return (void (*)(void))GetProcAddress(GetModuleHandleA(library), name);
+}
+
+// Writes as many whole characters as fit, with no terminator. Returns their size.
+static inline uint32_t tkl_wire_to_utf8(const wchar_t *text, size_t count, char *out, size_t room)
+{
+    for (size_t kept = count < room ? count : room; kept; kept--) {
+        if (kept < count && IS_HIGH_SURROGATE(text[kept - 1]))
+            continue;
+        if ((size_t)WideCharToMultiByte(CP_UTF8, 0, text, (int)kept, NULL, 0, NULL, NULL) <= room)
+            return (uint32_t)WideCharToMultiByte(CP_UTF8, 0, text, (int)kept, out, (int)room, NULL,
+                                                 NULL);
+    }
+    return 0;
+}
+
+// What SetThreadDescription gave a thread, padded with zeroes. Returns its length.
+static inline uint32_t tkl_wire_thread_name(DWORD pid, DWORD tid,
+                                            char name[TKL_WIRE_THREAD_NAME_BYTES])
+{
+    typedef HRESULT WINAPI describe_fn(HANDLE, wchar_t **);
+    describe_fn *describe =
+        (describe_fn *)tkl_wire_function("kernelbase.dll", "GetThreadDescription");
+    memset(name, 0, TKL_WIRE_THREAD_NAME_BYTES);
+    HANDLE thread = describe ? OpenThread(THREAD_QUERY_LIMITED_INFORMATION, FALSE, tid) : NULL;
+    if (!thread)
+        return 0;
+    uint32_t size = 0;
+    wchar_t *text;
+    if (GetProcessIdOfThread(thread) == pid && SUCCEEDED(describe(thread, &text))) {
+        size = tkl_wire_to_utf8(text, wcslen(text), name, TKL_WIRE_THREAD_NAME_BYTES - 1);
+        LocalFree(text);
+    }
+    CloseHandle(thread);
+    return size;
+}
