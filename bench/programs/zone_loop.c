@@ -1,7 +1,7 @@
 // zone_loop MODE ZONES: runs nested zones with 64 names, and prints the thread's CPU nanoseconds a
 // zone, then the peak KiB of itself and of its parent. MODE is `empty`; `jittered`, with about 100
-// ns of random work in each zone; or `counter`, the yardstick, with two reads of the CPU's counter
-// instead.
+// ns of random work in each zone; `text`, with names made at run time; `values`, with a TKL_COUNTER
+// for each zone; or `counter`, the yardstick, with two reads of the CPU's counter instead.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,6 +60,20 @@ static void run_counter(void)
     ALL(READ_COUNTER, READ_COUNTER);
 }
 
+#define BEGIN_TEXT(name) TKL_BEGIN_TEXT("world/" name, sizeof "world/" name - 1)
+#define COUNT(name) TKL_COUNTER(name, state++ % 1000)
+#define NOTHING()
+
+static void run_text(void)
+{
+    ALL(BEGIN_TEXT, TKL_END);
+}
+
+static void run_values(void)
+{
+    ALL(COUNT, NOTHING);
+}
+
 static double cpu_ns(void)
 {
     struct timespec now;
@@ -87,6 +101,8 @@ int main(int argc, char **argv)
         return 2;
     void (*run)(void) = strcmp(argv[1], "empty") == 0      ? run_empty
                         : strcmp(argv[1], "jittered") == 0 ? run_jittered
+                        : strcmp(argv[1], "text") == 0     ? run_text
+                        : strcmp(argv[1], "values") == 0   ? run_values
                                                            : run_counter;
     long rounds = atol(argv[2]) / NAMES;
     double start_ns = cpu_ns();

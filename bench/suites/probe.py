@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from harness import RUNS, Bench, Command
+from harness import RUNS, Bench, Command, measure
 
+ROOT = Path(__file__).resolve().parents[2]
 ZONES = 32_000_000
 JITTERED_ZONES = 8_000_000
 
@@ -45,6 +46,36 @@ def require_zones(bench: Bench, trace: Path, zones: int) -> None:
         raise RuntimeError(f"the recording has {found} zones of {zones}")
 
 
+def other_macros(bench: Bench, record: Command) -> None:
+    turns = [[loop(bench, record, mode, JITTERED_ZONES) for mode in ("empty", "values", "text")]
+             for _ in range(RUNS)]
+    for index, what, bound in (1, "a counter", 1), (2, "a zone with a run-time name", 1.5):
+        bench.report(f"{what} in the thread, over a zone",
+                     median(turn[index].thread_ns / turn[0].thread_ns for turn in turns), "times",
+                     at_most=bound)
+        bench.report(f"{what} with the recorder's work, over a zone",
+                     median(turn[index].all_ns / turn[0].all_ns for turn in turns), "times")
+
+
+def footprint(bench: Bench, folder: Path) -> None:
+    flags = ["-O2", f"-I{ROOT}/include"]
+    for compiler, ending in ("cc", "c"), ("c++", "cpp"):
+        seconds = []
+        for text in "", "#include <tickline/probe.h>\n":
+            source = folder / f"include.{ending}"
+            source.write_text(text)
+            seconds.append(measure(compiler, *flags, "-DTICKLINE_ENABLE", "-c", source, "-o",
+                                   folder / "include.o").cpu_s)
+        bench.report(f"including the header, with {compiler}", (seconds[1] - seconds[0]) * 1000, "ms",
+                     at_most=20)
+    sizes = []
+    for probe in [], ["-DTICKLINE_ENABLE", str(bench.build / "libtickline-probe.a")]:
+        subprocess.run(["cc", *flags, ROOT / "tests/programs/marks.c", *probe, "-o", folder / "marks"],
+                       check=True)
+        sizes.append((folder / "marks").stat().st_size)
+    bench.report("file size added to a program", (sizes[1] - sizes[0]) / 1024, "KiB", at_most=64)
+
+
 def run(bench: Bench) -> None:
     with tempfile.TemporaryDirectory(dir=bench.build) as folder:
         trace = Path(folder) / "zones.tkl"
@@ -56,6 +87,8 @@ def run(bench: Bench) -> None:
         jittered = loop(bench, record, "jittered", JITTERED_ZONES)
         require_zones(bench, trace, JITTERED_ZONES)
         file_bytes = trace.stat().st_size
+        other_macros(bench, record)
+        footprint(bench, Path(folder))
     alone = [loop(bench, [], "empty", ZONES) for _ in range(RUNS)]
     recorded = [jittered] + [zones for _, zones in turns]
 

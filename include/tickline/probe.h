@@ -40,10 +40,11 @@
 
 #ifndef TICKLINE_ENABLE
 
-// Mentions an argument without evaluating it, so that its variables still count as used.
-#define TKL_PROBE_IGNORE(argument) ((void)((0) && ((void)(argument), 0)))
-#define TKL_PROBE_IGNORE_2(a, b) (TKL_PROBE_IGNORE(a), TKL_PROBE_IGNORE(b))
-#define TKL_PROBE_IGNORE_3(a, b, c) (TKL_PROBE_IGNORE(a), TKL_PROBE_IGNORE_2(b, c))
+// Mentions arguments without evaluating them, so that their variables still count as used.
+#define TKL_PROBE_NEVER(...) ((void)((0) && (__VA_ARGS__, 0)))
+#define TKL_PROBE_IGNORE(a) TKL_PROBE_NEVER((void)(a))
+#define TKL_PROBE_IGNORE_2(a, b) TKL_PROBE_NEVER((void)(a), (void)(b))
+#define TKL_PROBE_IGNORE_3(a, b, c) TKL_PROBE_NEVER((void)(a), (void)(b), (void)(c))
 
 #define TKL_ZONE(name) TKL_PROBE_IGNORE(name)
 #define TKL_ZONE_IN(category, name) TKL_PROBE_IGNORE_2(category, name)
@@ -52,7 +53,7 @@
 #define TKL_END() ((void)0)
 #define TKL_NOW_NS() INT64_C(0)
 #define TKL_SPAN(track, text, length, start_ns, dur_ns) \
-    (TKL_PROBE_IGNORE_3(track, text, length), TKL_PROBE_IGNORE_2(start_ns, dur_ns))
+    TKL_PROBE_NEVER((void)(track), (void)(text), (void)(length), (void)(start_ns), (void)(dur_ns))
 #define TKL_ARG_INT(key, n) TKL_PROBE_IGNORE_2(key, n)
 #define TKL_ARG_REAL(key, x) TKL_PROBE_IGNORE_2(key, x)
 #define TKL_ARG_TEXT(key, text, length) TKL_PROBE_IGNORE_3(key, text, length)

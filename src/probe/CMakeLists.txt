@@ -3,3 +3,15 @@ tkl_module(probe Threads::Threads)
 target_compile_definitions(tkl_probe PUBLIC TICKLINE_ENABLE)
 set_target_properties(tkl_probe PROPERTIES OUTPUT_NAME tickline-probe
                                            ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+set(TICKLINE_BACKEND "" CACHE STRING "Fixes the probe's back end: ring, atrace, gpuvis, lttng or etw")
+if(TICKLINE_BACKEND)
+    target_compile_definitions(tkl_probe PRIVATE TICKLINE_BACKEND=${TICKLINE_BACKEND})
+endif()
+
+file(GLOB_RECURSE parts CONFIGURE_DEPENDS *.[ch] ${PROJECT_SOURCE_DIR}/include/tickline/probe.h)
+set(joiner ${PROJECT_SOURCE_DIR}/cmake/OneFile.cmake)
+set(one_file ${PROJECT_BINARY_DIR}/tickline-probe.c)
+add_custom_command(OUTPUT ${one_file} DEPENDS ${parts} ${joiner}
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=${one_file} -P ${joiner})
+add_custom_target(tkl_probe_one_file ALL DEPENDS ${one_file})

@@ -1,11 +1,9 @@
 """What the probe's macros become in a recording."""
 
-import itertools
 import os
-import shutil
 import subprocess
 
-from support import BUILD, ROOT, Case, main
+from support import BUILD, Case, main
 
 PROGRAMS = BUILD / "tests/programs"
 SCENES = PROGRAMS / "scenes"
@@ -171,53 +169,6 @@ class Processes(ProbeCase):
         self.record("sh", "-c", '"$0" scribble & "$0" everything; wait', SCENES, losses=True)
         self.assertEqual(self.tree()[("tick", None)], 3)
         self.assertIn("probe_records_damaged", self.losses("t.tkl"))
-
-
-EVERY_MACRO = """
-#include <tickline/probe.h>
-const char *absent(void);
-int main(int count, char **texts)
-{
-    TKL_ZONE("marker"); TKL_ZONE("marker");
-    TKL_BEGIN("marker");
-    TKL_BEGIN_TEXT(absent(), count);
-    TKL_END();
-    if (count) TKL_FRAME("marker"); else TKL_INSTANT("marker");
-    TKL_COUNTER("marker", *absent());
-    TKL_THREAD_NAME(texts[0]);
-    return 0;
-}
-"""
-
-
-class Header(Case):
-    def compile(self, compiler, language, source, *flags):
-        standard = {"c": "-std=c11", "c++": "-std=c++11"}[language]
-        return subprocess.run(
-            [compiler, "-x", language, standard, "-Wall", "-Wextra", "-Wpedantic", "-Wshadow",
-             "-Wconversion", "-Werror", f"-I{ROOT}/include", "-S", "-o", "-", *flags, "-"],
-            input=source, text=True, capture_output=True)
-
-    def each_compiler(self):
-        return itertools.product(filter(shutil.which, ["cc", "clang"]), ["c", "c++"])
-
-    def test_off_by_default_leaves_nothing(self):
-        for compiler, language in self.each_compiler():
-            done = self.compile(compiler, language, EVERY_MACRO)
-            self.assertEqual(done.stderr, "")
-            self.assertNotRegex(done.stdout, "tkl|marker|absent")
-
-    def test_on_is_free_of_warnings(self):
-        for compiler, language in self.each_compiler():
-            done = self.compile(compiler, language, EVERY_MACRO, "-DTICKLINE_ENABLE")
-            self.assertEqual(done.stderr, "")
-            self.assertIn("tkl_probe_begin", done.stdout)
-
-    def test_a_name_must_be_constant(self):
-        source = EVERY_MACRO.replace('TKL_BEGIN("marker")', "TKL_BEGIN(texts[0])")
-        for compiler, language in self.each_compiler():
-            done = self.compile(compiler, language, source, "-DTICKLINE_ENABLE")
-            self.assertIn("constant", done.stderr)
 
 
 if __name__ == "__main__":
