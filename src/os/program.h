@@ -7,12 +7,16 @@
 
 struct tkl_program {
     int64_t pid;
-    int descriptor; // readable when tkl_program_update has something to do
+    int descriptor; // ready when tkl_program_update has something to do; or -1
     bool running;
     bool has_descendants;   // of those that it left behind, some are still running
     int status;             // once it has ended, as a shell gives it: 128 + signal if it was killed
     unsigned interruptions; // how many signals have asked us to stop
+#ifdef _WIN32
+    void *job;
+#else
     sigset_t original_mask;
+#endif
 };
 
 // From here to tkl_program_deinit no signal to stop ends this process, nor does a write to a closed

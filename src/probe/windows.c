@@ -192,11 +192,7 @@ void tkl_system_wake_recorder(void)
 {
     char name[TKL_WIRE_NAME_BYTES];
     snprintf(name, sizeof name, TKL_WIRE_BELL_NAME, recorder_name);
-    HANDLE bell = OpenEventA(EVENT_MODIFY_STATE, FALSE, name);
-    if (bell) {
-        SetEvent(bell);
-        CloseHandle(bell);
-    }
+    tkl_wire_set_event(name);
 }
 
 static bool try_to_post(struct tkl_wire_mailbox *mailbox, uint64_t letter)

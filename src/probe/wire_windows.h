@@ -56,6 +56,15 @@ static inline PSID tkl_wire_find_user(union tkl_wire_user *user)
     return found ? user->token.User.Sid : NULL;
 }
 
+static inline void tkl_wire_set_event(const char *name)
+{
+    HANDLE event = OpenEventA(EVENT_MODIFY_STATE, FALSE, name);
+    if (event) {
+        SetEvent(event);
+        CloseHandle(event);
+    }
+}
+
 // For what older systems lack, or no default library links. The library is one that is loaded.
 static inline void (*tkl_wire_function(const char *library, const char *name))(void)
 {

@@ -184,24 +184,6 @@ void tkl_ring_wake(struct tkl_wire_ring *ring)
         syscall(SYS_futex, &ring->tail, FUTEX_WAKE, 1);
 }
 
-int64_t tkl_clock_read(uint64_t *ticks)
-{
-    // The tightest of a few, since any one may be interrupted.
-    int64_t best = 0;
-    uint64_t least = UINT64_MAX;
-    for (int i = 0; i < 3; i++) {
-        uint64_t before = tkl_wire_counter();
-        int64_t ns = tkl_monotonic_ns();
-        uint64_t spread = tkl_wire_counter() - before;
-        if (spread <= least) {
-            least = spread;
-            best = ns;
-            *ticks = before + spread / 2;
-        }
-    }
-    return best;
-}
-
 bool tkl_process_is_gone(int64_t pid)
 {
     return kill((pid_t)pid, 0) != 0 && errno == ESRCH;

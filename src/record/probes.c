@@ -34,10 +34,29 @@ struct tkl_probes {
     struct tkl_clock_map counter, system_clock; // a process uses one or the other
 };
 
+// The monotonic clock's nanoseconds, and the counter's ticks at that moment.
+static int64_t read_clock(uint64_t *ticks)
+{
+    // The tightest of a few, since any one may be interrupted.
+    int64_t best = 0;
+    uint64_t least = UINT64_MAX;
+    for (int i = 0; i < 3; i++) {
+        uint64_t before = tkl_wire_counter();
+        int64_t ns = tkl_monotonic_ns();
+        uint64_t spread = tkl_wire_counter() - before;
+        if (spread <= least) {
+            least = spread;
+            best = ns;
+            *ticks = before + spread / 2;
+        }
+    }
+    return best;
+}
+
 static void read_clocks(struct tkl_probes *probes)
 {
-    uint64_t ticks;
-    int64_t ns = tkl_clock_read(&ticks), time = ns / TKL_CLOCK_UNIT_NS;
+    uint64_t ticks = 0;
+    int64_t ns = read_clock(&ticks), time = ns / TKL_CLOCK_UNIT_NS;
     tkl_clock_map_add(&probes->counter, (struct tkl_clock_reading){ticks, time});
     tkl_clock_map_add(&probes->system_clock, (struct tkl_clock_reading){ns, time});
 }

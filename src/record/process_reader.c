@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "model/zones.h"
+#include "os/path.h"
 #include "record/clock_map.h"
 
 #define MOST_DROPPED (UINT64_C(1) << 48)
@@ -21,8 +22,7 @@ static void name_process(struct tkl_process_reader *process, const struct tkl_wi
     memcpy(command, shared->command, size);
     if (!command[0])
         return;
-    const char *slash = strrchr(command, '/');
-    tkl_name_id name = tkl_builder_intern_text(process->builder, slash ? slash + 1 : command);
+    tkl_name_id name = tkl_builder_intern_text(process->builder, tkl_path_name(command));
     for (size_t i = 0; i + 1 < size; i++)
         command[i] = command[i] ? command[i] : ' ';
     tkl_name_id line = tkl_builder_intern_text(process->builder, command);

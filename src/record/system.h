@@ -5,8 +5,14 @@
 
 // Where probes bring their regions.
 struct tkl_listener {
+#ifdef _WIN32
+    void *section, *bell;
+    struct tkl_wire_mailbox *mailbox;
+    uint64_t taken; // the copy to trust
+#else
     int descriptor;
     TKL_ARRAY(int) connections; // accepted, in order, and yet to speak
+#endif
 };
 
 struct tkl_arrival {
@@ -29,9 +35,6 @@ void tkl_listener_wait(const struct tkl_listener *listener, int other_descriptor
 void tkl_region_unmap(struct tkl_region region);
 // Wakes the ring's thread if it is waiting for room.
 void tkl_ring_wake(struct tkl_wire_ring *ring);
-
-// The monotonic clock's nanoseconds, and the counter's ticks at that moment.
-int64_t tkl_clock_read(uint64_t *ticks);
 
 bool tkl_process_is_gone(int64_t pid);
 // The system's name for a thread, kept in `name`; empty if there is no such thread.

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "base/buffer.h"
 #include "os/native.h"
+#include "os/windows/command_line.h"
 #include "os/windows/wide.h"
 
 // CreateProcess would look in the current folder first, which may have come with a trace.
@@ -14,16 +14,6 @@ static bool find(const char *name, wchar_t path[MAX_PATH])
         wide && folders && *folders ? SearchPathW(folders, wide, L".exe", MAX_PATH, path, NULL) : 0;
     tkl_wide_free(wide);
     return size && size < MAX_PATH;
-}
-
-static wchar_t *join(const char *const *arguments)
-{
-    struct tkl_buffer line = {0};
-    for (; *arguments; arguments++)
-        tkl_buffer_printf(&line, "\"%s\"%c", *arguments, arguments[1] ? ' ' : 0);
-    wchar_t *wide = line.failed ? NULL : tkl_wide_from_utf8(tkl_buffer_str(&line).data);
-    tkl_buffer_deinit(&line);
-    return wide;
 }
 
 int tkl_native_run(const char *const *arguments, int input, int output)
@@ -39,7 +29,7 @@ int tkl_native_run(const char *const *arguments, int input, int output)
     // The system's own libraries do not load without this one variable.
     wchar_t environment[MAX_PATH + 16] = L"SystemRoot=", program[MAX_PATH];
     GetSystemWindowsDirectoryW(environment + wcslen(environment), MAX_PATH);
-    wchar_t *line = join(arguments);
+    wchar_t *line = tkl_command_line(arguments[0], arguments);
     PROCESS_INFORMATION child;
     bool started = line && find(arguments[0], program) &&
                    CreateProcessW(program, line, NULL, NULL, TRUE, CREATE_UNICODE_ENVIRONMENT,
