@@ -133,6 +133,16 @@ static inline uint64_t tkl_wire_word(uint32_t code, uint64_t ticks)
     return (uint64_t)code << 32 | (uint32_t)ticks;
 }
 
+static inline enum tkl_wire_kind tkl_wire_kind_of(uint64_t word)
+{
+    return (enum tkl_wire_kind)(word >> (32 + TKL_WIRE_ARGUMENT_BITS));
+}
+
+static inline uint32_t tkl_wire_argument_of(uint64_t word)
+{
+    return (uint32_t)(word >> 32) % (UINT32_C(1) << TKL_WIRE_ARGUMENT_BITS);
+}
+
 // How many words follow the first.
 static inline uint32_t tkl_wire_values(enum tkl_wire_kind kind)
 {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "readers/local_names.h"
 #include "readers/marks/marks.h"
 
 // Memory that a probe has shared.
@@ -24,7 +25,8 @@ struct tkl_process_reader {
     bool system_clock;
     TKL_ARRAY(struct tkl_site_names) sites; // by id
     struct tkl_marked_process *marks;
-    uint64_t dropped; // as last counted
+    tkl_name_id recent_names[1 << 10]; // made at run time, by a rough hash
+    uint64_t dropped;                  // as last counted
 };
 
 extern const struct tkl_stat tkl_stat_dropped, tkl_stat_damaged;
@@ -33,6 +35,17 @@ extern const struct tkl_stat tkl_stat_dropped, tkl_stat_damaged;
 bool tkl_process_reader_init(struct tkl_process_reader *process, struct tkl_builder *builder,
                              struct tkl_region region, int64_t pid);
 void tkl_process_reader_deinit(struct tkl_process_reader *process);
+
+// Interns text that is not empty. Most has been seen before, which spares the builder's lock.
+static inline tkl_name_id tkl_process_reader_intern(struct tkl_process_reader *process,
+                                                    struct tkl_str text)
+{
+    tkl_name_id *recent =
+        &process->recent_names[tkl_rough_hash(text) % TKL_COUNT_OF(process->recent_names)];
+    if (!tkl_str_equal(tkl_builder_text(process->builder, *recent), text))
+        *recent = tkl_builder_intern(process->builder, text);
+    return *recent;
+}
 
 // Zeroes if there is no such site.
 struct tkl_site_names tkl_process_reader_site(struct tkl_process_reader *process, uint32_t id);

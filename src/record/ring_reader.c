@@ -1,8 +1,8 @@
 #include "record/ring_reader.h"
 
 #include "model/zones.h"
+#include "record/ring_batch.h"
 
-#define BATCH 512
 #define MOST_WORDS (UINT32_C(1) << 24)
 #define NAME_LOST "tickline: name lost"
 
@@ -99,49 +99,6 @@ static int64_t advance_to(struct tkl_ring_reader *ring, const struct tkl_clock_m
     int64_t time = tkl_clock_line_time(&ring->line, ticks);
     ring->last_time = TKL_MAX(time, ring->last_time);
     return ring->last_time;
-}
-
-// Zones with known sites, in order, up to the end of the clock's line. Returns how many events.
-// Nothing here branches between a begin and an end.
-static size_t convert_zones(const struct tkl_ring_reader *ring, size_t most,
-                            int64_t *restrict times, tkl_name_id *restrict names)
-{
-    const struct tkl_wire_ring *shared = ring->region.memory;
-    const volatile uint64_t *words = shared->words + (ring->tail & ring->mask);
-    const struct tkl_site_names *sites = ring->process->sites.items;
-    const size_t site_count = ring->process->sites.count;
-    struct tkl_clock_line line = ring->line;
-    line.start.ticks -= ring->epoch_ticks;
-    size_t i = 0;
-    for (int64_t last_time = ring->last_time; i < most; i++) {
-        uint64_t word = words[i], code = word >> 32, ticks = (uint32_t)word;
-        int64_t time = tkl_clock_line_time(&line, ticks);
-        if (TKL_UNLIKELY(code >= site_count || !sites[code].site ||
-                         !tkl_clock_line_holds(&line, ticks) || time < last_time))
-            break;
-        times[i] = last_time = time;
-        names[i] = sites[code].site;
-    }
-    return i;
-}
-
-// The common case, a batch at a time. False if the next record is anything else.
-static bool read_zones(struct tkl_ring_reader *ring)
-{
-    int64_t times[BATCH];
-    tkl_name_id names[BATCH];
-    uint32_t written = ring->head - ring->tail, to_end = ring->mask + 1 - (ring->tail & ring->mask);
-    size_t count = convert_zones(ring, TKL_MIN(TKL_MIN(written, to_end), BATCH), times, names);
-    if (!count)
-        return false;
-    tkl_zones_append(ring->thread.own.zones, times, names, count);
-    uint32_t begins = 0;
-    for (size_t i = 0; i < count; i++)
-        begins += names[i] != TKL_ZONE_END;
-    ring->counts[TKL_WIRE_ZONE] += begins;
-    ring->tail += (uint32_t)count;
-    ring->last_time = times[count - 1];
-    return true;
 }
 
 static bool read_text(struct tkl_ring_reader *ring, uint32_t size)
@@ -254,8 +211,8 @@ static bool read_record(struct tkl_ring_reader *ring, const struct tkl_clock_map
 {
     uint64_t word = word_at(ring->region.memory, ring->tail++ & ring->mask);
     uint64_t ticks = ring->epoch_ticks | (uint32_t)word;
-    uint32_t code = (uint32_t)(word >> 32), argument = code % (1U << TKL_WIRE_ARGUMENT_BITS);
-    enum tkl_wire_kind kind = code >> TKL_WIRE_ARGUMENT_BITS;
+    uint32_t argument = tkl_wire_argument_of(word);
+    enum tkl_wire_kind kind = tkl_wire_kind_of(word);
     if (kind == TKL_WIRE_TEXT)
         return read_text(ring, argument);
     if (kind == TKL_WIRE_EPOCH) {
@@ -271,7 +228,7 @@ static bool read_record(struct tkl_ring_reader *ring, const struct tkl_clock_map
         mark.dur_ns = (int64_t)word_at(ring->region.memory, ring->tail++ & ring->mask);
     if (kind == TKL_WIRE_THREAD_START) {
         start_thread(ring, (int32_t)mark.value, mark.text);
-    } else if (ring->thread.own.zones && code == TKL_WIRE_END) {
+    } else if (ring->thread.own.zones && word >> 32 == TKL_WIRE_END) {
         add_zone(ring, advance_to(ring, clock, ticks), NULL);
         return true;
     } else if (!ring->thread.own.zones || !add_record(ring, clock, mark, argument, ticks)) {
@@ -307,8 +264,7 @@ void tkl_ring_reader_read(struct tkl_ring_reader *ring, const struct tkl_clock_m
     struct tkl_wire_ring *shared = ring->region.memory;
     ring->line.span = 0;
     while (ring->tail != ring->head)
-        if (!(ring->thread.own.zones && !ring->thread.in_fiber && read_zones(ring)) &&
-            !read_record(ring, clock))
+        if (!tkl_ring_read_batch(ring) && !read_record(ring, clock))
             skip_damage(ring);
     // Pairs with the probe's loads of `tail`, after which it writes over what we have read.
     atomic_store(&shared->tail, ring->tail);

@@ -51,7 +51,7 @@ WARNINGS = {
     ("gcc", "c++"): [*GCC, "-Wold-style-cast", "-Wuseless-cast", "-Wzero-as-null-pointer-constant",
                      "-Weffc++"],
     ("clang", "c"): ["-Weverything"],
-    ("clang", "c++"): ["-Weverything", "-Wno-c++98-compat"],
+    ("clang", "c++"): ["-Weverything", "-Wno-c++98-compat-pedantic"],
 }
 
 

@@ -1,5 +1,6 @@
 // Sends each mark where it belongs: at once, or when its turn in the order of time has come.
 #include "base/radix.h"
+#include "model/row_writer.h"
 #include "readers/marks/process.h"
 
 #define EVERY_FIBER 1 // as the `dur_ns` of a gap
@@ -24,6 +25,7 @@ void tkl_marked_process_destroy(struct tkl_marked_process *process)
     tkl_marked_async_finish(process);
     tkl_marked_spans_finish(process);
     tkl_slots_deinit(&process->fibers);
+    tkl_slots_deinit(&process->counters);
     tkl_buffer_deinit(&process->args);
     tkl_buffer_deinit(&process->held_texts);
     free(process->held.items);
@@ -44,6 +46,26 @@ static void hold(struct tkl_marked_process *process, struct tkl_held_mark held)
         tkl_buffer_put_str(&process->held_texts, held.mark.text);
     if (process->held_texts.failed || !tkl_array_push(&process->held, held))
         tkl_builder_allocated(process->builder, false);
+}
+
+struct counter {
+    struct tkl_row_writer *rows;
+    int64_t track_id;
+};
+
+void tkl_marked_process_count(struct tkl_marked_process *process, tkl_name_id name, int64_t time,
+                              uint64_t value_bits)
+{
+    struct counter *counter = tkl_slots_find(&process->counters, name, 0);
+    if (!counter &&
+        (counter = tkl_marked_get(process, &process->counters, name, 0, sizeof *counter))) {
+        counter->track_id = tkl_builder_counter_track(process->builder, process->upid, name);
+        counter->rows = tkl_builder_rows(process->builder, TKL_KIND_COUNTER, counter->track_id);
+    }
+    if (!counter || !counter->rows)
+        return;
+    struct tkl_counter row = {tkl_marked_ts(process, time), counter->track_id, (int64_t)value_bits};
+    tkl_rows_append(counter->rows, &row, TKL_STR(""));
 }
 
 static void add_log(const struct tkl_marked_thread *thread, const struct tkl_mark *mark)
@@ -93,8 +115,7 @@ void tkl_marked_thread_add(struct tkl_marked_thread *thread, const struct tkl_ma
         hold(process, (struct tkl_held_mark){*mark, .utid = thread->utid});
         break;
     case TKL_WIRE_COUNTER:
-        tkl_builder_counter(builder, tkl_builder_counter_track(builder, process->upid, mark->name),
-                            tkl_marked_ts(process, mark->time), tkl_real_from_bits(mark->value));
+        tkl_marked_process_count(process, mark->name, mark->time, mark->value);
         break;
     case TKL_WIRE_SPAN:
         tkl_marked_spans_add(process, thread->utid, mark);

@@ -39,6 +39,9 @@ struct tkl_marked_process *tkl_marked_process_create(struct tkl_builder *builder
 void tkl_marked_process_destroy(struct tkl_marked_process *process);
 // Writes what is held from before `ts`, up to which every thread's marks have been added.
 void tkl_marked_process_settle(struct tkl_marked_process *process, int64_t ts);
+// What a mark of a counter does, for a caller in a hurry.
+void tkl_marked_process_count(struct tkl_marked_process *process, tkl_name_id name, int64_t time,
+                              uint64_t value_bits);
 
 // The thread's own zones go to `track_id`, through zones.h. False if memory ran out.
 bool tkl_marked_thread_init(struct tkl_marked_thread *thread, struct tkl_marked_process *process,

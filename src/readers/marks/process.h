@@ -28,6 +28,7 @@ struct tkl_marked_process {
     TKL_ARRAY(struct tkl_held_mark) held;
     struct tkl_buffer held_texts;
 
+    struct tkl_slots counters;    // by name
     struct tkl_slots fibers;      // by id
     struct tkl_slots series;      // of frames, by name
     struct tkl_map gap_by_thread; // the time of its latest, plus one
