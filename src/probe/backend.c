@@ -19,6 +19,7 @@ static const struct {
     const struct tkl_backend *backend;
 } backends[] = {
     {"ring", &tkl_backend_ring},
+    {"etw", ON_WINDOWS(tkl_backend_etw)},
 };
 
 static const struct tkl_backend *chosen;

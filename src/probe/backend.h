@@ -19,6 +19,7 @@ struct tkl_backend {
 };
 
 extern const struct tkl_backend tkl_backend_ring;
+extern const struct tkl_backend tkl_backend_etw;
 
 // The chosen back end's `put`. At first, one that chooses.
 extern _Atomic(tkl_backend_put_fn *) tkl_backend_put;

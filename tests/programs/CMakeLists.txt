@@ -17,6 +17,10 @@ if(NOT WIN32)
     target_link_libraries(crowds tkl_probe)
 endif()
 
+if(WIN32)
+    add_subdirectory(etw)
+endif()
+
 add_executable(known_trace known_trace.c)
 target_link_libraries(known_trace tkl_model)
 

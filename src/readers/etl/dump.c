@@ -38,7 +38,7 @@ static bool dump_payload(struct tkl_etl_output *out, const struct tkl_etl_record
     struct tkl_str rest = tkl_cursor_rest(&event->payload);
     struct tkl_etl_fields fields;
     bool ok;
-    if (type->role == TKL_ETL_ROLE_TRACELOGGING) {
+    if (type->role == TKL_ETL_ROLE_TRACELOGGING || type->role == TKL_ETL_ROLE_PROBE) {
         ok = tkl_etl_tracelogging_dump(out, event);
         rest.size *= !ok;
     } else if ((ok = tkl_etl_fields_read(&fields, type->layout, record, event->payload))) {

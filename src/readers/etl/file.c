@@ -69,6 +69,7 @@ static bool set_clocks(struct tkl_etl_file *file, const struct tkl_etl_fields *h
         return tkl_fail(err, TKL_ERROR_UNSUPPORTED, HEADER_BYTES,
                         "clock type is %" PRIu64 ", not 1, 2 or 3", type);
     file->clock = file->counter = clock_of(TKL_ETL_NUMBER(header, PerfFreq), 0);
+    file->is_on_counter = type < CLOCK_SYSTEM_TIME;
     if (type == CLOCK_SYSTEM_TIME) // whose nanoseconds since 1601 would not fit
         file->clock = clock_of(10000000, TKL_ETL_UNIX_EPOCH);
     if (type == CLOCK_CYCLES)

@@ -27,7 +27,8 @@ struct tkl_etl_file {
     struct tkl_file file;
     struct tkl_etl_clock clock;
     struct tkl_etl_clock counter; // the performance counter, which times disks under any clock
-    uint32_t buffer_bytes;        // none is larger
+    bool is_on_counter;
+    uint32_t buffer_bytes;                    // none is larger
     TKL_ARRAY(struct tkl_etl_buffer) buffers; // by CPU, and for each in order of time
 };
 

@@ -36,6 +36,7 @@ enum tkl_etl_role {
     TKL_ETL_ROLE_EVENT, // nothing richer than a row of `event`
     TKL_ETL_ROLE_NONE,
     TKL_ETL_ROLE_TRACELOGGING,
+    TKL_ETL_ROLE_PROBE, // TraceLogging from tickline's own provider
     TKL_ETL_ROLE_ENABLED_GROUPS,
     TKL_ETL_ROLE_PROCESS,
     TKL_ETL_ROLE_THREAD,

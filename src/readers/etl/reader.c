@@ -6,6 +6,7 @@
 #include "readers/etl/events.h"
 #include "readers/etl/io.h"
 #include "readers/etl/presents.h"
+#include "readers/etl/probe.h"
 #include "readers/etl/samples.h"
 #include "readers/etl/scheduling.h"
 
@@ -22,6 +23,7 @@ struct import {
     struct tkl_etl_io io;
     struct tkl_etl_events events;
     struct tkl_etl_presents presents;
+    struct tkl_etl_probe probe;
     struct tkl_etl_arguments args;
     struct tkl_etl_types types;
 };
@@ -94,6 +96,8 @@ static bool add_by_role(struct import *import, const struct tkl_etl_record_type 
         return tkl_etl_stack_add(&import->samples, record);
     case TKL_ETL_ROLE_TRACELOGGING:
         return tkl_etl_tracelogging_add(&import->events, type, record, event);
+    case TKL_ETL_ROLE_PROBE:
+        return tkl_etl_probe_add(&import->probe, type, record, event);
     default:
         return add_by_layout(import, type, record);
     }
@@ -155,6 +159,7 @@ static void import_file(const struct tkl_etl_file *file, const struct tkl_read_o
         .io = {kernel, &import.args, &file->counter},
         .events = {&import.threads, &import.args},
         .presents = {&import.threads},
+        .probe = {&import.threads, file->is_on_counter, {builder}},
         .types = {builder},
     };
     tkl_etl_arguments_init(&import.args, builder);
@@ -165,6 +170,7 @@ static void import_file(const struct tkl_etl_file *file, const struct tkl_read_o
     tkl_windows_finish(kernel);
     tkl_etl_samples_finish(&import.samples, &import.images);
     tkl_etl_presents_finish(&import.presents);
+    tkl_etl_probe_finish(&import.probe);
     tkl_etl_types_finish(&import.types);
     tkl_etl_images_deinit(&import.images);
     tkl_etl_io_deinit(&import.io);

@@ -75,6 +75,21 @@ static struct field read_field(struct tkl_cursor *in)
     return field;
 }
 
+size_t tkl_etl_tracelogging_scalars(struct tkl_str metadata, struct tkl_etl_scalar *scalars,
+                                    size_t most)
+{
+    struct tkl_str name;
+    struct tkl_cursor in = open_metadata(metadata, &name);
+    size_t count = 0;
+    while (count < most && tkl_cursor_left(&in)) {
+        struct field field = read_field(&in);
+        if (in.failed || field.shape || field.type == TKL_ETL_STRUCT)
+            break;
+        scalars[count++] = (struct tkl_etl_scalar){field.name, field.type};
+    }
+    return count;
+}
+
 static bool step(struct decoder *decoder)
 {
     if (!decoder->steps_left--)

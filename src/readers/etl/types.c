@@ -45,12 +45,15 @@ static void name_tracelogging(struct tkl_builder *builder, struct tkl_etl_record
                               const struct tkl_etl_record *record,
                               const struct tkl_etl_event *event, struct tkl_buffer *name)
 {
+    static const struct tkl_etl_guid probe =
+        TKL_ETL_GUID(0xcbb48f2b, 0xe334, 0x5bb9, 0x54abda6c72aa3fcd);
     struct tkl_str own = tkl_etl_tracelogging_name(event->metadata);
     if (event->provider_name.size)
         tkl_buffer_put_str(name, event->provider_name);
     else
         tkl_etl_put_guid(name, tkl_etl_provider(record));
-    type->role = TKL_ETL_ROLE_TRACELOGGING;
+    bool is_probe = tkl_etl_guid_equal(tkl_etl_provider(record), probe);
+    type->role = is_probe ? TKL_ETL_ROLE_PROBE : TKL_ETL_ROLE_TRACELOGGING;
     type->provider = tkl_builder_intern(builder, tkl_buffer_str(name));
     type->event = tkl_builder_intern(builder, own);
     type->site = tkl_builder_site(builder, (struct tkl_site){type->event, type->provider});
@@ -98,6 +101,7 @@ const struct tkl_etl_record_type *tkl_etl_type_count(struct tkl_etl_types *types
                   tkl_map_set(&types->number_of, key.low, key.high, number);
         if (!tkl_builder_allocated(types->builder, ok))
             return NULL;
+        types->all.items[number - 1].number = number;
         if (record->form == TKL_ETL_KERNEL && record->id < TKL_ETL_KERNEL_HOOKS)
             types->number_of_hook[record->id] = (uint32_t)number;
     }

@@ -12,6 +12,7 @@ struct tkl_etl_record_type {
     enum tkl_etl_role role;
     tkl_name_id name; // as in `event_type`
     int64_t count;
+    size_t number; // among the file's types, from 1
     const struct tkl_etl_layout *layout;
     tkl_name_id provider, event, site; // of TraceLogging; the site is the event, in that category
 };
