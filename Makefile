@@ -2,7 +2,7 @@
 PRESET ?= release
 BUILD := build/$(PRESET)
 
-.PHONY: all demo test test-all lint format fuzz bench clean
+.PHONY: all demo test test-all windows test-windows lint format fuzz bench clean
 
 all:
 	@scripts/packages build
@@ -21,6 +21,19 @@ test: all
 test-all: lint
 	@scripts/packages test-all
 	$(MAKE) PRESET=sanitizers test
+	$(MAKE) test-windows
+
+windows:
+	@scripts/packages windows
+	@cmake --preset windows --log-level=WARNING >/dev/null
+	@cmake --build build/windows
+
+test-windows: windows
+	@scripts/packages test-windows
+	@scripts/packages lint
+	@cmake --build build/windows --target tests/all bench-make_sql_trace
+	scripts/lint build/windows
+	scripts/with-wine build/windows ctest --test-dir build/windows --output-on-failure --parallel 2
 
 lint: all
 	@scripts/packages lint

@@ -1,7 +1,7 @@
 # Tests are found by their place, so adding one is adding its file:
 #   MODULE/NAME_test.c   a cmocka program, linked with that module and MODULE/support/*.c
 #   fuzz/NAME.c          a fuzzer; as a test it replays fixtures/NAME/
-#   cli/test_NAME.py     drives the built programs, as users do
+#   cli/test_NAME.py     drives the built programs, as users do; *_windows.py and *_linux.py, one build
 #   programs/            programs for those to run
 add_library(test_support INTERFACE)
 target_include_directories(test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -24,8 +24,10 @@ foreach(unit ${units})
         set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "is not here")
     endif()
 endforeach()
-
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.c)
+if(WIN32)
+    set(fuzzers) # they are for the sanitizers
+endif()
 foreach(fuzzer ${fuzzers})
     get_filename_component(name ${fuzzer} NAME_WE)
     file(GLOB support CONFIGURE_DEPENDS fuzz/support/*.c)
@@ -43,9 +45,13 @@ endforeach()
 add_subdirectory(programs)
 
 file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
+list(FILTER scripts EXCLUDE REGEX "_${TKL_OTHER_SYSTEM}\\.py$")
 foreach(script ${scripts})
     string(REGEX REPLACE ".*/test_(.*).py" "cli-\\1" name ${script})
     add_test(NAME ${name} COMMAND python3 -B ${script})
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 600
                                             ENVIRONMENT TICKLINE_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
+if(WIN32) # these record programs that are written for Linux
+    set_tests_properties(cli-crowds cli-header cli-probe cli-record PROPERTIES DISABLED ON)
+endif()

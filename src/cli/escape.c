@@ -1,6 +1,7 @@
 #include "cli/escape.h"
 
 #include "base/text.h"
+#include "os/path.h"
 #include "os/terminal.h"
 
 static const char *short_escape(int32_t character)
@@ -107,10 +108,10 @@ void tkl_escape_json(struct tkl_buffer *out, struct tkl_str text)
 void tkl_escape_path(struct tkl_buffer *out, const char *path)
 {
     static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-./_";
-    const char *quote = path[strspn(path, plain)] ? "'" : "";
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-._" TKL_PATH_SEPARATORS;
+    const char *quote = path[strspn(path, plain)] ? TKL_PATH_QUOTE : "";
     tkl_buffer_printf(out, "%s%s", quote, path[0] == '-' ? "./" : "");
     for (; *path; path++)
-        tkl_buffer_put_str(out, *path == '\'' ? TKL_STR("'\\''") : (struct tkl_str){path, 1});
+        tkl_buffer_put_str(out, *path == *quote ? TKL_STR("'\\''") : (struct tkl_str){path, 1});
     tkl_buffer_put_str(out, tkl_str_of(quote));
 }

@@ -5,6 +5,7 @@
 #include "cli/message.h"
 #include "cli/value.h"
 #include "os/environment.h"
+#include "os/terminal.h"
 
 // In the order of the help.
 // clang-format off
@@ -72,6 +73,7 @@ int main(int argc, char **argv)
         return status;
     struct tkl_error err;
     tkl_error_set_errno(&err, "standard output", "cannot write");
-    tkl_message_error(&err);
+    if (!tkl_stream_was_abandoned(stdout))
+        tkl_message_error(&err);
     return TKL_EXIT_FAILED;
 }

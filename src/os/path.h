@@ -6,8 +6,10 @@
 
 #ifdef _WIN32
 #define TKL_PATH_SEPARATORS "/\\:" // the last as in C:name
+#define TKL_PATH_QUOTE "\""        // for the shell; no path can hold one
 #else
 #define TKL_PATH_SEPARATORS "/"
+#define TKL_PATH_QUOTE "'"
 #endif
 
 static inline bool tkl_path_is_separator(char character)

@@ -46,13 +46,19 @@ bool tkl_symbolizer_run(const char *path, const uint64_t *addresses, size_t coun
     return ok;
 }
 
+// On Windows it may end in CR LF.
+static struct tkl_str take_line(struct tkl_str *text)
+{
+    struct tkl_str line = tkl_str_until(*text, '\n');
+    *text = tkl_str_skip(*text, line.size + 1);
+    return tkl_str_until(line, '\r');
+}
+
 // An answer is the function, the source line, and an empty line.
 struct tkl_str tkl_symbolizer_take(struct tkl_str *answers)
 {
-    struct tkl_str function = tkl_str_until(*answers, '\n');
-    for (size_t size = 1; size;) {
-        size = tkl_str_until(*answers, '\n').size;
-        *answers = tkl_str_skip(*answers, size + 1);
-    }
+    struct tkl_str function = take_line(answers);
+    for (size_t size = function.size; size;)
+        size = take_line(answers).size;
     return tkl_str_is(function, "??") ? TKL_STR("") : function;
 }

@@ -8,6 +8,8 @@
 #include "base/buffer.h"
 
 bool tkl_is_terminal(FILE *stream);
+// Whether a failed write means only that the reader has left, as `head` does. Linux has SIGPIPE.
+bool tkl_stream_was_abandoned(FILE *stream);
 // 0 if it is not a terminal.
 unsigned tkl_terminal_columns(FILE *stream);
 // A terminal, and neither NO_COLOR nor TERM=dumb says otherwise.

@@ -43,11 +43,29 @@ TEST(arena_refuses_a_size_that_overflows)
     tkl_arena_deinit(&arena);
 }
 
+static int compare_keys(const void *a, const void *b)
+{
+    return TKL_ORDER(*(const uint32_t *)a >> 16, *(const uint32_t *)b >> 16);
+}
+
+TEST(sorting_keeps_equal_items_in_order)
+{
+    uint64_t seed = 1;
+    for (uint32_t count = 0, items[200]; count < TKL_COUNT_OF(items); count++) {
+        for (uint32_t i = 0; i < count; i++)
+            items[i] = (uint32_t)tkl_random_below(&seed, 9) << 16 | i;
+        tkl_sort(items, count, sizeof *items, compare_keys);
+        for (uint32_t i = 1; i < count; i++)
+            assert_true(items[i - 1] < items[i]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(map_agrees_with_an_array_under_sets_and_removals),
         cmocka_unit_test(heap_yields_keys_in_order_and_ties_by_source),
+        cmocka_unit_test(sorting_keeps_equal_items_in_order),
         cmocka_unit_test(arena_refuses_a_size_that_overflows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

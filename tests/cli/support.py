@@ -15,9 +15,11 @@ FIXTURES = ROOT / "tests/fixtures"
 CORPUS = ROOT.parent / "shared/corpus"
 WINDOWS = TICKLINE.with_suffix(".exe").exists()  # run these through scripts/with-wine
 
-needs_linux = unittest.skipIf(WINDOWS, "needs the Linux build")
-needs_windows = unittest.skipUnless(WINDOWS, "needs the Windows build")
 needs_corpus = unittest.skipUnless(CORPUS.is_dir(), "../shared/corpus is not here")
+
+
+def linux_only(what):
+    return unittest.skipIf(WINDOWS, f"Windows has no {what}")
 
 
 def expected_values(trace):

@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 
 from ctf_writer import HEAD_BYTES, Trace, in_packets, json_integer, json_members, json_sequence
-from support import BUILD, CORPUS, FIXTURES, Case, expected_values, main, needs_corpus
+from support import BUILD, CORPUS, FIXTURES, Case, expected_values, linux_only, main, needs_corpus
 
 MAIN, WORKER = (7, 7, "game"), (7, 8, "worker")
 BEGIN, END, LOAD, LOADED = (f"ez_Game:{name};k;" for name in ("Step:Begin", "Step:End", "Load:Begin", "Load:End"))
@@ -95,6 +95,7 @@ class Meanings(CtfCase):
         self.assertEqual(self.sql(trace, ZONES), [("0xa0", 10, 40), ("0xb0", 20, 20), ("0xc0", 30, -1)])
 
     @unittest.skipUnless(shutil.which("nm"), "nm is not installed")
+    @linux_only("ELF symbols")
     def test_symbols_name_the_functions(self):
         (self.tmp / "symbols").mkdir()
         program = Path(shutil.copy(BUILD / "tickline", self.tmp / "symbols"))

@@ -9,7 +9,7 @@ import struct
 import subprocess
 from collections import Counter
 
-from support import CORPUS, FIXTURES, TICKLINE, Case, expected_values, main, needs_corpus
+from support import CORPUS, FIXTURES, TICKLINE, WINDOWS, Case, expected_values, main, needs_corpus
 
 SAMPLES = FIXTURES / "utrace"
 SCOPED = SAMPLES / "scoped.utrace"
@@ -134,7 +134,7 @@ class Dump(Case):
 
     def test_it_stops_reading_when_no_more_is_wanted(self):
         head, trace = (trace_of(b"N", {b"x": "d"}, [(1,)] * count) for count in (0, 10000))
-        for args, restore, status in ((["--limit", "1"], True, 0), ([], True, -signal.SIGPIPE),
+        for args, restore, status in ((["--limit", "1"], True, 0), ([], True, 1 if WINDOWS else -signal.SIGPIPE),
                                       ([], False, 1)):
             with subprocess.Popen([TICKLINE, "dump", "-", *args], bufsize=0, stdin=subprocess.PIPE,
                                   stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,

@@ -6,7 +6,7 @@ import resource
 import shlex
 import subprocess
 
-from support import FIXTURES, TICKLINE, Case, main
+from support import FIXTURES, TICKLINE, Case, linux_only, main
 
 KNOWN = FIXTURES / "tkl/version-1.tkl"
 
@@ -86,6 +86,7 @@ class BadInput(Case):
     def test_standard_input(self):
         self.assertEqual(self.json("summary", "-", input=KNOWN.read_bytes())["zone_count"], 42)
 
+    @linux_only("limit on file size")
     def test_a_scratch_file_that_fails_says_what_it_is_and_how_to_move_it(self):
         for folder, cause in ("absent", "cannot create"), (".", "cannot write"):
             done = self.tickline("top", "-", input=KNOWN.read_bytes() + bytes(1 << 20), status=1,
@@ -113,6 +114,7 @@ class Convert(Case):
         (self.tmp / "link.tkl").symlink_to("out.tkl")
         self.assertIn("is the input", self.tickline("convert", "link.tkl", "-o", "out.tkl", "--force", status=1).err)
 
+    @linux_only("limit on file size")
     def test_a_failed_write_leaves_the_old_file_and_nothing_else(self):
         (self.tmp / "out.tkl").write_bytes(b"precious")
         done = self.tickline("convert", KNOWN, "-o", "out.tkl", "--force", status=1,

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import perf_writer as w
 from perf_writer import EXEC, IN_KERNEL, IN_USER, KERNEL, OUT, PREEMPTED, Event, as_file, as_pipe
-from support import BUILD, CORPUS, Case, expected_values, main, needs_corpus
+from support import BUILD, CORPUS, Case, expected_values, linux_only, main, needs_corpus
 
 CLOCK = Event()
 PROGRAM = BUILD / "tests/programs/sampled"
@@ -219,6 +219,7 @@ class Corpus(Case):
         self.assertEqual(self.losses(trace), {})
 
 
+@linux_only("ELF symbols")
 class RealPerf(Case):
     def setUp(self):
         super().setUp()

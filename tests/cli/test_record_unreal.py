@@ -12,8 +12,9 @@ import struct
 import subprocess
 import threading
 import time
+import unittest
 
-from support import CORPUS, FIXTURES, TICKLINE, Case, expected_values, main, needs_corpus
+from support import CORPUS, FIXTURES, TICKLINE, WINDOWS, Case, expected_values, linux_only, main, needs_corpus
 
 SAMPLES = FIXTURES / "utrace"
 FRAMES = (SAMPLES / "frames.utrace").read_bytes()
@@ -120,7 +121,8 @@ class RecordUnreal(Case):
         self.assertEqual(self.files(), {})
 
     def test_a_signal_saves_all_that_was_sent(self):
-        for how in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        quote = '"' if WINDOWS else "'"
+        for how in [signal.SIGINT] if WINDOWS else [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]:
             recorder = Recorder(self, "-o", "my run.utrace", "--force",
                                 preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
             sent = FRAMES + bytes([how])
@@ -128,9 +130,10 @@ class RecordUnreal(Case):
             said = recorder.finish(how)
             self.assertEqual(self.files(), {"my run.utrace": sent})
             self.assertIn("saved my run.utrace (frames: 1, ", said)
-            self.assertTrue(said.endswith("Next: tickline summary 'my run.utrace'\n"), said)
+            self.assertTrue(said.endswith(f"Next: tickline summary {quote}my run.utrace{quote}\n"), said)
             self.assertNotIn("\033", said)
 
+    @linux_only("SIGHUP")
     def test_nohup_keeps_it_running(self):
         recorder = Recorder(self, "-o", "run",
                             preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
@@ -205,6 +208,7 @@ class RecordUnreal(Case):
         self.assertTrue((OTHER[:500] + garbage * 64).startswith(files.pop("run-3")))
         self.assertEqual(files, {"run": OTHER, "run-2": OTHER[:500], "run-4": FRAMES})
 
+    @linux_only("limit on file size")
     def test_a_failed_write_keeps_what_was_written(self):
         limit = len(FRAMES) + 100
         recorder = Recorder(self, "-o", "run", preexec_fn=lambda: resource.setrlimit(
@@ -245,6 +249,7 @@ class RecordUnreal(Case):
             recorder.play(FRAMES, "run", host="::1")
             self.assertIn("recording [::1]:", recorder.finish())
 
+    @unittest.skipIf(WINDOWS, "Wine redraws what a console is sent")
     def test_a_terminal_gets_a_live_line(self):
         recorder = Recorder(self, "-o", "run", terminal=True)
         recorder.connect().sendall(FRAMES)

@@ -6,10 +6,12 @@ import re
 import select
 import subprocess
 import tempfile
+import termios
 import time
+import unittest
 from pathlib import Path
 
-from support import BUILD, ROOT, TICKLINE, Case, main
+from support import BUILD, ROOT, TICKLINE, WINDOWS, Case, linux_only, main
 
 SLICES = 300_000
 FOREVER = ("with recursive n(x) as (select 1 union all select x + 1 from n) "
@@ -140,10 +142,12 @@ class Prompt(Case):
         self.addCleanup(os.close, other_end)
         self.seen = b""
         self.expect("sql> ")
+        while termios.tcgetattr(other_end)[3] & termios.ICANON and self.child.poll() is None:
+            time.sleep(0.01)  # Wine takes over the terminal only when the read begins
 
     def expect(self, *texts):
         deadline = time.monotonic() + 60
-        for text in texts:
+        for text in map(str.rstrip, texts) if WINDOWS else texts:  # Wine redraws what it is sent
             while text.encode() not in self.seen:
                 left = max(0, deadline - time.monotonic())
                 self.assertTrue(left and select.select([self.terminal], [], [], left)[0],
@@ -152,7 +156,7 @@ class Prompt(Case):
             self.seen = self.seen.split(text.encode(), 1)[1]
 
     def type(self, keys, *replies):
-        os.write(self.terminal, keys.encode())
+        os.write(self.terminal, keys.replace("\n", "\r").encode())
         self.expect(*replies)
 
     def test_statements_commands_and_errors(self):
@@ -167,16 +171,24 @@ class Prompt(Case):
         self.type(".quit\n")
         self.assertEqual(self.child.wait(60), 0)
 
-    def test_ctrl_c_cancels_a_query_or_half_a_statement(self):
+    def test_ctrl_c_cancels_a_query(self):
         self.start()
         self.type(FOREVER + "\n", "\n1000\r")
         self.type(CTRL_C, "interrupted", "sql> ")
+        self.type("select 6 * 7;\n", "42", "sql> ")
+        self.type(CTRL_D)
+        self.assertEqual(self.child.wait(60), 0)
+
+    @unittest.skipIf(WINDOWS, "Wine does not end a read at Ctrl-C")
+    def test_ctrl_c_cancels_half_a_statement(self):
+        self.start()
         self.type("select 'half\n", "...> ")
         self.type("a line" + CTRL_C, "sql> ")
         self.type("select 6 * 7;\n", "42", "sql> ")
         self.type(CTRL_D)
         self.assertEqual(self.child.wait(60), 0)
 
+    @linux_only("history file")
     def test_history_lasts(self):
         self.start()
         self.type("select 111 -- a comment\n", "...> ")

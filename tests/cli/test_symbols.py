@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 from platform_trace import Trace
-from support import BUILD, Case, main
+from support import BUILD, Case, linux_only, main
 
 MOVABLE = BUILD / "tests/programs/stack_movable"
 FIXED = BUILD / "tests/programs/stack_fixed"
@@ -13,6 +13,7 @@ IDS = {MOVABLE: bytes(range(1, 21)), FIXED: bytes(range(0xA1, 0xA9))}
 STACK = ["main", "game::tick(int)", "game::tick(int)", "leave()", "print_stack"]
 
 
+@linux_only("ELF symbols")
 class Symbols(Case):
     def setUp(self):
         super().setUp()

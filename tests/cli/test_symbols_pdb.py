@@ -5,16 +5,21 @@ import re
 import shutil
 import subprocess
 import unittest
+from pathlib import Path
 from struct import pack, unpack_from
 
 from etl_writer import Trace
-from support import Case, main
+from support import BUILD, WINDOWS, Case, main
 
 TOOLS = ["clang", "lld-link", "llvm-symbolizer"]
 SOURCE = """namespace game { int tick(int n) { return n + %d; } }
 extern "C" int start() { return game::tick(1); }"""
 BASE = 0x7FF600000000
 BARE = r"^Game.exe\+0x\w+ Game.exe\+0x\w+$"
+
+needs_symbolizer = unittest.skipIf(
+    WINDOWS and not Path(os.environ.get("WINEPATH", "/"), "llvm-symbolizer.exe").exists(),
+    "needs llvm-symbolizer.exe, in the folder that WINEPATH names")
 
 
 @unittest.skipUnless(all(map(shutil.which, TOOLS)), f"needs {', '.join(TOOLS)}")
@@ -56,9 +61,10 @@ class Pdb(Case):
         self.assertRegex(names, BARE)
         self.assertRegex(warnings, warning)
 
+    @needs_symbolizer
     def test_the_identity_finds_the_binary(self):
         for target in ["x86_64", "i686"]:
-            folder = self.link(f'symbols/{target} $(x) "; y', target=target)
+            folder = self.link(f"symbols/{target} $(x) " + ("%PATH% & y" if WINDOWS else '"; y'), target=target)
             self.assert_named(self.trace_of(folder), "symbols",
                               env={**os.environ, "LLVM_SYMBOLIZER_OPTS": "--functions=none"})
         self.assert_named(self.trace_of(folder, merged=False, dated=True), folder)
@@ -73,6 +79,7 @@ class Pdb(Case):
         self.assert_refused(trace, other, "does not have its own PDB")
         self.assert_refused(self.trace_of(ours, merged=False), ours, "the trace has none")
 
+    @needs_symbolizer
     def test_cut_files_do_no_harm(self):
         whole = self.link("symbols/whole")
         for name, intact in [("Game.exe", "Game.pdb"), ("Game.pdb", "Game.exe")]:
@@ -83,6 +90,15 @@ class Pdb(Case):
                 shutil.copy(whole / intact, folder)
                 (folder / name).write_bytes(data[:size] + pack("<I", 0xFFFFFFFF) * 4)
         self.assert_named(self.trace_of(whole), "symbols")
+
+    @unittest.skipUnless(WINDOWS, "Linux has the real one")
+    def test_a_stand_in_is_run_from_the_path_and_not_from_the_current_folder(self):
+        folder = self.link("symbols & %PATH%")
+        trace = self.trace_of(folder)
+        shutil.copy(BUILD / "tests/programs/symbolizer.exe", self.tmp / "llvm-symbolizer.exe")
+        self.assert_refused(trace, folder, "cannot run llvm-symbolizer", env={})
+        names, warnings = self.top(trace, folder, env={"WINEPATH": str(self.tmp), "LLVM_SYMBOLIZER_OPTS": "-x"})
+        self.assertRegex(names + warnings, r"^at_0x10\w\w at_0x1002$")
 
     def test_a_missing_symbolizer_is_named(self):
         folder = self.link("symbols")

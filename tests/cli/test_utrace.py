@@ -3,7 +3,7 @@
 import re
 import subprocess
 
-from support import BUILD, CORPUS, FIXTURES, ROOT, Case, expected_values, main, needs_corpus
+from support import BUILD, CORPUS, FIXTURES, ROOT, Case, expected_values, linux_only, main, needs_corpus
 
 SAMPLES = FIXTURES / "utrace"
 REAL = CORPUS / "utrace/real-ue58-editor-game.utrace"
@@ -46,8 +46,9 @@ class Samples(Case):
 
     def test_the_example_analyzer(self):
         out = subprocess.check_output([BUILD / "examples/utrace_frames", SAMPLES / "frames.utrace"])
-        self.assertEqual(out, b"frame 0 begins at 0.000 ms\nframe 1 begins at 0.000 ms\n")
+        self.assertEqual(out.splitlines(), [b"frame 0 begins at 0.000 ms", b"frame 1 begins at 0.000 ms"])
 
+    @linux_only("cc")
     def test_the_manuals_command_links_an_analyzer(self):
         cache = (BUILD / "CMakeCache.txt").read_text()
         compiler = re.search("^CMAKE_C_COMPILER:.*?=(.+)", cache, re.M)[1]

@@ -1,13 +1,15 @@
 # Instrumented programs for cli/test_record.py and cli/test_probe.py.
-add_library(plugin MODULE plugin.c)
-target_link_libraries(plugin tkl_probe)
+if(NOT WIN32)
+    add_library(plugin MODULE plugin.c)
+    target_link_libraries(plugin tkl_probe)
 
-add_executable(scenes scenes.c scenes_threads.c scenes_processes.c)
-target_link_libraries(scenes tkl_probe ${CMAKE_DL_LIBS})
-add_dependencies(scenes plugin)
+    add_executable(scenes scenes.c scenes_threads.c scenes_processes.c)
+    target_link_libraries(scenes tkl_probe ${CMAKE_DL_LIBS})
+    add_dependencies(scenes plugin)
 
-add_executable(scopes scopes.cpp)
-target_link_libraries(scopes tkl_probe)
+    add_executable(scopes scopes.cpp)
+    target_link_libraries(scopes tkl_probe)
+endif()
 
 add_executable(marks marks.c)
 target_link_libraries(marks tkl_probe)
@@ -23,6 +25,12 @@ endif()
 
 add_executable(known_trace known_trace.c)
 target_link_libraries(known_trace tkl_model)
+
+if(WIN32)
+    add_executable(symbolizer symbolizer_windows.c)
+    target_link_libraries(symbolizer tkl_os)
+    return()
+endif()
 
 # Real ELF files for cli/test_symbols.py: one program, linked in two ways with known build ids.
 function(stack_program name)

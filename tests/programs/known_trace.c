@@ -7,6 +7,7 @@
 #include "model/args.h"
 #include "model/flows.h"
 #include "model/zones.h"
+#include "os/environment.h"
 #include "save_trace.h"
 
 #define MS INT64_C(1000000)
@@ -94,6 +95,7 @@ static void add_system(int64_t utid)
 
 int main(int argc, char **argv)
 {
+    tkl_environment_init(&argc, &argv);
     struct tkl_error err;
     builder = argc == 2 ? tkl_builder_create(&(struct tkl_builder_options){0}, &err) : NULL;
     if (!builder)

@@ -14,10 +14,11 @@ static inline struct tkl_trace *read_ring_sample(const uint8_t *data, size_t siz
     struct tkl_error err;
     struct tkl_builder *builder = tkl_builder_create(&(struct tkl_builder_options){0}, &err);
     struct tkl_region table = {NULL, sizeof(struct tkl_wire_process) + SAMPLE_SITE_BYTES};
-    struct tkl_region words = {NULL, sizeof(struct tkl_wire_ring) + SAMPLE_RING_WORDS * 8};
+    static _Alignas(128) char memory[sizeof(struct tkl_wire_ring) + SAMPLE_RING_WORDS * 8];
+    struct tkl_region words = {memory, sizeof memory};
     struct tkl_wire_process *shared = table.memory = calloc(1, table.size_bytes);
-    struct tkl_wire_ring *ring = words.memory = aligned_alloc(128, words.size_bytes);
-    if (!builder || !shared || !ring)
+    struct tkl_wire_ring *ring = words.memory;
+    if (!builder || !shared)
         abort();
     memset(ring, 0, words.size_bytes);
     struct tkl_str input = {(const char *)data, size};
@@ -45,7 +46,6 @@ static inline struct tkl_trace *read_ring_sample(const uint8_t *data, size_t siz
     tkl_process_reader_settle(&process, INT64_MAX);
     tkl_process_reader_deinit(&process);
     free(shared);
-    free(ring);
     if (!tkl_builder_finish(builder, &err))
         abort();
     struct tkl_trace *trace = tkl_builder_take(builder);

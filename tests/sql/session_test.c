@@ -115,7 +115,9 @@ TEST(a_statement_cut_at_any_byte_runs_or_fails_with_a_position)
     require(test_read_file("tests/fixtures/sql/totals.sql", &text));
     require(test_read_file("tests/fixtures/sql/ends.sql", &text));
     for (size_t size = 0; size <= text.size; size++) {
-        char *cut = strndup((const char *)text.data, size), *result = answer(sql, cut);
+        char *cut = calloc(1, size + 1);
+        require(cut);
+        char *result = answer(sql, memcpy(cut, text.data, size));
         const char *error = strstr(result, "error: ");
         assert_true(!error || (size < text.size && strstr(error, "error: line ") == error));
         free(result);

@@ -11,6 +11,12 @@ bool tkl_is_terminal(FILE *stream)
     return isatty(fileno(stream));
 }
 
+bool tkl_stream_was_abandoned(FILE *stream)
+{
+    (void)stream;
+    return false;
+}
+
 unsigned tkl_terminal_columns(FILE *stream)
 {
     struct winsize size;

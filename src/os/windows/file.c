@@ -185,12 +185,12 @@ int tkl_native_create_unpublished(const char *path, char **temporary)
 static bool rename_to(HANDLE handle, const wchar_t *path, bool replace)
 {
     DWORD path_bytes = (DWORD)(wcslen(path) * sizeof *path);
-    FILE_RENAME_INFO *request = calloc(1, sizeof *request + path_bytes);
+    FILE_RENAME_INFO *request = calloc(1, sizeof *request + path_bytes); // which has room for a NUL
     if (!request)
         return false;
     request->ReplaceIfExists = replace;
     request->FileNameLength = path_bytes;
-    memcpy((char *)request + offsetof(FILE_RENAME_INFO, FileName), path, path_bytes);
+    memcpy((char *)request + offsetof(FILE_RENAME_INFO, FileName), path, path_bytes + sizeof *path);
     bool ok =
         SetFileInformationByHandle(handle, FileRenameInfo, request, sizeof *request + path_bytes);
     tkl_wide_free((wchar_t *)request);

@@ -64,7 +64,7 @@ static int compare_entries(const void *a, const void *b)
 static const char *path_of(struct walk *walk, size_t size, const char *name)
 {
     walk->path.size = size;
-    bool is_open = tkl_path_is_separator((char)walk->path.data[size - 1]);
+    bool is_open = !size || tkl_path_is_separator(tkl_buffer_str(&walk->path).data[size - 1]);
     tkl_buffer_printf(&walk->path, "%s%s%c", is_open ? "" : walk->separator, name, 0);
     walk->path.size--;
     return walk->path.failed ? NULL : (const char *)walk->path.data;

@@ -20,6 +20,11 @@ bool tkl_is_terminal(FILE *stream)
     return GetConsoleMode(handle_of(stream), &mode);
 }
 
+bool tkl_stream_was_abandoned(FILE *stream)
+{
+    return ferror(stream) && GetFileType(handle_of(stream)) == FILE_TYPE_PIPE;
+}
+
 unsigned tkl_terminal_columns(FILE *stream)
 {
     CONSOLE_SCREEN_BUFFER_INFO screen;

@@ -258,11 +258,11 @@ static inline bool dat_is_packed(const struct dat_writer *dat)
 
 static inline void dat_put_packed(struct dat_writer *dat, struct tkl_str bytes)
 {
-    uLongf size = 2 * bytes.size + 1024;
+    uLongf size = 2 * (uLong)bytes.size + 1024;
     uint8_t *room = malloc(size);
     if (strcmp(dat->compression, "zstd") == 0)
-        size = ZSTD_compress(room, size, bytes.data, bytes.size, 1);
-    else if (compress(room, &size, (const Bytef *)bytes.data, bytes.size) != Z_OK)
+        size = (uLong)ZSTD_compress(room, size, bytes.data, bytes.size, 1);
+    else if (compress(room, &size, (const Bytef *)bytes.data, (uLong)bytes.size) != Z_OK)
         abort();
     dat_put(dat, &dat->file, size, 4);
     dat_put(dat, &dat->file, bytes.size, 4);
