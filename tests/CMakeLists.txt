@@ -24,6 +24,7 @@ foreach(unit ${units})
         set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "is not here")
     endif()
 endforeach()
+
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.c)
 if(WIN32)
     set(fuzzers) # they are for the sanitizers

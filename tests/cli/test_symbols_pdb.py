@@ -91,14 +91,14 @@ class Pdb(Case):
                 (folder / name).write_bytes(data[:size] + pack("<I", 0xFFFFFFFF) * 4)
         self.assert_named(self.trace_of(whole), "symbols")
 
-    @unittest.skipUnless(WINDOWS, "Linux has the real one")
-    def test_a_stand_in_is_run_from_the_path_and_not_from_the_current_folder(self):
-        folder = self.link("symbols & %PATH%")
-        trace = self.trace_of(folder)
-        shutil.copy(BUILD / "tests/programs/symbolizer.exe", self.tmp / "llvm-symbolizer.exe")
-        self.assert_refused(trace, folder, "cannot run llvm-symbolizer", env={})
-        names, warnings = self.top(trace, folder, env={"WINEPATH": str(self.tmp), "LLVM_SYMBOLIZER_OPTS": "-x"})
-        self.assertRegex(names + warnings, r"^at_0x10\w\w at_0x1002$")
+    if WINDOWS:
+        def test_a_stand_in_is_run_from_the_path_and_not_from_the_current_folder(self):
+            folder = self.link("symbols & %PATH%")
+            trace = self.trace_of(folder)
+            shutil.copy(BUILD / "tests/programs/symbolizer.exe", self.tmp / "llvm-symbolizer.exe")
+            self.assert_refused(trace, folder, "cannot run llvm-symbolizer", env={})
+            names, warnings = self.top(trace, folder, env={"WINEPATH": str(self.tmp), "LLVM_SYMBOLIZER_OPTS": "-x"})
+            self.assertRegex(names + warnings, r"^at_0x10\w\w at_0x1002$")
 
     def test_a_missing_symbolizer_is_named(self):
         folder = self.link("symbols")
