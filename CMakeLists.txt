@@ -12,6 +12,7 @@ find_package(Threads REQUIRED)
 
 if(TICKLINE_PROBE_ONLY)
     add_subdirectory(src/probe)
+    add_subdirectory(src/lttng)
     return()
 endif()
 

@@ -15,3 +15,4 @@ target_link_libraries(tickline_library PUBLIC ${modules})
 
 add_subdirectory(cli)
 add_subdirectory(probe)
+add_subdirectory(lttng)

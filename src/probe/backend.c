@@ -20,6 +20,7 @@ static const struct {
 } backends[] = {
     {"ring", &tkl_backend_ring},
     {"etw", ON_WINDOWS(tkl_backend_etw)},
+    {"lttng", ON_LINUX(tkl_backend_lttng)},
 };
 
 static const struct tkl_backend *chosen;

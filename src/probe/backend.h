@@ -20,6 +20,7 @@ struct tkl_backend {
 
 extern const struct tkl_backend tkl_backend_ring;
 extern const struct tkl_backend tkl_backend_etw;
+extern struct tkl_backend tkl_backend_lttng; // its `put` is known once it is open
 
 // The chosen back end's `put`. At first, one that chooses.
 extern _Atomic(tkl_backend_put_fn *) tkl_backend_put;

@@ -46,3 +46,8 @@ stack_program(stack_fixed -no-pie LINKER:--build-id=0xa1a2a3a4a5a6a7a8)
 add_executable(sampled sampled.cpp)
 target_compile_options(sampled PRIVATE -O0 -fno-omit-frame-pointer -fno-sanitize=all)
 target_link_options(sampled PRIVATE -fno-sanitize=all -pthread LINKER:--build-id)
+
+if(TARGET tkl_lttng)
+    add_executable(lttng_hazards lttng_hazards.c)
+    target_link_libraries(lttng_hazards tkl_probe)
+endif()

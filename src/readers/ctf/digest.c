@@ -121,16 +121,25 @@ static TKL_INLINE void put_argument(struct digester *digester, const struct tkl_
 // Operands.
 
 // CTF 1.8 has no blobs, only arrays of bytes.
-static TKL_COLD tkl_name_id build_id_of(struct digester *digester,
-                                        const struct tkl_ctf_value *value,
-                                        const struct tkl_ctf_value *end)
+static struct tkl_str blob_of(struct digester *digester, const struct tkl_ctf_value *value,
+                              const struct tkl_ctf_value *end)
 {
-    if (value->field->type->kind == TKL_CTF_BLOB)
-        return tkl_builder_build_id(digester->builder, bytes_of(digester, value));
+    if (value->field->type->kind != TKL_CTF_ARRAY)
+        return bytes_of(digester, value);
     digester->text.size = 0;
     while (++value < end && value->field->level > 1 && value->field->type->kind == TKL_CTF_INTEGER)
         tkl_buffer_put_u8(&digester->text, (uint8_t)value->bits);
-    return tkl_builder_build_id(digester->builder, tkl_buffer_str(&digester->text));
+    return tkl_buffer_str(&digester->text);
+}
+
+static uint64_t blob_operand(struct digester *digester, char type,
+                             const struct tkl_ctf_value *value, const struct tkl_ctf_value *end)
+{
+    struct tkl_str bytes = blob_of(digester, value, end);
+    if (type == '@')
+        return tkl_builder_build_id(digester->builder, bytes);
+    tkl_buffer_put_str(&digester->batch->args, bytes);
+    return 0;
 }
 
 static TKL_INLINE uint64_t operand_of(struct digester *digester, char type,
@@ -140,7 +149,7 @@ static TKL_INLINE uint64_t operand_of(struct digester *digester, char type,
     return type == '#'   ? value->bits
            : type == '$' ? intern(digester, bytes_of(digester, value))
            : type == '%' ? (uint64_t)tkl_real_bits(tkl_ctf_real(value))
-                         : build_id_of(digester, value, end);
+                         : blob_operand(digester, type, value, end);
 }
 
 static bool digest_event(struct digester *digester, struct tkl_ctf_event *event)

@@ -3,12 +3,14 @@
 #include "model/identity.h"
 #include "model/row_writer.h"
 #include "readers/ctf/kernel.h"
+#include "readers/ctf/marks.h"
 #include "readers/ctf/merge.h"
 #include "readers/ctf/programs.h"
 
 #define CACHED_THREADS 1024
 #define KERNEL_MEANINGS TKL_CTF_MEANINGS(TKL_CTF_SWITCH, TKL_CTF_IDLE)
-#define ZONE_MEANINGS TKL_CTF_MEANINGS(TKL_CTF_CALL, TKL_CTF_ASYNC_END)
+#define MARK_MEANINGS TKL_CTF_MEANINGS(TKL_CTF_MARK, TKL_CTF_MARK_END)
+#define ZONE_MEANINGS (TKL_CTF_MEANINGS(TKL_CTF_CALL, TKL_CTF_ASYNC_END) | MARK_MEANINGS)
 
 static const struct tkl_stat no_thread = {
     "ctf_zones_without_thread", TKL_ERROR,
@@ -27,6 +29,7 @@ struct importer {
     struct tkl_builder *builder;
     struct tkl_linux *kernel; // or NULL
     struct tkl_ctf_programs programs;
+    struct tkl_ctf_marks marks;
     struct tkl_row_writer *events;
     int64_t *counts; // by the sense's number
     int64_t first_ts, last_ts;
@@ -76,6 +79,23 @@ static void cross_gap_edge(struct importer *importer, const struct tkl_ctf_batch
     session->gap_edges += (meanings & ZONE_MEANINGS) != 0;
     if (meanings & ZONE_MEANINGS)
         session->open_gaps += edge->opens_gap ? 1 : -(size_t)(session->open_gaps != 0);
+    if (meanings & MARK_MEANINGS)
+        tkl_mark_timeline_lose(&importer->marks.timeline, TKL_NONE, edge->ts);
+}
+
+static void add_mark(struct importer *importer, const struct tkl_ctf_batch *batch,
+                     const struct tkl_ctf_event *event, const struct author *author)
+{
+    if (TKL_UNLIKELY(
+            tkl_ctf_marks_reuses_id(&importer->marks, event, author->utid, author->upid))) {
+        bool is_process = event->class->sense->meaning == TKL_CTF_PROCESS_START;
+        int32_t tid = is_process ? event->pid : event->tid;
+        tkl_thread_started(importer->builder, event->ts, event->pid, tid);
+        cached_author(importer, tid)->is_known = false;
+        cached_author(importer, event->tid)->is_known = false;
+        author = author_of(importer, batch, event);
+    }
+    tkl_ctf_marks_add(&importer->marks, batch, event, author->utid);
 }
 
 static void add_event(struct importer *importer, const struct tkl_ctf_batch *batch,
@@ -106,7 +126,9 @@ static bool take(struct tkl_ctf_consumer *consumer, const struct tkl_ctf_batch *
     const struct author *author = author_of(importer, batch, event);
     if (sense->is_event)
         add_event(importer, batch, event, author->utid);
-    if (sense->meaning >= TKL_CTF_CALL)
+    if (sense->meaning >= TKL_CTF_MARK)
+        add_mark(importer, batch, event, author);
+    else if (sense->meaning >= TKL_CTF_CALL)
         tkl_ctf_program_event(&importer->programs, batch, event, author->utid, author->upid);
     else if (sense->meaning != TKL_CTF_PLAIN)
         tkl_ctf_kernel_event(importer->kernel, importer->builder, batch, event);
@@ -177,8 +199,9 @@ static void count_events(const struct importer *importer, const struct tkl_ctf_m
 bool tkl_ctf_import(struct tkl_ctf_folder *folder, struct tkl_error *err)
 {
     struct tkl_builder *builder = folder->builder;
-    struct importer importer = {
-        {fill, take}, builder, .programs = {builder}, .first_ts = INT64_MAX, .last_ts = INT64_MIN};
+    struct importer importer = {{fill, take},          builder,
+                                .programs = {builder}, .marks = {{builder}},
+                                .first_ts = INT64_MAX, .last_ts = INT64_MIN};
     bool ok = prepare(&importer, folder);
     if (!tkl_builder_allocated(builder, ok))
         tkl_builder_check(builder, err);
@@ -189,6 +212,7 @@ bool tkl_ctf_import(struct tkl_ctf_folder *folder, struct tkl_error *err)
         tkl_builder_cover(builder, importer.first_ts, importer.last_ts);
     tkl_linux_finish(importer.kernel);
     tkl_ctf_programs_finish(&importer.programs);
+    tkl_ctf_marks_finish(&importer.marks);
     free(importer.counts);
     return ok;
 }

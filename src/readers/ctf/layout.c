@@ -291,6 +291,8 @@ static void find_origin(struct tkl_ctf_layout body)
         enum tkl_ctf_role role;
         const char *name;
     } names[] = {
+        // First, since just after a fork the contexts may still be the parent's.
+        {TKL_CTF_PAYLOAD, TKL_CTF_TID, "probe_tid"},  {TKL_CTF_PAYLOAD, TKL_CTF_PID, "probe_pid"},
         {TKL_CTF_COMMON_CONTEXT, TKL_CTF_TID, "tid"}, {TKL_CTF_COMMON_CONTEXT, TKL_CTF_TID, "vtid"},
         {TKL_CTF_COMMON_CONTEXT, TKL_CTF_PID, "pid"}, {TKL_CTF_COMMON_CONTEXT, TKL_CTF_PID, "vpid"},
         {TKL_CTF_PAYLOAD, TKL_CTF_TID, "perf_tid"},   {TKL_CTF_PAYLOAD, TKL_CTF_PID, "perf_pid"},

@@ -9,6 +9,7 @@ struct rule {
     enum tkl_ctf_meaning meaning;
     bool is_event;
     const char *operands;
+    enum tkl_wire_kind kind;
 };
 
 // lttng-modules says `tid` where the kernel, and so perf's converter, says `pid`.
@@ -45,6 +46,42 @@ static const struct rule rules[] = {
     {"counter", TKL_CTF_COUNTER, true, "$name %value"},
 };
 
+#define PROBE_RULE(event, meaning, kind, operands)                             \
+    {                                                                          \
+        "tickline:" event, TKL_CTF_##meaning, false, operands, TKL_WIRE_##kind \
+    }
+#define TEXT " &text #rest_size"
+#define SITE " ?& ?# #line $category $file"
+
+// The probe's own provider.
+static const struct rule probe_rules[] = {
+    PROBE_RULE("zone_begin", MARK, ZONE, "$name ?#" SITE),
+    PROBE_RULE("zone_begin_text", MARK, ZONE, "?$ ?#" TEXT),
+    PROBE_RULE("zone_end", MARK_END, ZONE, ""),
+    PROBE_RULE("instant", MARK, INSTANT, "$name ?#" SITE),
+    PROBE_RULE("span", MARK, SPAN, "$track #start_ns" TEXT " #dur_ns"),
+    PROBE_RULE("arg_int", MARK, ARG_INT, "$key #value"),
+    PROBE_RULE("arg_real", MARK, ARG_REAL, "$key %value"),
+    PROBE_RULE("arg_text", MARK, ARG_TEXT, "$key ?#" TEXT),
+    PROBE_RULE("frame", MARK, FRAME, "$series"),
+    PROBE_RULE("counter", MARK, COUNTER, "$name %value"),
+    PROBE_RULE("log", MARK, LOG, "?$ #level" TEXT),
+    PROBE_RULE("thread_name", MARK, THREAD_NAME, "?$ ?#" TEXT),
+    PROBE_RULE("async_begin", MARK, ASYNC_BEGIN, "$name #id" SITE),
+    PROBE_RULE("async_end", MARK, ASYNC_END, "$name #id" SITE),
+    PROBE_RULE("flow_out", MARK, FLOW_OUT, "?$ #id"),
+    PROBE_RULE("flow_in", MARK, FLOW_IN, "?$ #id"),
+    PROBE_RULE("wait_begin", MARK, WAIT_BEGIN, "$name #object" SITE),
+    PROBE_RULE("wait_end", MARK_END, WAIT_END, ""),
+    PROBE_RULE("signal", MARK, SIGNAL, "?$ #object"),
+    PROBE_RULE("fiber_enter", MARK, FIBER_ENTER, "?$ #id"),
+    PROBE_RULE("fiber_leave", MARK, FIBER_LEAVE, ""),
+    PROBE_RULE("text_rest", MARK, TEXT, "?$ #offset &bytes"),
+    PROBE_RULE("thread_start", MARK, THREAD_START, "$name"),
+    PROBE_RULE("thread_exit", MARK, THREAD_EXIT, "$name"),
+    PROBE_RULE("process_start", PROCESS_START, THREAD_START, "$name"),
+};
+
 // TraceLogging's events, such as ezEngine's, by how their names end.
 static const struct rule tracelogging_rules[] = {
     {":Begin", TKL_CTF_ASYNC_BEGIN, false, "?$ #CorrelationId"},
@@ -70,8 +107,11 @@ static bool ends_with(struct tkl_str text, struct tkl_str ending)
 static bool has_type(const struct tkl_ctf_field *field, char type)
 {
     enum tkl_ctf_kind kind = field->type->kind;
-    return type == '$'   ? kind == TKL_CTF_STRING || kind == TKL_CTF_TEXT
-           : type == '@' ? kind == TKL_CTF_BLOB || kind == TKL_CTF_ARRAY
+    bool is_text = kind == TKL_CTF_STRING || kind == TKL_CTF_TEXT;
+    bool is_bytes = kind == TKL_CTF_BLOB || kind == TKL_CTF_ARRAY;
+    return type == '$'   ? is_text
+           : type == '@' ? is_bytes
+           : type == '&' ? is_text || is_bytes
                          : kind <= TKL_CTF_VARINT && (type == '%' || kind != TKL_CTF_REAL);
 }
 
@@ -121,6 +161,7 @@ static bool apply(const struct rule *rule, struct tkl_ctf_event_class *class)
             fields[i]->operand = (uint8_t)(i + 1);
     }
     sense.meaning = rule->meaning;
+    sense.kind = rule->kind;
     sense.has_args = sense.is_event = rule->is_event;
     *class->sense = sense;
     return true;
@@ -147,6 +188,22 @@ static bool apply_tracelogging(struct judge *judge, struct tkl_ctf_event_class *
     if (sense->meaning == TKL_CTF_END)
         tkl_builder_allocated(judge->builder, tkl_map_set(&judge->ended, sense->zone, 0, 1));
     return true;
+}
+
+static bool apply_probe_rules(struct tkl_ctf_event_class *class)
+{
+    if (!tkl_ctf_find_field(class->body, TKL_CTF_PAYLOAD, TKL_STR("probe_tid")))
+        return false;
+    for (size_t i = 0; i < TKL_COUNT_OF(probe_rules); i++) {
+        if (!tkl_str_is(class->name, probe_rules[i].name) || !apply(&probe_rules[i], class))
+            continue;
+        // All have the same operands, of which the rule may leave out the last.
+        struct tkl_ctf_sense *sense = class->sense;
+        for (; sense->operand_count < TKL_CTF_MAX_OPERANDS; sense->operand_count++)
+            sense->operand_types[sense->operand_count] = '$';
+        return true;
+    }
+    return false;
 }
 
 static void apply_rules(struct tkl_ctf_event_class *class)
@@ -189,6 +246,7 @@ static bool judge_class(struct judge *judge, struct tkl_ctf_metadata *metadata,
                         struct tkl_ctf_event_class *class, size_t number)
 {
     struct tkl_ctf_sense plain = {TKL_CTF_PLAIN,
+                                  0,
                                   true,
                                   true,
                                   false,
@@ -204,7 +262,7 @@ static bool judge_class(struct judge *judge, struct tkl_ctf_metadata *metadata,
         find_operand(class->body, TKL_CTF_COMMON_CONTEXT, TKL_STR("$procname"));
     if (comm && has_thread(class->body))
         comm->operand = 1;
-    if (!apply_tracelogging(judge, class))
+    if (!apply_probe_rules(class) && !apply_tracelogging(judge, class))
         apply_rules(class);
     if (class->sense->has_args)
         name_arguments(judge, class->body);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "model/builder.h"
+#include "probe/wire.h"
 #include "readers/ctf/layout.h"
 
 #define TKL_CTF_MAX_OPERANDS 8
@@ -38,6 +39,10 @@ enum tkl_ctf_meaning {
     TKL_CTF_LOAD,        // address, size, path
     TKL_CTF_BUILD_ID,    // address, the id
     TKL_CTF_UNLOAD,      // address
+    // The probe's, whose operands are listed in marks.c.
+    TKL_CTF_MARK,
+    TKL_CTF_MARK_END, // of a zone or a wait
+    TKL_CTF_PROCESS_START,
 };
 
 // Meanings from `first` to `last`, as bits.
@@ -45,13 +50,15 @@ enum tkl_ctf_meaning {
 
 struct tkl_ctf_sense {
     enum tkl_ctf_meaning meaning;
-    bool is_event;     // has a row in `event`, whatever else it means
-    bool has_args;     // for that row, or else for its zone
-    bool lacks_thread; // and would have been a zone
+    enum tkl_wire_kind kind; // of one of the probe's
+    bool is_event;           // has a row in `event`, whatever else it means
+    bool has_args;           // for that row, or else for its zone
+    bool lacks_thread;       // and would have been a zone
     uint8_t operand_count;
-    char operand_types[TKL_CTF_MAX_OPERANDS]; // # an integer, % a real, $ text, @ a build id
-    tkl_name_id name, zone;                   // of the class, and the site of its zones
-    size_t number;                            // among the classes of all traces
+    // # an integer, % a real, $ text, @ a build id, & text or bytes kept in place of arguments
+    char operand_types[TKL_CTF_MAX_OPERANDS];
+    tkl_name_id name, zone; // of the class, and the site of its zones
+    size_t number;          // among the classes of all traces
 };
 
 // Gives each class of event its sense, numbering them from `*count`. False when memory runs out.

@@ -28,13 +28,15 @@ enum ctf_fixture {
     CTF_TSDL,
     CTF_JSON,
     CTF_STREAM,
+    CTF_MARKS, // the metadata of another: LTTng's recording of programs/marks.c
 };
 
 static inline struct tkl_str ctf_fixture(enum ctf_fixture which)
 {
     static const char *const paths[] = {TKL_SOURCE_DIR "/tests/fixtures/ctf_tsdl/sample",
                                         TKL_SOURCE_DIR "/tests/fixtures/ctf_json/sample",
-                                        TKL_SOURCE_DIR "/tests/fixtures/ctf_stream/sample"};
+                                        TKL_SOURCE_DIR "/tests/fixtures/ctf_stream/sample",
+                                        TKL_SOURCE_DIR "/tests/fixtures/ctf_marks/metadata"};
     static char bytes[TKL_COUNT_OF(paths)][16 << 10];
     static size_t sizes[TKL_COUNT_OF(paths)];
     if (!sizes[which]) {
