@@ -20,7 +20,7 @@ test: all
 
 test-all: lint
 	@scripts/packages test-all
-	$(MAKE) PRESET=sanitizers test
+	TICKLINE_HEAVY=1 $(MAKE) PRESET=sanitizers test
 	$(MAKE) test-windows
 
 windows:

@@ -19,6 +19,8 @@ static const struct {
     const struct tkl_backend *backend;
 } backends[] = {
     {"ring", &tkl_backend_ring},
+    {"atrace", ON_LINUX(tkl_backend_atrace)},
+    {"gpuvis", ON_LINUX(tkl_backend_gpuvis)},
     {"etw", ON_WINDOWS(tkl_backend_etw)},
     {"lttng", ON_LINUX(tkl_backend_lttng)},
 };

@@ -19,6 +19,7 @@ struct tkl_backend {
 };
 
 extern const struct tkl_backend tkl_backend_ring;
+extern const struct tkl_backend tkl_backend_atrace, tkl_backend_gpuvis;
 extern const struct tkl_backend tkl_backend_etw;
 extern struct tkl_backend tkl_backend_lttng; // its `put` is known once it is open
 

@@ -34,13 +34,17 @@ static atomic_bool has_exit_key;
 struct tkl_system_saved tkl_system_enter(void)
 {
     struct tkl_system_saved saved = {errno};
+#ifndef __ANDROID__ // which has no cancellation
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved.state);
+#endif
     return saved;
 }
 
 void tkl_system_leave(struct tkl_system_saved saved)
 {
+#ifndef __ANDROID__
     pthread_setcancelstate(saved.state, NULL);
+#endif
     errno = saved.error;
 }
 
@@ -180,15 +184,22 @@ static void *find_mapping(const char *name)
 
 // A symbol would not do: a program does not export its own to a library that it loads. Copies come
 // here from their constructors, which the loader runs one at a time.
-void *tkl_system_meeting_place(size_t size_bytes)
+void *tkl_system_named_place(const char *name, size_t size_bytes)
 {
-    void *place = find_mapping(" /memfd:" MEETING_PLACE " ");
-    int descriptor = place ? -1 : create_memory(MEETING_PLACE, size_bytes);
+    char mapping[48];
+    snprintf(mapping, sizeof mapping, " /memfd:%s ", name);
+    void *place = find_mapping(mapping);
+    int descriptor = place ? -1 : create_memory(name, size_bytes);
     if (descriptor >= 0) {
         place = map(size_bytes, MAP_PRIVATE, descriptor);
         close(descriptor);
     }
     return place;
+}
+
+void *tkl_system_meeting_place(size_t size_bytes)
+{
+    return tkl_system_named_place(MEETING_PLACE, size_bytes);
 }
 
 // Never blocks: the connection waits in the recorder's backlog, and keeps what is sent alive.

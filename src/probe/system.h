@@ -26,8 +26,12 @@
 #define TKL_PROBE_LIKELY(x) __builtin_expect(!!(x), 1)
 #define TKL_PROBE_INLINE inline __attribute__((always_inline))
 #define TKL_PROBE_OUT_OF_LINE __attribute__((noinline))
+#ifdef __ANDROID__ // whose loader refuses the model below in an app's library
+#define TKL_PROBE_THREAD_LOCAL _Thread_local
+#else
 // In a shared library, any other model costs a call at each use.
 #define TKL_PROBE_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#endif
 // For the public header's variables, which C++ shares and so cannot be _Atomic.
 #define TKL_PROBE_LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
 #define TKL_PROBE_STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
@@ -75,6 +79,8 @@ void tkl_system_unlock(struct tkl_system_lock *lock);
 void *tkl_system_alloc(size_t size_bytes);
 // The same memory for every copy of the probe in the process, zeroed at first; or NULL.
 void *tkl_system_meeting_place(size_t size_bytes);
+// Another such place, with a short name of its own. Linux only.
+void *tkl_system_named_place(const char *name, size_t size_bytes);
 
 // A region on its way to the recorder: open it, fill it in, send it.
 struct tkl_system_region {

@@ -51,3 +51,13 @@ if(TARGET tkl_lttng)
     add_executable(lttng_hazards lttng_hazards.c)
     target_link_libraries(lttng_hazards tkl_probe)
 endif()
+
+# For cli/test_markers.py, with a stand-in for Android's library.
+if(NOT WIN32)
+    add_executable(marker_scenes marker_scenes.c)
+    target_link_libraries(marker_scenes tkl_probe ${CMAKE_DL_LIBS} m)
+    add_library(android MODULE android_stand_in.c)
+    set_target_properties(android PROPERTIES C_VISIBILITY_PRESET default
+                                             LIBRARY_OUTPUT_DIRECTORY android)
+    add_dependencies(marker_scenes plugin android)
+endif()

@@ -19,6 +19,7 @@ enum token {
 struct tokens {
     bool has[TOKEN_COUNT];
     int64_t value[TOKEN_COUNT];
+    size_t zeroes; // that lead the last value: 1 + its depth, in a marker of tickline's probe
 };
 
 struct moment {
@@ -36,6 +37,21 @@ struct tkl_gpuvis_pair {
     bool has_spare_end;
     size_t older, newer; // begins of this ctx with no end at all; `older` also chains free pairs
 };
+
+static bool take_value(struct tkl_str *text, int64_t unit, int64_t *value, size_t *zeroes)
+{
+    struct tkl_str rest = *text;
+    bool negative = tkl_scan_literal(&rest, "-");
+    size_t count = 0;
+    for (; rest.size > 1 && rest.data[0] == '0' && tkl_is_digit(rest.data[1]); count++)
+        tkl_scan_bytes(&rest, 1);
+    if (!rest.size || !tkl_is_digit(rest.data[0]) || !tkl_scan_fixed(&rest, unit, value))
+        return false;
+    *value = negative ? -*value : *value;
+    *zeroes = unit == 1 && tkl_str_starts(rest, TKL_STR(")")) ? count : 0;
+    *text = rest;
+    return true;
+}
 
 // If the text before an `=` ends in a token's key, takes its value from `after`. Returns the size
 // of the key, or 0.
@@ -58,7 +74,7 @@ static size_t take_token(struct tkl_str before, struct tkl_str *after, struct to
     }
     for (size_t i = 0; i < TKL_COUNT_OF(keys); i++) {
         if (strcmp(key, keys[i].key) == 0 &&
-            tkl_scan_fixed(after, keys[i].unit, &tokens->value[keys[i].token])) {
+            take_value(after, keys[i].unit, &tokens->value[keys[i].token], &tokens->zeroes)) {
             tokens->has[keys[i].token] = true;
             return strlen(key);
         }
@@ -254,6 +270,25 @@ static bool add_counter(struct tkl_builder *builder, struct moment at, struct tk
     return true;
 }
 
+// The probe writes one token, and no duration that is positive.
+static bool is_from_probe(const struct tokens *tokens)
+{
+    int count = 0;
+    for (int token = 0; token < TOKEN_COUNT; token++)
+        count += tokens->has[token];
+    return tokens->zeroes && count == 1 && tokens->value[DURATION] <= 0 &&
+           (tokens->has[DURATION] || tokens->has[BEGIN_CTX] || tokens->has[END_CTX]);
+}
+
+static void mend_times(struct tkl_markers *markers, struct tokens *tokens, struct moment *at)
+{
+    struct tkl_siblings zone = {tokens->zeroes - 1,
+                                tkl_add_clamped(at->ts, tokens->value[DURATION]), at->ts};
+    tkl_markers_place(markers, at->utid, &zone);
+    at->ts = zone.end_ts;
+    tokens->value[DURATION] = tkl_sub_clamped(zone.ts, zone.end_ts);
+}
+
 bool tkl_gpuvis_add(struct tkl_gpuvis *gpuvis, int64_t ts, int64_t utid, struct tkl_str text)
 {
     struct tkl_builder *builder = gpuvis->markers->builder;
@@ -273,6 +308,8 @@ bool tkl_gpuvis_add(struct tkl_gpuvis *gpuvis, int64_t ts, int64_t utid, struct 
     at.ts = tkl_add_clamped(tkl_add_clamped(value[LTIME], value[DTIME]), value[OFFSET]);
     if (value[TID] > 0)
         at.utid = tkl_identify_thread(builder, TKL_NONE, value[TID]);
+    if (is_from_probe(&tokens))
+        mend_times(gpuvis->markers, &tokens, &at);
     if (tokens.has[END_CTX])
         end(gpuvis, (uint64_t)value[END_CTX], at);
     if (tokens.has[END_CTX] && !tokens.has[BEGIN_CTX])

@@ -4,20 +4,22 @@
 #include "model/identity.h"
 #include "model/zones.h"
 
-struct tkl_marked_thread {
+struct tkl_marking_thread {
     struct tkl_span_writer *spans;
+    struct tkl_late_zones late;
     size_t depth;
-    bool is_listed; // in `inside`
+    size_t note_depth; // 1 + the depth at which a note began as a zone, as on Android; or 0
+    bool is_listed;    // in `inside`
 };
 
 // Markers have a track of their own, so that a stray end cannot close a zone of another source.
-static struct tkl_marked_thread *thread_of(struct tkl_markers *markers, int64_t utid)
+static struct tkl_marking_thread *thread_of(struct tkl_markers *markers, int64_t utid)
 {
     struct tkl_builder *builder = markers->builder;
     if (utid == TKL_NONE ||
         !tkl_builder_allocated(builder, tkl_array_extend(&markers->threads, (size_t)utid + 1)))
         return NULL;
-    struct tkl_marked_thread *thread = &markers->threads.items[utid];
+    struct tkl_marking_thread *thread = &markers->threads.items[utid];
     if (!thread->spans) {
         int64_t track = tkl_builder_add_track(builder, "thread_execution", 0);
         tkl_builder_track(builder, track)->utid = utid;
@@ -34,20 +36,52 @@ static void join_process(struct tkl_builder *builder, int64_t utid, int64_t pid)
         tkl_identify_thread(builder, pid, thread->tid);
 }
 
+static void list_thread(struct tkl_markers *markers, int64_t utid)
+{
+    struct tkl_marking_thread *thread = &markers->threads.items[utid];
+    if (!thread->is_listed)
+        thread->is_listed =
+            tkl_builder_allocated(markers->builder, tkl_array_push(&markers->inside, utid));
+}
+
 void tkl_markers_span(struct tkl_markers *markers, int64_t utid, const struct tkl_span *span)
 {
-    struct tkl_marked_thread *thread = thread_of(markers, utid);
+    struct tkl_marking_thread *thread = thread_of(markers, utid);
     if (!thread)
         return;
+    if (span->type == TKL_SPAN_END && thread->note_depth == thread->depth + 1) {
+        thread->note_depth = 0;
+        return;
+    }
     if (span->type == TKL_SPAN_END && !thread->depth) {
         markers->unmatched++;
         return;
     }
     thread->depth += (span->type == TKL_SPAN_BEGIN) - (span->type == TKL_SPAN_END);
-    if (!thread->is_listed)
-        thread->is_listed =
-            tkl_builder_allocated(markers->builder, tkl_array_push(&markers->inside, utid));
+    list_thread(markers, utid);
     tkl_spans_add(thread->spans, span);
+}
+
+void tkl_markers_place(struct tkl_markers *markers, int64_t utid, struct tkl_siblings *zone)
+{
+    struct tkl_marking_thread *thread = thread_of(markers, utid);
+    if (thread)
+        tkl_builder_allocated(markers->builder, tkl_late_zones_place(&thread->late, zone));
+}
+
+static bool add_note(struct tkl_markers *markers, int64_t ts, int64_t utid,
+                     const struct tkl_marker *marker)
+{
+    markers->notes.timeline.builder = markers->builder;
+    if (!tkl_probe_notes_add(&markers->notes, ts, utid, marker->name))
+        return false;
+    struct tkl_marking_thread *thread =
+        marker->type == TKL_MARKER_BEGIN ? thread_of(markers, utid) : NULL;
+    if (thread) {
+        thread->note_depth = thread->depth + 1;
+        list_thread(markers, utid);
+    }
+    return true;
 }
 
 // Each zone gets an id of its own, so one whose end was lost cannot take a later zone's end.
@@ -93,13 +127,17 @@ void tkl_markers_add(struct tkl_markers *markers, int64_t ts, int64_t utid,
 {
     struct tkl_builder *builder = markers->builder;
     struct tkl_span span = {span_type(marker->type), ts};
+    bool may_be_note = marker->type == TKL_MARKER_BEGIN || marker->type == TKL_MARKER_INSTANT;
+    if (may_be_note || marker->type == TKL_MARKER_END)
+        join_process(builder, utid, marker->pid);
+    if (may_be_note && add_note(markers, ts, utid, marker))
+        return;
     if (span.type != TKL_SPAN_END)
         span.name = tkl_builder_intern(builder, marker->name);
     switch (marker->type) {
     case TKL_MARKER_BEGIN:
     case TKL_MARKER_END:
     case TKL_MARKER_INSTANT:
-        join_process(builder, utid, marker->pid);
         tkl_markers_span(markers, utid, &span);
         break;
     case TKL_MARKER_COUNTER: {
@@ -117,11 +155,13 @@ void tkl_markers_lose(struct tkl_markers *markers, int64_t ts)
 {
     while (markers->inside.count) {
         int64_t utid = markers->inside.items[--markers->inside.count];
-        struct tkl_marked_thread *thread = &markers->threads.items[utid];
+        struct tkl_marking_thread *thread = &markers->threads.items[utid];
         if (thread->depth)
             tkl_spans_add(thread->spans, &(struct tkl_span){TKL_SPAN_GAP, ts});
-        *thread = (struct tkl_marked_thread){thread->spans};
+        *thread = (struct tkl_marking_thread){thread->spans, thread->late};
+        thread->late.runs.count = 0;
     }
+    tkl_mark_timeline_lose(&markers->notes.timeline, TKL_NONE, ts);
     tkl_map_deinit(&markers->open_async);
 }
 
@@ -129,6 +169,9 @@ void tkl_markers_finish(struct tkl_markers *markers)
 {
     if (markers->unmatched)
         tkl_builder_count(markers->builder, &tkl_stat_unmatched_ends, markers->unmatched);
+    tkl_mark_timeline_deinit(&markers->notes.timeline);
+    for (size_t utid = 0; utid < markers->threads.count; utid++)
+        free(markers->threads.items[utid].late.runs.items);
     free(markers->threads.items);
     free(markers->inside.items);
     tkl_map_deinit(&markers->open_async);

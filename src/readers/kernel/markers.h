@@ -4,6 +4,8 @@
 #include "base/array.h"
 #include "base/map.h"
 #include "model/spans.h"
+#include "readers/kernel/late_zones.h"
+#include "readers/kernel/probe_notes.h"
 
 // Android's atrace letters.
 enum tkl_marker_type {
@@ -32,9 +34,10 @@ bool tkl_marker_parse(struct tkl_str text, struct tkl_marker *marker);
 // Set `builder` and leave the rest zero.
 struct tkl_markers {
     struct tkl_builder *builder;
-    TKL_ARRAY(struct tkl_marked_thread) threads; // by utid
-    TKL_ARRAY(int64_t) inside;                   // threads that may have a zone open
-    struct tkl_map open_async;                   // the id of each, by scope and cookie
+    TKL_ARRAY(struct tkl_marking_thread) threads; // by utid
+    TKL_ARRAY(int64_t) inside;                    // threads that may have a zone open
+    struct tkl_map open_async;                    // the id of each, by scope and cookie
+    struct tkl_probe_notes notes;
     uint64_t async_count;
     int64_t unmatched;
 };
@@ -47,6 +50,9 @@ void tkl_markers_add(struct tkl_markers *markers, int64_t ts, int64_t utid,
 
 // A zone of another dialect, on the same track as the thread's own.
 void tkl_markers_span(struct tkl_markers *markers, int64_t utid, const struct tkl_span *span);
+
+// Mends the times of a zone that the probe wrote at its end.
+void tkl_markers_place(struct tkl_markers *markers, int64_t utid, struct tkl_siblings *zone);
 
 // Events were lost. Any thread may have run on that CPU, so every open zone stays unfinished.
 void tkl_markers_lose(struct tkl_markers *markers, int64_t ts);
