@@ -22,7 +22,7 @@ endfunction()
 
 # First, since it takes the longest.
 library(sqlite3 IN sqlite3 SOURCES sqlite3.c HEADERS sqlite3.h
-        DEFINE SQLITE_ENABLE_MATH_FUNCTIONS SQLITE_LIKE_DOESNT_MATCH_BLOBS SQLITE_OMIT_LOAD_EXTENSION
+        DEFINE SQLITE_ENABLE_MATH_FUNCTIONS SQLITE_LIKE_DOESNT_MATCH_BLOBS
                SQLITE_DEFAULT_MEMSTATUS=0 SQLITE_MAX_VARIABLE_NUMBER=250000)
 library(lz4 IN lz4/lib SOURCES lz4.c HEADERS lz4.h)
 library(xxhash IN xxhash SOURCES xxhash.c HEADERS xxhash.h)

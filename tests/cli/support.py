@@ -15,6 +15,7 @@ FIXTURES = ROOT / "tests/fixtures"
 CORPUS = ROOT.parent / "shared/corpus"
 WINDOWS = TICKLINE.with_suffix(".exe").exists()  # run these through scripts/with-wine
 
+needs_windows = unittest.skipUnless(WINDOWS, "needs the Windows build")
 needs_corpus = unittest.skipUnless(CORPUS.is_dir(), "../shared/corpus is not here")
 
 
