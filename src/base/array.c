@@ -40,7 +40,10 @@ static void merge_sort(char *items, size_t count, size_t size,
     char *left = memcpy(spare, items, (size_t)(right - items));
     for (; items < right; items += size) {
         char **next = right < end && compare(left, right) > 0 ? &right : &left;
-        memcpy(items, *next, size);
+        if (size == sizeof(uint64_t)) // a move, rather than a call
+            memcpy(items, *next, sizeof(uint64_t));
+        else
+            memcpy(items, *next, size);
         *next += size;
     }
 }

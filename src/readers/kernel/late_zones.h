@@ -2,6 +2,8 @@
 // start is late by the delay of the write, and text rounds it to a microsecond.
 #pragma once
 
+#include <stdint.h>
+
 #include "base/array.h"
 
 // One thread's. Zeroed, it is ready; free `runs.items`.
