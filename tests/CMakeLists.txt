@@ -54,5 +54,5 @@ foreach(script ${scripts})
                                             ENVIRONMENT TICKLINE_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
 if(WIN32) # these record programs that are written for Linux
-    set_tests_properties(cli-crowds cli-header cli-probe cli-record PROPERTIES DISABLED ON)
+    set_tests_properties(cli-crowds cli-header PROPERTIES DISABLED ON)
 endif()

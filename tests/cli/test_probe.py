@@ -3,10 +3,11 @@
 import os
 import subprocess
 
-from support import BUILD, Case, main
+from support import BUILD, WINDOWS, Case, linux_only, main
 
 PROGRAMS = BUILD / "tests/programs"
-SCENES = PROGRAMS / "scenes"
+SCENES = PROGRAMS / ("scenes.exe" if WINDOWS else "scenes")
+PLUGIN = PROGRAMS / ("libplugin.dll" if WINDOWS else "libplugin.so")
 OWNED = "slice s join thread_track k on k.id = s.track_id join thread t using (utid)"
 
 
@@ -29,6 +30,11 @@ class ProbeCase(Case):
         return [name for name, in self.rows("select name from slice where dur = -1 order by ts")]
 
 
+def native(path):
+    """As the programs under test spell it."""
+    return "Z:" + str(path).replace("/", "\\") if WINDOWS else str(path)
+
+
 def pairs(count, parent=None):
     return {("outer", parent): count, ("inner", "outer"): count}
 
@@ -48,7 +54,7 @@ class Macros(ProbeCase):
             self.rows("select series, number, t.name as thread, p.name as process, ts + dur - "
                       "lead(ts, 1, ts + dur) over (order by ts) as gap from frame f join thread t "
                       "using (utid) join process p on p.upid = f.upid order by ts"),
-            [("game", number, "Game", "scenes", 0) for number in range(3)])
+            [("game", number, "Game", SCENES.name, 0) for number in range(3)])
         self.assertEqual(dict(self.rows("select name, count from event_type")),
                          {"zone": 7, "instant": 3, "counter": 6, "frame": 4, "thread_start": 1,
                           "thread_name": 1})
@@ -88,6 +94,7 @@ class Macros(ProbeCase):
             for before, (ts,), after in zip(printed[::2], times, printed[1::2]):
                 self.assertTrue(before - slack_ns <= ts <= after + slack_ns, (before, ts, after))
 
+    @linux_only("signals")
     def test_zones_in_signal_handlers_are_kept_or_counted(self):
         self.record(SCENES, "signals", losses=True)
         tree = self.tree()
@@ -97,7 +104,8 @@ class Macros(ProbeCase):
 
     def test_without_a_recorder(self):
         for recorder in {}, {"TICKLINE_RECORDER": "tickline-ended"}:
-            done = subprocess.run([SCENES, "pairs", "1000000"], env=recorder, capture_output=True)
+            done = subprocess.run([PROGRAMS / "scenes", "pairs", "1000000"], env=recorder,
+                                  capture_output=True)
             self.assertEqual((done.returncode, done.stdout, done.stderr), (0, b"", b""))
 
 
@@ -122,7 +130,8 @@ class Threads(ProbeCase):
     def test_names(self):
         self.record(SCENES, "thread-names")
         self.assertEqual(dict(self.rows(f"select s.name, t.name as thread from {OWNED}")),
-                         {"main": "scenes", "late": "named late", "stays": "still running",
+                         {"main": None if WINDOWS else "scenes", "late": "named late",
+                          "stays": "still running",
                           "twice": "our name, which is longer than the system's"})
 
     def test_one_series_marked_by_many_threads(self):
@@ -136,37 +145,48 @@ class Processes(ProbeCase):
         return [count for count, in self.rows(
             f"select count(*) from {OWNED} where s.name = 'outer' group by t.upid order by t.upid")]
 
+    @linux_only("fork")
     def test_fork_with_a_zone_open(self):
         self.record(SCENES, "fork-in-zone")
         self.assertEqual(self.outers_by_process(), [3, 5])
         self.assertEqual(self.tree(), {("outer", None): 6, ("outer", "across the fork"): 2,
                                        ("inner", "outer"): 8, ("across the fork", None): 1})
 
+    @linux_only("fork")
     def test_fork_from_a_threaded_program(self):
         self.record(SCENES, "fork-from-threads", 50)
         self.assertEqual(self.outers_by_process(), [10] * 50)
 
+    @linux_only("exec")
     def test_spawn_closed_descriptors_and_exec(self):
         self.record(SCENES, "spawn-and-exec")
         self.assertEqual(self.outers_by_process(), [1, 3, 3])
         self.assertEqual(self.unfinished(), ["before exec"])
 
     def test_through_a_shell(self):
-        self.record("sh", "-c", '"$0" pairs 4 & "$0" pairs 4; wait', SCENES)
+        (self.tmp / "both.bat").write_text("@%1 pairs 4\r\n@%1 pairs 4\r\n")
+        shell = ["both.bat"] if WINDOWS else ["sh", "-c", '"$0" pairs 4 & "$0" pairs 4; wait']
+        self.record(*shell, native(SCENES))
         self.assertEqual(self.outers_by_process(), [4, 4])
+
+    def test_children_know_their_parent(self):
+        self.record(SCENES, "children", 16)
+        self.assertEqual(self.outers_by_process(), [1000] * 16)
+        self.assertEqual(self.rows("select count(*) from process c join process p on p.upid = "
+                                   "c.parent_upid where p.cmdline like '% children 16'"), [(16,)])
 
     def test_a_child_that_outlives_the_program(self):
         self.record(SCENES, "outlive", 1300)
         self.assertEqual(self.tree(), pairs(2))
 
     def test_a_second_copy_of_the_probe_shares_the_thread(self):
-        self.record(SCENES, "plugin", PROGRAMS / "libplugin.so")
+        self.record(SCENES, "plugin", PLUGIN)
         self.assertEqual(self.tree(),
                          {("plugin", None): 2, ("host", None): 2, ("plugin", "host"): 2})
         self.assertEqual(self.rows(f"select count(distinct utid) from {OWNED}"), [(2,)])
 
     def test_scribbling_harms_no_other_process(self):
-        self.record("sh", "-c", '"$0" scribble & "$0" everything; wait', SCENES, losses=True)
+        self.record(SCENES, "beside-everything", "scribble", losses=True)
         self.assertEqual(self.tree()[("tick", None)], 3)
         self.assertIn("probe_records_damaged", self.losses("t.tkl"))
 

@@ -8,13 +8,15 @@ import subprocess
 import time
 from pathlib import Path
 
-from support import BUILD, TICKLINE, main
+from support import BUILD, TICKLINE, WINDOWS, linux_only, main
 from test_probe import SCENES, ProbeCase, pairs
+
+EXIT_7 = ["cmd", "/c", "exit", "7"] if WINDOWS else ["sh", "-c", "exit 7"]
 
 
 class Files(ProbeCase):
     def test_streams_pass_through_and_the_next_step_is_named(self):
-        self.record("sh", "-c", 'cat; "$0" pairs 1', SCENES, input=b"typed\n")
+        self.record(SCENES, "echo", input=b"typed\n")
         self.assertEqual(self.done.out, "typed\n")
         self.assertIn("tickline summary t.tkl", self.done.err)
         self.assertNotIn("no probe", self.done.err)
@@ -29,20 +31,20 @@ class Files(ProbeCase):
 
     def test_a_name_that_cannot_be_written_is_refused_before_the_program_runs(self):
         (self.tmp / "link").symlink_to("nowhere")
-        for name in "", "link", "absent/", "x" * 300:
-            self.tickline("record", "-o", name, "--", "touch", "ran", status=1)
+        for name in ["", "absent/", "x" * 300] + ([] if WINDOWS else ["link"]):
+            self.tickline("record", "-o", name, "--", SCENES, "touch", "ran", status=1)
             self.assertEqual(os.listdir(self.tmp), ["link"], name)
 
     def test_default_names_do_not_collide(self):
         for _ in range(3):
-            self.tickline("record", "true")
+            self.tickline("record", SCENES, "pairs", 0)
         self.assertEqual(len(os.listdir(self.tmp)), 3)
         for name in os.listdir(self.tmp):
             self.assertRegex(name, r"^tickline-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(-\d)?\.tkl$")
 
     def test_an_existing_file_needs_force(self):
         (self.tmp / "t.tkl").write_text("mine")
-        self.assertIn("--force", self.tickline("record", "-o", "t.tkl", "--", "touch", "ran",
+        self.assertIn("--force", self.tickline("record", "-o", "t.tkl", "--", SCENES, "touch", "ran",
                                                status=1).err)
         self.assertEqual(os.listdir(self.tmp), ["t.tkl"])
         self.record(SCENES, "pairs", 1)
@@ -65,9 +67,10 @@ class Files(ProbeCase):
         self.tickline("record", status=2)
 
     def test_a_program_with_no_probe(self):
-        self.record("sh", "-c", "exit 7", status=7)
+        self.record(*EXIT_7, status=7)
         self.assertIn("no probe", self.done.err)
 
+    @linux_only("limit on files")
     def test_a_full_disk_keeps_what_was_written(self):
         def limit_files():
             resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
@@ -78,6 +81,7 @@ class Files(ProbeCase):
         self.assertEqual(self.done.out, "survived\n")
         self.assertGreater(self.tree()[("inner", "outer")], 1000)
 
+    @linux_only("limit on files")
     def test_a_probe_that_cannot_get_memory_says_so(self):
         self.record("sh", "-c", 'ulimit -f 0; exec "$0" pairs 1', SCENES, losses=True)
         self.assertEqual(self.losses("t.tkl"), {"probe_connections_failed": 1})
@@ -87,7 +91,7 @@ class Files(ProbeCase):
         self.assertEqual(self.rows("select count(*) from frame"), [(20,)])
 
 
-class Interruptions(ProbeCase):
+class RunningCase(ProbeCase):
     def start(self, *command, **options):
         """Returns once the program is at its first meeting."""
         self.recorder = subprocess.Popen(
@@ -115,12 +119,23 @@ class Interruptions(ProbeCase):
         self.recorder.send_signal(signal.SIGSTOP)
         os.waitpid(self.recorder.pid, os.WUNTRACED)
 
+    def ask_program(self, command):
+        """At a meeting, which goes on."""
+        self.recorder.stdin.write(command + b"\n")
+        self.meet()
+
+    def interrupt(self):
+        self.recorder.send_signal(signal.SIGINT if WINDOWS else signal.SIGTERM)
+
+
+class Interruptions(RunningCase):
     def test_a_killed_program_loses_nothing(self):
         for number in signal.SIGKILL, signal.SIGABRT:
-            self.record(SCENES, "killed", int(number), status=128 + number)
+            self.record(SCENES, "killed", int(number), status=number if WINDOWS else 128 + number)
             self.assertEqual(self.tree(), pairs(100_000, "open"))
             self.assertEqual(self.unfinished(), ["open"])
 
+    @linux_only("signals")
     def test_signals_reach_the_program_and_the_file_is_completed(self):
         for number in signal.SIGINT, signal.SIGTERM:
             self.start(SCENES, "burst", 0,
@@ -131,9 +146,10 @@ class Interruptions(ProbeCase):
 
     def test_a_thread_that_never_exits_has_its_latest_name(self):
         self.start(SCENES, "renamed")
-        self.addCleanup(self.recorder.terminate)
+        self.addCleanup(self.interrupt)
         self.until(lambda: self.rows("select 1 from thread where name = 'renamed'"))
 
+    @linux_only("controlling terminal")
     def test_ctrl_c_at_a_terminal(self):
         keyboard, terminal = pty.openpty()
         self.addCleanup(os.close, keyboard)
@@ -150,18 +166,23 @@ class Interruptions(ProbeCase):
 
     def test_children_that_stay_can_be_cut_off(self):
         # The launcher stays until its child has joined, however slow that is.
-        self.start("sh", "-c", 'exec 3<&0; { "$0" burst 0 <&3 & } | head -n 1', SCENES)
+        self.start(*[SCENES, "launch"] if WINDOWS else
+                   ["sh", "-c", 'exec 3<&0; { "$0" burst 0 <&3 & } | head -n 1', SCENES])
         self.assertIn(b"recording what it left running", self.recorder.stderr.readline())
-        self.recorder.terminate()
+        self.interrupt()
         self.assertEqual(self.recorder.wait(), 0)
         self.assertEqual((self.tree(), self.losses("t.tkl")), (pairs(1), {"processes_cut_off": 1}))
 
     def test_a_stall_is_a_zone(self):
-        self.start("sh", "-c", 'echo $$ > pid; exec "$0" burst 200000', SCENES)
-        waiting_in = Path("/proc", (self.tmp / "pid").read_text().strip(), "stat")
+        self.start(*[SCENES, "burst", 200_000] if WINDOWS else
+                   ["sh", "-c", 'echo $$ > pid; exec "$0" burst 200000', SCENES])
         self.stop_recorder()
         self.release()
-        self.until(lambda: waiting_in.read_text().split()[2] == "S")
+        if WINDOWS:  # which does not see this as a suspension, so the program waits ten seconds
+            time.sleep(2)
+        else:
+            waiting_in = Path("/proc", (self.tmp / "pid").read_text().strip(), "stat")
+            self.until(lambda: waiting_in.read_text().split()[2] == "S")
         self.recorder.send_signal(signal.SIGCONT)
         self.assertEqual(self.recorder.wait(), 0)
         self.assertEqual((self.tree(), self.losses("t.tkl")), (pairs(200_001), {}))
@@ -169,10 +190,10 @@ class Interruptions(ProbeCase):
 
     def test_a_stopped_recorder_makes_a_counted_gap(self):
         self.start(SCENES, "gap")
-        self.stop_recorder()
+        self.ask_program(b"suspend") if WINDOWS else self.stop_recorder()
         self.release()
         self.meet()
-        self.recorder.send_signal(signal.SIGCONT)
+        self.ask_program(b"resume") if WINDOWS else self.recorder.send_signal(signal.SIGCONT)
         self.until(lambda: self.rows("select 1 from stats where name = 'probe_events_dropped' "
                                      "and value > 0"))
         self.release()
@@ -190,7 +211,7 @@ class Interruptions(ProbeCase):
         self.assertEqual(self.rows("select number, dur < 1e9 from frame"), [(0, 1), (1, 1)])
 
     def test_a_killed_recorder_leaves_a_file_and_a_running_program(self):
-        self.start("sh", "-c", '"$0" burst 1000000 && echo survived', SCENES)
+        self.start(SCENES, "survive", 1_000_000)
         self.until(lambda: self.tree() == pairs(1))
         self.recorder.kill()
         self.recorder.wait()

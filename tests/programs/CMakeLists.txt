@@ -1,15 +1,19 @@
-# Instrumented programs for cli/test_record.py and cli/test_probe.py.
-if(NOT WIN32)
-    add_library(plugin MODULE plugin.c)
-    target_link_libraries(plugin tkl_probe)
+# Instrumented programs for cli/test_record*.py and cli/test_probe.py.
+add_library(plugin MODULE plugin.c)
+target_link_libraries(plugin tkl_probe)
 
-    add_executable(scenes scenes.c scenes_threads.c scenes_processes.c)
-    target_link_libraries(scenes tkl_probe ${CMAKE_DL_LIBS})
-    add_dependencies(scenes plugin)
+string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
+add_executable(scenes scenes.c scenes_threads.c scenes_processes.c scenes_${system}.c)
+target_link_libraries(scenes tkl_probe Threads::Threads ${CMAKE_DL_LIBS})
+add_dependencies(scenes plugin)
 
-    add_executable(scopes scopes.cpp)
-    target_link_libraries(scopes tkl_probe)
+if(WIN32)
+    add_executable(plugin_host plugin_host_windows.c)
+    add_dependencies(scenes plugin_host)
 endif()
+
+add_executable(scopes scopes.cpp)
+target_link_libraries(scopes tkl_probe)
 
 add_executable(marks marks.c)
 target_link_libraries(marks tkl_probe)

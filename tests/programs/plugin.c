@@ -1,7 +1,12 @@
 // A shared library with a copy of the probe of its own.
 #include <tickline/probe.h>
 
-__attribute__((visibility("default"))) void plugin_run(void);
+#ifdef _WIN32
+__declspec(dllexport)
+#else
+__attribute__((visibility("default")))
+#endif
+void plugin_run(void);
 
 void plugin_run(void)
 {

@@ -2,11 +2,7 @@
 #include "scenes.h"
 
 #include <errno.h>
-#include <signal.h>
-#include <stdint.h>
 #include <string.h>
-#include <sys/time.h>
-#include <time.h>
 #include <unistd.h>
 
 void make_pairs(long count)
@@ -19,10 +15,14 @@ void make_pairs(long count)
 
 void meet_test(void)
 {
-    puts("ready");
-    fflush(stdout);
-    for (int c = 0; c != '\n' && c != EOF;)
-        c = getchar();
+    for (;;) {
+        puts("ready");
+        fflush(stdout);
+        char line[16];
+        if (!fgets(line, sizeof line, stdin) || line[0] == '\n')
+            return;
+        obey_test(line[0]);
+    }
 }
 
 static int return_early(int early)
@@ -100,20 +100,13 @@ static void many_sites(const char *unused)
     }
 }
 
-static void print_time(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    printf("%lld\n", now.tv_sec * 1000000000LL + now.tv_nsec);
-}
-
 static void timed(const char *unused)
 {
     (void)unused;
     for (int i = 0; i < 20; i++) {
-        print_time();
+        printf("%lld\n", monotonic_ns());
         TKL_INSTANT("now");
-        print_time();
+        printf("%lld\n", monotonic_ns());
         usleep(5000);
     }
 }
@@ -122,7 +115,7 @@ static void killed(const char *number)
 {
     TKL_ZONE("open");
     make_pairs(100000);
-    kill(getpid(), atoi(number));
+    kill_self(atoi(number));
 }
 
 // The test stops or kills the recorder at the first meeting, and may let it go on at the second.
@@ -154,23 +147,29 @@ static void burst(const char *count)
     pairs(count);
 }
 
-static volatile sig_atomic_t alarms;
-
-static void on_alarm(int number)
+static void survive(const char *count)
 {
-    (void)number;
-    TKL_ZONE("handler");
-    alarms++;
+    burst(count);
+    puts("survived");
 }
 
-static void signals(const char *unused)
+static void echo(const char *unused)
 {
     (void)unused;
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
-    make_pairs(300000);
-    signal(SIGALRM, SIG_IGN);
-    printf("%d\n", alarms);
+    make_pairs(1);
+    for (int c; (c = getchar()) != EOF;)
+        putchar(c);
+}
+
+static void touch(const char *path)
+{
+    FILE *file = fopen(path, "w");
+    CHECK(file && fclose(file) == 0);
+}
+
+static void spoil(char *start, size_t size)
+{
+    memset(start, 0xa5, size);
 }
 
 // Writes over every ring, as a wild pointer might.
@@ -178,13 +177,7 @@ static void scribble(const char *unused)
 {
     (void)unused;
     make_pairs(1000);
-    FILE *maps = fopen("/proc/self/maps", "r");
-    CHECK(maps);
-    char line[512];
-    for (char *start, *end; fgets(line, sizeof line, maps);)
-        if (strstr(line, "memfd:tickline ") && sscanf(line, "%p-%p", &start, &end) == 2)
-            memset(start, 0xa5, (size_t)(end - start));
-    fclose(maps);
+    CHECK(visit_regions(spoil) == 2);
     make_pairs(200000);
 }
 
@@ -214,13 +207,14 @@ static const struct scene plain_scenes[] = {
     {"odd-names", odd_names},   {"many-names", many_names},
     {"many-sites", many_sites}, {"timed", timed},
     {"killed", killed},         {"gap", gap},
-    {"burst", burst},           {"signals", signals},
+    {"burst", burst},           {"survive", survive}, {"echo", echo}, {"touch", touch},
     {"scribble", scribble},     {NULL, NULL},
 };
 
 int main(int argc, char **argv)
 {
-    const struct scene *tables[] = {plain_scenes, thread_scenes, process_scenes, NULL};
+    const struct scene *tables[] = {plain_scenes, thread_scenes, process_scenes, system_scenes, NULL};
+    prepare_streams();
     for (const struct scene **table = tables; argc > 1 && *table; table++) {
         for (const struct scene *scene = *table; scene->name; scene++) {
             if (strcmp(scene->name, argv[1]) == 0) {

@@ -3,7 +3,6 @@
 
 #include <pthread.h>
 #include <semaphore.h>
-#include <string.h>
 #include <unistd.h>
 
 static pthread_t start(void *(*run)(void *))
@@ -29,13 +28,7 @@ static void churn(const char *count)
 {
     for (long i = atol(count); i > 0; i--)
         run_alone(make_one_pair);
-    FILE *maps = fopen("/proc/self/maps", "r");
-    CHECK(maps);
-    int regions = 0;
-    for (char line[512]; fgets(line, sizeof line, maps);)
-        regions += strstr(line, "memfd:tickline ") != NULL;
-    fclose(maps);
-    printf("%d\n", regions);
+    printf("%d\n", visit_regions(NULL));
 }
 
 #define CROWD 100
@@ -89,7 +82,7 @@ static sem_t named;
 static void *name_late(void *unused)
 {
     TKL_INSTANT("late");
-    pthread_setname_np(pthread_self(), "named late");
+    name_this_thread("named late");
     return unused;
 }
 
@@ -97,16 +90,16 @@ static void *name_twice(void *unused)
 {
     TKL_THREAD_NAME("our name, which is longer than the system's");
     TKL_INSTANT("twice");
-    pthread_setname_np(pthread_self(), "system's name");
+    name_this_thread("system's name");
     return unused;
 }
 
 static void *name_and_stay(void *unused)
 {
     TKL_INSTANT("stays");
-    pthread_setname_np(pthread_self(), "still running");
+    name_this_thread("still running");
     sem_post(&named);
-    pause();
+    sleep(1000);
     return unused;
 }
 
@@ -125,7 +118,7 @@ static void renamed(const char *unused)
 {
     (void)unused;
     make_pairs(1);
-    pthread_setname_np(pthread_self(), "renamed");
+    name_this_thread("renamed");
     puts("ready");
     fflush(stdout);
     for (;; usleep(1000))

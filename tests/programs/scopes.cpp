@@ -1,5 +1,5 @@
 // Every way for a C++ zone to end.
-#include <thread>
+#include <pthread.h> // not every mingw-w64 has std::thread
 
 #include <tickline/probe.h>
 
@@ -33,8 +33,11 @@ int main()
     } catch (int) {
         TKL_ZONE("handler");
     }
-    std::thread([] {
+    auto run = [](void *unused) {
         thread_local Lifetime local;
         TKL_ZONE("lambda");
-    }).join();
+        return unused;
+    };
+    pthread_t thread;
+    return pthread_create(&thread, nullptr, run, nullptr) || pthread_join(thread, nullptr);
 }
