@@ -26,7 +26,8 @@ static const struct {
 };
 
 static const struct tkl_backend *chosen;
-static TKL_PROBE_THREAD_LOCAL bool choosing;
+static TKL_PROBE_OWN_SLOT bool choosing_slot;
+#define choosing TKL_PROBE_OWN(choosing_slot)
 
 static const char *wanted_name(void)
 {

@@ -374,6 +374,12 @@ bool tkl_system_thread_is_gone(int32_t tid)
     return syscall(SYS_tgkill, getpid(), tid, 0) != 0 && errno == ESRCH;
 }
 
+bool tkl_system_thread_takes_id(uint32_t *key)
+{
+    (void)key;
+    return false; // ids go all the way round before one is used again
+}
+
 uint32_t tkl_system_thread_name(int32_t tid, char name[TKL_WIRE_THREAD_NAME_BYTES])
 {
     memset(name, 0, TKL_WIRE_THREAD_NAME_BYTES);

@@ -8,6 +8,7 @@ struct threads {
     int32_t pid; // 0 until the process has joined
     _Atomic(struct tkl_writer *) writers;
     unsigned ring_count;
+    uint32_t id_key;
     _Atomic uint64_t given_up_at; // a heartbeat, plus one
 };
 
@@ -70,7 +71,12 @@ bool tkl_process_start(void)
 static struct tkl_writer *find_writer(struct threads *threads, int32_t tid)
 {
     struct tkl_writer *spare = NULL;
+    bool takes_id = tkl_system_thread_takes_id(&threads->id_key);
     for (struct tkl_writer *writer = threads->writers; writer; writer = writer->next) {
+        if (writer->tid == tid && takes_id) {
+            writer->exiting = true; // if it was terminated, it could not say so
+            writer->tid = 0;
+        }
         if (writer->tid == tid && !writer->exiting)
             return writer; // through another copy of the probe
         if (writer->exiting && (!spare || writer->mask > spare->mask) &&

@@ -5,8 +5,9 @@
 #include "probe/backend.h"
 #include "probe/process.h"
 
-TKL_PROBE_THREAD_LOCAL struct tkl_writer *tkl_ring_writer;
-static TKL_PROBE_THREAD_LOCAL atomic_bool finding_writer;
+TKL_PROBE_OWN_SLOT struct tkl_writer *tkl_ring_writer_slot;
+static TKL_PROBE_OWN_SLOT atomic_bool finding_writer_slot;
+#define finding_writer TKL_PROBE_OWN(finding_writer_slot)
 
 // NULL if this thread cannot write just now.
 static struct tkl_writer *own_writer(void)

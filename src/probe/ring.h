@@ -4,7 +4,8 @@
 
 #include "probe/writer.h"
 
-extern TKL_PROBE_THREAD_LOCAL struct tkl_writer *tkl_ring_writer;
+extern TKL_PROBE_OWN_SLOT struct tkl_writer *tkl_ring_writer_slot;
+#define tkl_ring_writer TKL_PROBE_OWN(tkl_ring_writer_slot)
 
 // Keeps the compiler from moving anything across the change, which a signal handler would see.
 static TKL_PROBE_INLINE void tkl_ring_set_flag(atomic_bool *flag, bool value)

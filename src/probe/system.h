@@ -37,6 +37,26 @@
 #define TKL_PROBE_STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELEASE)
 #endif
 
+// A variable declared TKL_PROBE_OWN_SLOT is this thread's only through TKL_PROBE_OWN. It is for
+// GCC on Windows, whose _Thread_local calls a function, and malloc: this does what MSVC would.
+#if defined(_WIN64) && defined(__x86_64__) && !defined(__clang__)
+extern const uintptr_t tkl_probe_tls_start __asm__("_tls_used"); // the first field of its directory
+extern uint32_t tkl_probe_tls_index __asm__("_tls_index");
+
+static TKL_PROBE_INLINE void *tkl_probe_own(void *slot)
+{
+    char **blocks; // one for each module
+    __asm__ volatile("movq %%gs:0x58, %0" : "=r"(blocks));
+    return blocks[tkl_probe_tls_index] + ((uintptr_t)slot - tkl_probe_tls_start);
+}
+
+#define TKL_PROBE_OWN_SLOT __attribute__((section(".tls$")))
+#define TKL_PROBE_OWN(slot) (*(__typeof__(slot) *)tkl_probe_own(&(slot)))
+#else
+#define TKL_PROBE_OWN_SLOT TKL_PROBE_THREAD_LOCAL
+#define TKL_PROBE_OWN(slot) (slot)
+#endif
+
 // The system calls these, in backend.c and ring.c.
 void tkl_probe_loaded(void);
 void tkl_probe_unloading(void); // also as the process exits
@@ -116,5 +136,8 @@ void tkl_system_describe_process(struct tkl_wire_process *process);
 int32_t tkl_system_process_id(void);
 int32_t tkl_system_thread_id(void);
 bool tkl_system_thread_is_gone(int32_t tid);
+// True at a thread's first call through any copy, where it may have the id of one that has just
+// ended. The copies share `key`, which is zeroed at first, and call one at a time.
+bool tkl_system_thread_takes_id(uint32_t *key);
 // Padded with zeroes. Returns its length.
 uint32_t tkl_system_thread_name(int32_t tid, char name[TKL_WIRE_THREAD_NAME_BYTES]);

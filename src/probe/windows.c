@@ -414,6 +414,13 @@ bool tkl_system_thread_is_gone(int32_t tid)
     return gone;
 }
 
+bool tkl_system_thread_takes_id(uint32_t *key)
+{
+    if (!*key)
+        *key = TlsAlloc() + 1; // which leaves 0 if there is none to be had
+    return *key && !TlsGetValue(*key - 1) && TlsSetValue(*key - 1, key);
+}
+
 uint32_t tkl_system_thread_name(int32_t tid, char name[TKL_WIRE_THREAD_NAME_BYTES])
 {
     return tkl_wire_thread_name(GetCurrentProcessId(), (DWORD)tid, name);

@@ -220,6 +220,7 @@ void tkl_writer_hand_over(struct tkl_writer *writer, int32_t tid)
     if (is_switch(writer->gap.last_switch))
         writer->gap.last_switch.kind = TKL_WIRE_FIBER_LEAVE;
     writer->limit = writer->head;
+    writer->busy = false; // its thread may have been terminated at any point
     writer->introduced = false;
     writer->exiting = false;
     writer->tid = tid;

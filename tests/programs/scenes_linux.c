@@ -157,6 +157,14 @@ static void spawn_and_exec(const char *unused)
     abort();
 }
 
+static void exec_in_zone(const char *unused)
+{
+    (void)unused;
+    TKL_BEGIN("before exec");
+    execl(program_invocation_name, program_invocation_name, "pairs", "3", (char *)NULL);
+    abort();
+}
+
 static void outlive(const char *delay_ms)
 {
     if (fork())
@@ -174,6 +182,7 @@ const struct scene system_scenes[] = {
     {"fork-in-zone", fork_in_zone},
     {"fork-from-threads", fork_from_threads},
     {"spawn-and-exec", spawn_and_exec},
+    {"exec", exec_in_zone},
     {"outlive", outlive},
     {NULL, NULL},
 };

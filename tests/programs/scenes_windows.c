@@ -72,7 +72,7 @@ int visit_regions(void (*visit)(char *start, size_t size))
             continue;
         count++;
         if (visit)
-            visit(at, view.RegionSize);
+            visit(at + sizeof *label, label->size_bytes);
     }
     return count;
 }
