@@ -6,7 +6,7 @@ __declspec(dllexport)
 #else
 __attribute__((visibility("default")))
 #endif
-void plugin_run(void);
+    void plugin_run(void);
 
 void plugin_run(void)
 {

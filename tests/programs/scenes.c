@@ -203,17 +203,26 @@ __attribute__((destructor(101))) static void after_main(void)
 }
 
 static const struct scene plain_scenes[] = {
-    {"everything", everything}, {"pairs", pairs},
-    {"odd-names", odd_names},   {"many-names", many_names},
-    {"many-sites", many_sites}, {"timed", timed},
-    {"killed", killed},         {"gap", gap},
-    {"burst", burst},           {"survive", survive}, {"echo", echo}, {"touch", touch},
-    {"scribble", scribble},     {NULL, NULL},
+    {"everything", everything},
+    {"pairs", pairs},
+    {"odd-names", odd_names},
+    {"many-names", many_names},
+    {"many-sites", many_sites},
+    {"timed", timed},
+    {"killed", killed},
+    {"gap", gap},
+    {"burst", burst},
+    {"survive", survive},
+    {"echo", echo},
+    {"touch", touch},
+    {"scribble", scribble},
+    {NULL, NULL},
 };
 
 int main(int argc, char **argv)
 {
-    const struct scene *tables[] = {plain_scenes, thread_scenes, process_scenes, system_scenes, NULL};
+    const struct scene *tables[] = {plain_scenes, thread_scenes, process_scenes, system_scenes,
+                                    NULL};
     prepare_streams();
     for (const struct scene **table = tables; argc > 1 && *table; table++) {
         for (const struct scene *scene = *table; scene->name; scene++) {

@@ -151,7 +151,8 @@ static void arguments(const char *unused)
     wchar_t **words = CommandLineToArgvW(GetCommandLineW(), &count);
     for (int i = 2; i < count; i++) {
         char word[1024];
-        fwrite(word, 1, tkl_wire_to_utf8(words[i], wcslen(words[i]) + 1, word, sizeof word), stdout);
+        fwrite(word, 1, tkl_wire_to_utf8(words[i], wcslen(words[i]) + 1, word, sizeof word),
+               stdout);
     }
 }
 
