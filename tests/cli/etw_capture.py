@@ -1,4 +1,4 @@
-"""Runs a program of programs/etw/, and makes an .etl of its calls as Windows would.
+"""Runs a program of programs/windows/etw/, and makes an .etl of its calls as Windows would.
 
 As a script, under scripts/with-wine, it writes fixtures/etl/probe.etl afresh."""
 
@@ -11,7 +11,7 @@ from struct import unpack
 from etl_writer import Trace
 from support import BUILD, FIXTURES
 
-PROGRAMS = BUILD / "tests/programs/etw"
+PROGRAMS = BUILD / "tests/programs/windows/etw"
 Event = namedtuple("Event", "ts pid tid descriptor traits metadata payload")
 
 

@@ -1,4 +1,4 @@
-"""Reading the events of the probe's etw back end. test_etw.py tests the writing."""
+"""Reading the events of the probe's etw back end. test_etw_windows.py tests the writing."""
 
 import json
 from struct import pack

@@ -24,7 +24,7 @@ if(NOT WIN32)
 endif()
 
 if(WIN32)
-    add_subdirectory(etw)
+    add_subdirectory(windows/etw)
 endif()
 
 add_executable(known_trace known_trace.c)

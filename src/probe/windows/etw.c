@@ -124,7 +124,7 @@ static TKL_PROBE_INLINE size_t etw_length(const char *text)
 static TKL_PROBE_INLINE struct etw_stamp etw_next_stamp(void)
 {
     uintptr_t sequence = (uintptr_t)TlsGetValue(etw_sequence_slot) + 1;
-    TlsSetValue(etw_sequence_slot, (void *)sequence); // NOLINT(performance-no-int-to-ptr)
+    TlsSetValue(etw_sequence_slot, (void *)sequence);
     return (struct etw_stamp){(uint32_t)sequence, (uint16_t)etw_sequence_slot,
                               (uint16_t)atomic_load_explicit(&etw_period, memory_order_relaxed)};
 }

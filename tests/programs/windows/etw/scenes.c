@@ -38,7 +38,7 @@ static void texts(void)
 {
     static char text[1 + 3 * 30000] = "x";
     for (size_t at = 1; at < sizeof text; at += 3)
-        memcpy(text + at, "\xe6\x97\xa5", 3);
+        memcpy(text + at, (unsigned char[]){0xe6, 0x97, 0xa5}, 3);
     TKL_BEGIN_TEXT(text, sizeof text);
     TKL_END();
     TKL_BEGIN_TEXT("a\0b", 3);

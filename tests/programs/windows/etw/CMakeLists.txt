@@ -1,7 +1,5 @@
-# For cli/test_etw.py: programs whose calls of ETW go to recorder.c.
-add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=) # one of them makes a fixture
-
-add_executable(etw_marks ../marks.c recorder.c)
+# For cli/test_etw_windows.py: programs whose calls of ETW go to recorder.c.
+add_executable(etw_marks ../../marks.c recorder.c)
 add_executable(etw_scenes scenes.c samples.c recorder.c)
 add_library(etw_plugin MODULE plugin.c recorder.c)
 set_target_properties(etw_plugin PROPERTIES PREFIX "")

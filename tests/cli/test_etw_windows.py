@@ -6,7 +6,7 @@ from struct import unpack_from
 
 from etw_capture import PROGRAMS, Capture
 from marks_expected import check_marks
-from support import CORPUS, Case, main, needs_corpus, needs_windows
+from support import BUILD, CORPUS, Case, main, needs_corpus, needs_windows
 
 UNIX_EPOCH = 116444736000000000
 
@@ -109,7 +109,7 @@ class Backend(Case):
                              [f"tickline: the etw back end is not available: {cause}"])
 
     def test_with_wines_own_etw(self):
-        done = subprocess.run([PROGRAMS.parent / "marks"], env={"TICKLINE_BACKEND": "etw"},
+        done = subprocess.run([BUILD / "tests/programs/marks"], env={"TICKLINE_BACKEND": "etw"},
                               capture_output=True, timeout=300)
         self.assertEqual((done.returncode, done.stdout, done.stderr), (0, b"", b""))
 

@@ -13,7 +13,7 @@ enum recorder_change {
 
 // Calls the provider's callback, as a session does.
 void recorder_notify(enum recorder_change change);
-void recorder_say(const char *line);
+void recorder_say(const char *text);
 
 // In samples.c.
 void write_corpus_samples(void);
