@@ -18,6 +18,7 @@ from support import BUILD, Case, linux_only, main
 
 PROGRAMS = BUILD / "tests/programs"
 TRACE_CMD = shutil.which("trace-cmd")
+QUICK = "ASAN_OPTIONS=detect_leaks=0:symbolize=0"  # or a sanitizer takes seconds under emulation
 BACKENDS = ("atrace", "gpuvis")
 NAMES = {
     "plain: a=b, é": "plain: a=b, é",
@@ -43,9 +44,8 @@ TREE = ("select s.name, p.name as parent, count(*) from slice s left join slice 
 
 
 def play(backend, scene, tracefs="/sys/kernel/tracing"):
-    # LeakSanitizer takes seconds under emulation.
     return f"""echo > {tracefs}/trace
-        ASAN_OPTIONS=detect_leaks=0 TICKLINE_BACKEND={backend} marker_scenes {scene} {SCENES[scene]}
+        {QUICK} TICKLINE_BACKEND={backend} marker_scenes {scene} {SCENES[scene]}
         cat {tracefs}/trace > trace
         """
 
@@ -83,7 +83,7 @@ class Marked(Case):
 class InKernel(Marked):
     @classmethod
     def setUpClass(cls):
-        each = "for b in atrace gpuvis; do ASAN_OPTIONS=detect_leaks=0 TICKLINE_BACKEND=$b marker_scenes game; done"
+        each = f"for b in atrace gpuvis; do {QUICK} TICKLINE_BACKEND=$b marker_scenes game; done"
         jobs = {
             "unmounted": guest.Job(each),
             "impostor": guest.Job(f"""cd /sys/kernel; mount -t tmpfs none tracing; : > tracing/trace_marker
@@ -99,7 +99,7 @@ class InKernel(Marked):
         if TRACE_CMD:
             programs.append(Path(TRACE_CMD))
             jobs |= {f"{backend} trace-cmd": guest.Job(
-                f"trace-cmd record -e sched -o trace env ASAN_OPTIONS=detect_leaks=0 TICKLINE_BACKEND={backend} "
+                f"trace-cmd record -e sched -o trace env {QUICK} TICKLINE_BACKEND={backend} "
                 "marker_scenes game 2>&1") for backend in BACKENDS}
         cls.results = guest.run(jobs, programs,
                                 {"/names": "".join(name + "\n" for name in NAMES).encode()})

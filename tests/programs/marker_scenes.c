@@ -196,7 +196,7 @@ static void signals(void)
     sigaction(SIGALRM, &action, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 1000}, {0, 1000}}, NULL);
     int rounds = 0;
-    for (; handled < 50 && rounds < 10000; rounds++)
+    for (; handled < 50 && rounds < 2000; rounds++)
         nest(2);
     signal(SIGALRM, SIG_IGN);
     printf("%d %d\n", rounds, handled);

@@ -1,6 +1,6 @@
 // A program may close our descriptor, and then open a file of its own under the same number. Asking
 // before each write would double the cost. So the descriptor has a high number, which a program
-// reaches last, and is looked at once in each tick of the kernel's timer and when a write fails.
+// reaches last, and is looked at once in each tick of a coarse clock, and when a write fails.
 #include "probe/linux/marker_file.h"
 
 #include <errno.h>
@@ -129,11 +129,21 @@ static TKL_PROBE_INLINE bool marker_send(int descriptor, const struct tkl_line *
     return result >= 0;
 }
 
-void tkl_marker_file_write(const struct tkl_line *line)
+// Changes at least every 10 ms.
+static TKL_PROBE_INLINE uint32_t marker_tick(void)
 {
+#ifdef __x86_64__
+    return (uint32_t)(tkl_wire_counter() >> 22);
+#else
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    uint32_t tick = (uint32_t)now.tv_sec + (uint32_t)now.tv_nsec;
+    return (uint32_t)now.tv_sec + (uint32_t)now.tv_nsec;
+#endif
+}
+
+void tkl_marker_file_write(const struct tkl_line *line)
+{
+    uint32_t tick = marker_tick();
     // Sequentially consistent, so whoever sees the tick sees the descriptor that was checked in it.
     if (tick != marker_checked_tick) {
         marker_check();
