@@ -9,8 +9,8 @@
 #define TEXT_OF(x) #x
 #define MEETING_PLACE_OF(version) "tickline-probe-" TEXT_OF(version) "@"
 #define MEETING_PLACE MEETING_PLACE_OF(TKL_WIRE_VERSION)
-#define NAP_MS 2
-#define MOST_NAPS 500
+#define POST_NAP_MS 2
+#define MOST_POST_NAPS 500
 
 // Classes of information that ntdll gives.
 #define PROCESS_BASICS 0
@@ -109,7 +109,7 @@ static void find_recorder(void)
 {
     const char *name = tkl_system_setting(TKL_WIRE_RECORDER_VARIABLE);
     if (name && strlen(name) < sizeof recorder_name)
-        memcpy(recorder_name, name, strlen(name));
+        memcpy(recorder_name, name, strlen(name) + 1);
 }
 
 bool tkl_system_start(void (*start)(void))
@@ -212,11 +212,11 @@ static bool post(struct tkl_wire_mailbox *mailbox, uint64_t mark, DWORD value)
     uint64_t letter =
         mark | (uint64_t)(value & TKL_WIRE_LETTER_VALUE) << 32 | GetCurrentProcessId();
     for (int naps = 0; !try_to_post(mailbox, letter); naps++) {
-        if (naps == MOST_NAPS || tkl_system_recorder_state() < TKL_RECORDER_BLOCKED) {
+        if (naps == MOST_POST_NAPS || tkl_system_recorder_state() < TKL_RECORDER_BLOCKED) {
             SetLastError(ERROR_BUSY);
             return false;
         }
-        Sleep(NAP_MS);
+        Sleep(POST_NAP_MS);
     }
     tkl_system_wake_recorder();
     return true;

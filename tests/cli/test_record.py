@@ -23,7 +23,6 @@ class Files(ProbeCase):
         self.assertEqual(self.rows("select value from metadata where name = 'format'"),
                          [("tickline",)])
 
-    @linux_only("descriptors to close")
     def test_messages_never_land_in_the_file_when_streams_are_closed(self):
         for first in range(3):
             self.tickline("record", "--force", "-o", "t.tkl", "--", SCENES, "pairs", 1,

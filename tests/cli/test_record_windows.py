@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 
-from support import TICKLINE, main
+from support import BUILD, ROOT, TICKLINE, main
 from test_probe import OWNED, PLUGIN, PROGRAMS, SCENES, ProbeCase, native, pairs
 from test_record import RunningCase
 
@@ -71,8 +71,14 @@ class Probe(ProbeCase):
         self.record(SCENES, "last-error")
         self.assertEqual(self.tree(), pairs(200_000))
 
-    def test_only_the_systems_libraries_are_needed(self):
-        headers = subprocess.check_output(["x86_64-w64-mingw32-objdump", "-p", PLUGIN], text=True)
+    def test_the_one_file_needs_no_flags_and_only_the_systems_libraries(self):
+        subprocess.run(["x86_64-w64-mingw32-gcc-win32", "-Werror", "-DTICKLINE_ENABLE", "-shared",
+                        f"-I{ROOT}/include", ROOT / "tests/programs/plugin.c",
+                        BUILD / "tickline-probe.c", "-o", "one.dll"], cwd=self.tmp, check=True)
+        self.record(SCENES, "plugin", ".\\one.dll")
+        self.assertEqual(self.tree()[("plugin", "host")], 2)
+        headers = subprocess.check_output(["x86_64-w64-mingw32-objdump", "-p", "one.dll"],
+                                          cwd=self.tmp, text=True)
         self.assertEqual(set(re.findall(r"dll name: (\S+)", headers.lower())),
                          {"kernel32.dll", "advapi32.dll", "msvcrt.dll"})
 
