@@ -6,6 +6,7 @@ import resource
 import signal
 import subprocess
 import time
+import unittest
 from pathlib import Path
 
 from support import BUILD, TICKLINE, WINDOWS, linux_only, main
@@ -23,6 +24,7 @@ class Files(ProbeCase):
         self.assertEqual(self.rows("select value from metadata where name = 'format'"),
                          [("tickline",)])
 
+    @unittest.skipIf(WINDOWS, "Wine takes the closed descriptors, and then cannot start a child")
     def test_messages_never_land_in_the_file_when_streams_are_closed(self):
         for first in range(3):
             self.tickline("record", "--force", "-o", "t.tkl", "--", SCENES, "pairs", 1,
