@@ -37,6 +37,7 @@ test-windows: windows
 
 lint: all
 	@scripts/packages lint
+	@cmake --preset $(PRESET) --log-level=WARNING >/dev/null # to find LTTng, if that is new
 	scripts/lint $(BUILD)
 
 format:
@@ -51,6 +52,7 @@ fuzz:
 
 bench: all
 	@scripts/packages bench
+	@cmake --preset $(PRESET) --log-level=WARNING >/dev/null # to find LTTng, if that is new
 	@cmake --build $(BUILD) --target bench/all
 	python3 bench/run.py $(BUILD) $(ONLY)
 

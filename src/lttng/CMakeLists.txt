@@ -9,7 +9,8 @@ endif()
 
 add_library(tkl_lttng MODULE provider.c tracepoints.c)
 target_include_directories(tkl_lttng PRIVATE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
-target_compile_definitions(tkl_lttng PRIVATE TICKLINE_ENABLE)
+target_compile_definitions(tkl_lttng PRIVATE TICKLINE_ENABLE LTTNG_UST_TRACEPOINT_HIDDEN_DEFINITION
+                                             LTTNG_UST_TRACEPOINT_PROVIDER_HIDDEN_DEFINITION)
 target_link_libraries(tkl_lttng PRIVATE PkgConfig::LTTNG_UST Threads::Threads)
 set_target_properties(tkl_lttng PROPERTIES OUTPUT_NAME tickline-lttng
                                            LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

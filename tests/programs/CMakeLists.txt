@@ -51,6 +51,7 @@ add_executable(sampled sampled.cpp)
 target_compile_options(sampled PRIVATE -O0 -fno-omit-frame-pointer -fno-sanitize=all)
 target_link_options(sampled PRIVATE -fno-sanitize=all -pthread LINKER:--build-id)
 
+# For cli/test_lttng_linux.py.
 if(TARGET tkl_lttng)
     add_executable(lttng_hazards lttng_hazards.c)
     target_link_libraries(lttng_hazards tkl_probe)

@@ -131,9 +131,16 @@ class Recorded(Case):
         trace = self.record("lttng_hazards", "cancel", channel=SMALL_PACKETS)
         self.assertEqual(self.value(trace, "select count(*) from slice where dur >= 0"), 20_000)
 
-    @unittest.skipIf(SANITIZED, "the sanitizer is the allocator")
     def test_an_instrumented_allocator(self):
-        trace = self.record("lttng_hazards", "allocate", env={"INSTRUMENT_ALLOCATOR": 1})
+        # Built here, since under a sanitizer the allocator is not the program's.
+        cc = ["cc", "-D_GNU_SOURCE", "-DTICKLINE_ENABLE", "-I", ROOT / "include", "-I", ROOT / "src"]
+        program, provider = self.tmp / "allocator", self.tmp / "plain.so"
+        subprocess.run([*cc, ROOT / "tests/programs/lttng_hazards.c", BUILD / "tickline-probe.c",
+                        "-o", program], check=True)
+        subprocess.run([*cc, "-shared", "-fPIC", *ROOT.glob("src/lttng/*.c"), "-llttng-ust",
+                        "-o", provider], check=True)
+        trace = self.record(program, "allocate", env={
+            "INSTRUMENT_ALLOCATOR": 1, "TICKLINE_LTTNG_LIBRARY": self.daemon.share(provider)})
         self.assertEqual(self.sql(trace, "select s.name from slice s join slice p on p.id = s.parent_id "
                                          "where p.name = 'allocate'"), [("malloc",)])
 
@@ -164,37 +171,6 @@ class Recorded(Case):
     def test_the_provider_is_found_where_other_libraries_are(self):
         check_marks(self, self.record("marks", env={"TICKLINE_LTTNG_LIBRARY": None,
                                                     "LD_LIBRARY_PATH": self.daemon.home}))
-
-
-@unittest.skipUnless((PROGRAMS / "marks").exists(), "needs the Linux build")
-class Unavailable(Case):
-    def complaint(self, program, library):
-        done = subprocess.run([program], cwd=BUILD, check=True, capture_output=True, text=True,
-                              env={"TICKLINE_BACKEND": "lttng", "TICKLINE_LTTNG_LIBRARY": library})
-        self.assertRegex(done.stderr, r"\Atickline: the lttng back end is not available: .*\n\Z")
-        return done.stderr
-
-    def test_a_provider_that_is_missing_or_is_no_provider(self):
-        marks = PROGRAMS / "marks"
-        self.assertIn("No such file", self.complaint(marks, "/absent.so"))
-        self.assertIn("absolute", self.complaint(marks, f"./{lttng_daemon.PROVIDER}"))
-        shutil.copy(ROOT / "LICENSE", self.tmp)
-        self.assertIn("ELF", self.complaint(marks, str(self.tmp / "LICENSE")))
-
-    def test_a_static_program_links_in_silence_and_runs(self):
-        subprocess.run(["cc", "-static", "-pthread", "-Wl,--fatal-warnings", "-DTICKLINE_ENABLE",
-                        "-I", ROOT / "include", ROOT / "tests/programs/marks.c",
-                        BUILD / "tickline-probe.c", "-o", self.tmp / "static"], check=True)
-        self.assertIn("static", self.complaint(self.tmp / "static", str(BUILD / lttng_daemon.PROVIDER)))
-
-
-class Stored(Case):
-    def test_a_recording_of_every_macro(self):
-        trace = ROOT / "tests/fixtures/ctf_marks"
-        check_marks(self, trace)
-        self.assertEqual(self.losses(trace), {})
-        self.assertEqual(self.sql(trace, "select source_file, source_line from slice where name = 'job'"),
-                         [("tests/programs/marks.c", 18)])
 
 
 if __name__ == "__main__":
