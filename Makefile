@@ -2,7 +2,7 @@
 PRESET ?= release
 BUILD := build/$(PRESET)
 
-.PHONY: all demo test test-all windows test-windows lint format fuzz bench clean
+.PHONY: all demo test test-all windows test-windows test-arm lint format fuzz bench clean
 
 all:
 	@scripts/packages build
@@ -21,7 +21,7 @@ test: all
 test-all: lint
 	@scripts/packages test-all
 	TICKLINE_HEAVY=1 $(MAKE) PRESET=sanitizers test
-	$(MAKE) test-windows
+	$(MAKE) test-windows test-arm
 
 windows:
 	@scripts/packages windows
@@ -34,6 +34,13 @@ test-windows: windows
 	@cmake --build build/windows --target tests/all bench-make_sql_trace
 	scripts/lint build/windows
 	scripts/with-wine build/windows ctest --test-dir build/windows --output-on-failure --parallel 2
+
+test-arm:
+	@scripts/packages arm
+	@cmake --preset arm --log-level=WARNING >/dev/null
+	@cmake --build build/arm --target all tests/programs/all record-ring_reader
+	ctest --test-dir build/arm --output-on-failure -R record-ring_reader
+	cd tests/cli && ../../scripts/with-qemu ../../build/arm python3 -B -m unittest test_marks test_probe test_record
 
 lint: all
 	@scripts/packages lint

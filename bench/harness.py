@@ -12,6 +12,7 @@ from typing import Callable, Sequence
 
 Command = Sequence["str | Path"]
 RUNS = 7
+os.environ["TICKLINE_TRACEFS"] = "off"  # it is the whole machine's, so it is measured in a guest
 
 
 @dataclass

@@ -57,7 +57,7 @@ static double time_ns(void (*zone)(void))
 int main(void)
 {
     const char *backend = getenv("TICKLINE_BACKEND");
-    if (!backend || !tkl_probe_on)
+    if (!backend || !TKL_PROBE_IS_ON())
         return 2;
     marker = open("/sys/kernel/tracing/trace_marker", O_WRONLY);
     snprintf(begin, sizeof begin, "B|%d|UpdateParticles", getpid());

@@ -108,7 +108,7 @@
 #define TKL_WAIT_END() TKL_PROBE_IF_ON(tkl_probe_wait_end())
 #define TKL_SIGNAL(object) tkl_probe_signal(TKL_PROBE_ID(object))
 #define TKL_FIBER_ENTER(id) tkl_probe_fiber_enter(TKL_PROBE_ID(id))
-#define TKL_FIBER_LEAVE() TKL_PROBE_IF_ON(tkl_probe_fiber_leave())
+#define TKL_FIBER_LEAVE() tkl_probe_fiber_leave()
 
 // The rest serves the macros, and may change from one release to the next.
 
@@ -125,7 +125,7 @@ struct tkl_probe_site {
     unsigned id; // 0 until first used
 };
 
-extern int tkl_probe_on; // cleared once it is known that nothing records
+extern const int *tkl_probe_switch; // points at 0 while nothing records
 
 void tkl_probe_begin(struct tkl_probe_site *site);
 void tkl_probe_begin_text(const char *text, size_t size);
@@ -156,9 +156,15 @@ void tkl_probe_fiber_leave(void);
 #endif
 
 #ifdef __GNUC__
-#define TKL_PROBE_IS_ON() __atomic_load_n(&tkl_probe_on, __ATOMIC_RELAXED)
+#define TKL_PROBE_IS_ON() \
+    __atomic_load_n(__atomic_load_n(&tkl_probe_switch, __ATOMIC_RELAXED), __ATOMIC_RELAXED)
 #else
-#define TKL_PROBE_IS_ON() tkl_probe_on
+#define TKL_PROBE_IS_ON() tkl_probe_read(tkl_probe_switch)
+
+static inline int tkl_probe_read(const volatile int *value)
+{
+    return *value;
+}
 #endif
 
 // Only for calls without arguments of the program's, which are evaluated whether or not it is on.

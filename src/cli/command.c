@@ -21,6 +21,8 @@ static void print_help(const struct tkl_arguments *args)
            command->details);
     for (size_t i = 0; i < args->option_count; i++) {
         const struct tkl_option *option = args->options[i];
+        if (!option->help)
+            continue;
         int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
         width += printf("--%s %s", option->name, option->value ? option->value : "");
         printf("%*s%s\n", TKL_MAX(HELP_COLUMN - width, 1), "", option->help);

@@ -12,7 +12,7 @@ enum tkl_exit {
 struct tkl_option {
     const char *name;  // NULL ends a list
     const char *value; // what to call it in the help; NULL if the option takes none
-    const char *help;
+    const char *help;  // NULL for one that only tickline itself passes
     char letter;
 };
 
@@ -33,7 +33,7 @@ struct tkl_command {
     const char *purpose;                 // one line
     const char *details;                 // a paragraph or two, each line ended
     const char *examples;                // each line indented and ended
-    const struct tkl_option *options[5]; // lists, in the order of the help
+    const struct tkl_option *options[8]; // lists, in the order of the help
     int min_operands, max_operands;
     bool runs_program;                            // options end at the first operand
     int (*run)(const struct tkl_arguments *args); // returns the exit status

@@ -7,66 +7,190 @@
 #include "cli/escape.h"
 #include "cli/message.h"
 #include "cli/record_unreal.h"
+#include "readers/open.h"
+#include "record/background.h"
 #include "record/record.h"
+#include "record/tracer.h"
+
+static struct tkl_buffer last_saved; // as a word for the shell
 
 static void notify(const char *message)
 {
     tkl_message("tickline: %s", message);
 }
 
-static void sum_up(const struct tkl_recording *recording, const char *program)
+static void announce(const char *path)
 {
-    struct tkl_trace *trace = recording->trace;
-    const char *path = recording->file.path;
-    tkl_message("tickline: saved %s (zones: %s, frames: %s)", path,
-                tkl_label_count(tkl_trace_row_count(trace, TKL_KIND_ZONES)).text,
-                tkl_label_count(tkl_trace_row_count(trace, TKL_KIND_FRAME)).text);
-    tkl_message_losses(trace, path);
-    if (!recording->found_probe) {
-        tkl_message("tickline: warning: found no probe in %s, so the recording is empty", program);
-        tkl_message("Build it with -DTICKLINE_ENABLE and link libtickline-probe.a.");
+    struct tkl_error err;
+    struct tkl_trace *trace = tkl_trace_open(path, NULL, &err);
+    if (!trace) {
+        tkl_message("tickline: saved %s, but: %s", path, err.message);
+        return;
     }
-    struct tkl_buffer word = {0};
-    tkl_escape_path(&word, path);
-    tkl_message("Next: tickline summary %.*s", TKL_STR_ARGS(tkl_buffer_str(&word)));
-    tkl_buffer_deinit(&word);
+    int64_t samples = tkl_trace_row_count(trace, TKL_KIND_SAMPLE);
+    tkl_message("tickline: saved %s (zones: %s, frames: %s%s%s)", path,
+                tkl_label_count(tkl_trace_row_count(trace, TKL_KIND_ZONES)).text,
+                tkl_label_count(tkl_trace_row_count(trace, TKL_KIND_FRAME)).text,
+                samples ? ", samples: " : "", samples ? tkl_label_count(samples).text : "");
+    tkl_message_losses(trace, path);
+    tkl_trace_destroy(trace);
+    last_saved.size = 0;
+    tkl_escape_path(&last_saved, path);
+}
+
+static void say_what_next(const struct tkl_record_options *options,
+                          const struct tkl_recording *recording)
+{
+    if (recording->lacks_probe) {
+        tkl_message("tickline: found no probe in %s, so there are no zones or frames",
+                    options->command ? options->command[0]
+                    : options->pid   ? "that process"
+                                     : "any running program");
+        tkl_message("For those, build it with -DTICKLINE_ENABLE and link libtickline-probe.a.");
+    }
+    if (last_saved.size)
+        tkl_message("Next: tickline summary %.*s", TKL_STR_ARGS(tkl_buffer_str(&last_saved)));
+    tkl_buffer_deinit(&last_saved);
+}
+
+// "--" is a program to run.
+static bool is_given(const struct tkl_arguments *args, const char *name)
+{
+    return strcmp(name, "--") == 0 ? args->operand_count > 0 : tkl_option(args, name + 2) != NULL;
+}
+
+static bool check_combination(const struct tkl_arguments *args, struct tkl_error *err)
+{
+    // Each option, and those that it does not go with.
+    static const char *const conflicts[][8] = {
+        {"--start", "--stop", "--"},
+        {"--stop", "--", "--pid", "--duration", "--all", "--no-system"},
+        {"--pid", "--"},
+        {"--all", "--no-system"},
+        {"--unreal", "--start", "--stop", "--pid", "--all", "--no-system"},
+    };
+    // Each option, and the one that it needs.
+    static const char *const needs[][2] = {
+        {"--listen", "--unreal"},
+        {"--port", "--unreal"},
+    };
+    for (size_t i = 0; i < TKL_COUNT_OF(conflicts); i++)
+        for (const char *const *other = conflicts[i] + 1; *other; other++)
+            if (is_given(args, conflicts[i][0]) && is_given(args, *other))
+                return tkl_fail_usage(err, "%s does not go with %s", conflicts[i][0],
+                                      (*other)[2] ? *other : "a program to run");
+    for (size_t i = 0; i < TKL_COUNT_OF(needs); i++)
+        if (is_given(args, needs[i][0]) && !is_given(args, needs[i][1]))
+            return tkl_fail_usage(err, "%s goes with %s", needs[i][0], needs[i][1]);
+    return true;
+}
+
+static bool choose_tracer(const struct tkl_arguments *args, struct tkl_record_options *options,
+                          struct tkl_error *err)
+{
+    for (size_t i = 0; i < args->option_count; i++) {
+        const struct tkl_tracer *tracer = tkl_tracer_named(args->options[i]->name);
+        if (!tracer || !args->values[i])
+            continue;
+        if (options->tracer || tkl_option(args, "unreal"))
+            return tkl_fail_usage(err, "--%s does not go with --%s", tracer->name,
+                                  options->tracer ? options->tracer->name : "unreal");
+        options->tracer = tracer;
+    }
+    return true;
+}
+
+static bool read_options(const struct tkl_arguments *args, struct tkl_record_options *options,
+                         struct tkl_error *err)
+{
+    *options = (struct tkl_record_options){
+        .command = args->operand_count ? args->operands : NULL,
+        .path = tkl_option(args, "output"),
+        .replace = tkl_option(args, "force"),
+        .no_system = tkl_option(args, "no-system"),
+        .all = tkl_option(args, "all"),
+        .notify = notify,
+        .saved = announce,
+    };
+    if (!check_combination(args, err) || !choose_tracer(args, options, err) ||
+        !tkl_option_count(args, "pid", &options->pid, err) ||
+        !tkl_option_duration(args, "duration", &options->duration_ns, err))
+        return false;
+    if (tkl_option(args, "pid") && !options->pid)
+        return tkl_fail_usage(err, "--pid must be more than 0");
+    return !tkl_option(args, "duration") || options->duration_ns ||
+           tkl_fail_usage(err, "--duration must be more than 0");
+}
+
+static bool start(const struct tkl_arguments *args, const struct tkl_record_options *options,
+                  struct tkl_error *err)
+{
+    struct tkl_buffer text = {0};
+    const char *words[TKL_MAX_OPTIONS + 4] = {"tickline", "record"};
+    size_t count = 2;
+    for (size_t i = 0; i < args->option_count; i++)
+        if (args->values[i])
+            tkl_buffer_printf(&text, "--%s%s%s%c", args->options[i]->name,
+                              args->options[i]->value ? "=" : "", args->values[i], 0);
+    for (size_t at = 0; !text.failed && at < text.size; at += strlen(words[count++]) + 1)
+        words[count] = (const char *)text.data + at;
+    words[count] = "--ticket";
+    bool started =
+        (!text.failed || tkl_fail_memory(err)) && tkl_background_start(options, words, err);
+    if (started) {
+        tkl_message("tickline: recording");
+        tkl_message("Next: tickline record --stop");
+    }
+    tkl_buffer_deinit(&text);
+    return started;
 }
 
 static int run(const struct tkl_arguments *args)
 {
-    if (tkl_unreal_chosen(args))
-        return tkl_unreal_run(args);
-    struct tkl_record_options options = {args->operands, tkl_option(args, "output"),
-                                         tkl_option(args, "force") != NULL, notify};
-    struct tkl_recording recording;
+    struct tkl_record_options options;
+    struct tkl_recording recording = {0};
     struct tkl_error err;
-    if (!args->operand_count) {
-        tkl_error_set(&err, TKL_ERROR_USAGE, TKL_NO_OFFSET, "record needs %s, or --unreal",
-                      args->command->operands);
+    if (!read_options(args, &options, &err))
         return tkl_command_fail(args, &err);
-    }
-    bool done = tkl_record(&options, &recording, &err);
-    if (done)
-        sum_up(&recording, args->operands[0]);
-    tkl_recording_deinit(&recording);
-    return done ? recording.status : tkl_command_fail(args, &err);
+    if (tkl_option(args, "unreal"))
+        return tkl_unreal_run(args);
+    const char *ticket = tkl_option(args, "ticket");
+    bool done = ticket                      ? tkl_background_serve(&options, ticket, &err)
+                : tkl_option(args, "start") ? start(args, &options, &err)
+                : tkl_option(args, "stop")  ? tkl_background_stop(&options, &recording, &err)
+                : options.tracer            ? tkl_tracer_record(&options, &recording, &err)
+                                            : tkl_record(&options, &recording, &err);
+    int status = done ? recording.status : tkl_command_fail(args, &err);
+    say_what_next(&options, &recording);
+    return status;
 }
 
 static const struct tkl_option options[] = {
     {"output", "FILE", "where to save (default: tickline-DATE-AND-TIME.tkl)", 'o'},
     {"force", NULL, "replace it if it exists"},
+    {"duration", "TIME", "stop after this long"},
+    {"pid", "PID", "attach to a process that is running"},
+    {"start", NULL, "begin recording, and return"},
+    {"stop", NULL, "end that recording, and save it"},
+    {"no-system", NULL, "record the probe alone"},
+    {"all", NULL, "record the threads of other programs too"},
+    {"ticket", "NAME"}, // how --start runs the recorder
     {0},
 };
 
 const struct tkl_command tkl_record_command = {
     .name = "record",
-    .operands = "-- PROGRAM [ARGUMENTS...]",
-    .purpose = "run a program and record what its probe marks",
-    .details = "Runs a program built with <tickline/probe.h> and records it, with its children.\n"
-               "The file can be opened at any moment, and keeps everything up to a crash. Exits\n"
-               "with the program's status, or 128 plus the signal that killed it.\n",
+    .operands = "[-- PROGRAM [ARGUMENTS...]]",
+    .purpose = "record a program, or whatever is running",
+    .details = "Runs a program and records it, with its children: what <tickline/probe.h> marks,\n"
+               "and what the system allows of context switches and stack samples. Exits with the\n"
+               "program's status, or 128 plus the signal that killed it. With no program, records\n"
+               "all of your instrumented ones until a key is pressed. The file can be opened at\n"
+               "any moment, and keeps everything up to a crash.\n",
     .examples = "  tickline record -- ./game --level docks\n"
-                "  tickline record -o docks.tkl --force -- ./launch.sh\n"
+                "  tickline record --pid 4242 --duration 10s -o docks.tkl\n"
+                "  tickline record --start\n"
+                "  tickline record --stop -o benchmark.tkl\n"
                 "  tickline record --unreal -o captures/\n",
     .options = {options, tkl_unreal_option_list},
     .max_operands = INT_MAX,

@@ -13,7 +13,6 @@ const struct tkl_option tkl_unreal_option_list[] = {
     {"unreal", NULL, "instead, save what games started with -tracehost send; -o may be a folder"},
     {"listen", "ADDRESS", "with --unreal: listen here, not on loopback (0.0.0.0 or :: for all)"},
     {"port", "PORT", "with --unreal: instead of 1981 and 1980; 0 picks a free one"},
-    {"duration", "TIME", "with --unreal: stop after this long"},
     {0},
 };
 
@@ -96,8 +95,6 @@ static void show(void *context, const struct tkl_unreal_news *news)
 static bool read_options(const struct tkl_arguments *args, struct tkl_unreal_options *options,
                          struct tkl_error *err)
 {
-    if (!tkl_option(args, "unreal"))
-        return tkl_fail_usage(err, "--listen, --port and --duration go with --unreal");
     if (args->operand_count)
         return tkl_fail_usage(err,
                               "--unreal runs no program: start \"%s\" yourself, with -tracehost",
@@ -108,22 +105,12 @@ static bool read_options(const struct tkl_arguments *args, struct tkl_unreal_opt
         return false;
     if (port > UINT16_MAX)
         return tkl_fail_usage(err, "--port takes a number up to %d", UINT16_MAX);
-    if (tkl_option(args, "duration") && !options->duration_ns)
-        return tkl_fail_usage(err, "--duration must be more than 0");
     const char *host = tkl_option(args, "listen");
     options->host = host && strcmp(host, "localhost") != 0 ? host : NULL;
     options->port = (int)port;
     options->path = tkl_option(args, "output");
     options->replace = tkl_option(args, "force") != NULL;
     return true;
-}
-
-bool tkl_unreal_chosen(const struct tkl_arguments *args)
-{
-    const struct tkl_option *option = tkl_unreal_option_list;
-    while (option->name && !tkl_option(args, option->name))
-        option++;
-    return option->name != NULL;
 }
 
 int tkl_unreal_run(const struct tkl_arguments *args)

@@ -5,7 +5,5 @@
 
 extern const struct tkl_option tkl_unreal_option_list[];
 
-// Whether any of those options was given.
-bool tkl_unreal_chosen(const struct tkl_arguments *args);
 // Returns the exit status.
 int tkl_unreal_run(const struct tkl_arguments *args);

@@ -15,6 +15,7 @@ struct tkl_builder *tkl_builder_create(const struct tkl_builder_options *options
     }
     struct tkl_trace *trace = tkl_trace_create(options->memory_bytes, err);
     builder->trace = trace;
+    builder->live = options->live;
     builder->bounds = TKL_NO_BOUNDS;
     builder->flow_marks.builder = builder->async_spans.builder = builder;
     bool ok = trace != NULL;

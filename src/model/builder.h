@@ -21,6 +21,7 @@ struct tkl_builder_options {
     // Writes this .tkl instead of keeping blocks, and keeps it readable at every moment. Such a
     // builder allows no workers. The caller closes the file.
     struct tkl_file *output;
+    bool live; // several sources tell of the same threads, each in its own time: see identity.h
 };
 
 struct tkl_builder *tkl_builder_create(const struct tkl_builder_options *options,

@@ -35,7 +35,8 @@ struct tkl_builder {
     struct tkl_map sites; // under the names' mutex
     struct tkl_map ids;   // of catalog rows that are made on first use
     struct tkl_map mappings, stack_frames, callsites;
-    struct tkl_map system_ids; // see identity.c, for these three
+    bool live; // see identity.c, for these four
+    struct tkl_map system_ids;
     struct tkl_tid_cache *tid_cache;
     TKL_ARRAY(bool) awaited; // by utid: listed before a rewind, and not met since
     int64_t nowhere[TKL_MAX_COLUMNS];

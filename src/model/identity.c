@@ -3,7 +3,10 @@
 #include "model/builder_state.h"
 
 // `system_ids` has a thread under its pid and tid, and under TKL_NONE and its tid if it was the
-// latest with that tid. A process is under its pid and TKL_NONE.
+// latest with that tid. A process is under its pid and TKL_NONE. A row that has been claimed is
+// under one of these and its id.
+#define CLAIMED_PROCESS (-2)
+#define CLAIMED_THREAD (-3)
 
 static int64_t find(const struct tkl_builder *builder, int64_t pid, int64_t tid)
 {
@@ -95,15 +98,28 @@ static int64_t meet(struct tkl_builder *builder, int64_t utid)
     return utid;
 }
 
+static bool is_alive_at(const struct tkl_builder *builder, int64_t end_ts, int64_t ts)
+{
+    return builder->live && (end_ts == TKL_NONE || end_ts >= ts);
+}
+
+static bool is_taken_up(struct tkl_builder *builder, int64_t utid, int64_t ts)
+{
+    return is_awaited(builder, utid) ||
+           (utid != TKL_NONE &&
+            is_alive_at(builder, tkl_builder_thread(builder, utid)->end_ts, ts));
+}
+
 int64_t tkl_thread_started(struct tkl_builder *builder, int64_t ts, int64_t pid, int64_t tid)
 {
     if (tid == TKL_NONE || tid == 0)
         return tkl_identify_thread(builder, TKL_NONE, tid);
-    if (!is_awaited(builder, find(builder, TKL_NONE, tid)))
+    if (!is_taken_up(builder, find(builder, TKL_NONE, tid), ts))
         assign(builder, TKL_NONE, tid, TKL_NONE);
-    if (!is_awaited(builder, find(builder, pid, tid))) {
+    if (!is_taken_up(builder, find(builder, pid, tid), ts)) {
         assign(builder, pid, tid, TKL_NONE);
-        if (pid == tid)
+        int64_t end_ts = tkl_builder_process(builder, find(builder, pid, TKL_NONE))->end_ts;
+        if (pid == tid && !is_alive_at(builder, end_ts, ts))
             assign(builder, pid, TKL_NONE, TKL_NONE);
     }
     int64_t utid = meet(builder, tkl_identify_thread(builder, pid, tid));
@@ -121,12 +137,37 @@ void tkl_thread_ended(struct tkl_builder *builder, int64_t ts, int64_t utid)
     tkl_builder_thread(builder, utid)->end_ts = ts;
     struct tkl_thread thread = *tkl_builder_thread(builder, utid);
     struct tkl_process *process = tkl_builder_process(builder, thread.upid);
+    if (process->pid == thread.tid)
+        process->end_ts = ts;
+    if (builder->live)
+        return;
     release(builder, TKL_NONE, thread.tid, utid);
     release(builder, process->pid, thread.tid, utid);
-    if (process->pid == thread.tid) {
-        process->end_ts = ts;
+    if (process->pid == thread.tid)
         release(builder, process->pid, TKL_NONE, thread.upid);
-    }
+}
+
+int64_t tkl_claim_process(struct tkl_builder *builder, int64_t pid)
+{
+    int64_t upid = find(builder, pid, TKL_NONE);
+    if (upid == TKL_NONE || tkl_builder_process(builder, upid)->end_ts != TKL_NONE ||
+        find(builder, CLAIMED_PROCESS, upid) != TKL_NONE)
+        upid = assign(builder, pid, TKL_NONE, tkl_builder_add_process(builder, pid));
+    return assign(builder, CLAIMED_PROCESS, upid, upid);
+}
+
+int64_t tkl_claim_thread(struct tkl_builder *builder, int64_t upid, int64_t tid)
+{
+    int64_t pid = tkl_builder_process(builder, upid)->pid, utid = find(builder, TKL_NONE, tid);
+    struct tkl_thread known = *tkl_builder_thread(builder, utid);
+    bool is_current = tid > 0 && find(builder, pid, TKL_NONE) == upid;
+    if (utid == TKL_NONE || (known.upid != upid && known.upid != TKL_NONE) ||
+        known.end_ts != TKL_NONE || find(builder, CLAIMED_THREAD, utid) != TKL_NONE)
+        utid = tkl_builder_add_thread(builder, upid, tid);
+    tkl_builder_thread(builder, utid)->upid = upid;
+    if (is_current)
+        assign(builder, pid, tid, assign(builder, TKL_NONE, tid, utid));
+    return assign(builder, CLAIMED_THREAD, utid, utid);
 }
 
 void tkl_identity_rewind(struct tkl_builder *builder)

@@ -22,6 +22,14 @@ int64_t tkl_thread_started(struct tkl_builder *builder, int64_t ts, int64_t pid,
 // Frees the tid, and the pid too if it was the main thread.
 void tkl_thread_ended(struct tkl_builder *builder, int64_t ts, int64_t utid);
 
+// In a `live` builder several sources may tell of one start or end, some of them late. So an end
+// frees no id, and a start takes up the thread that has the tid unless that ended earlier.
+//
+// The probe, which is read before the others, claims rows instead. It gets the one that has the id
+// now, unless that has ended or been claimed before, as by the program before an exec.
+int64_t tkl_claim_process(struct tkl_builder *builder, int64_t pid);
+int64_t tkl_claim_thread(struct tkl_builder *builder, int64_t upid, int64_t tid);
+
 // For a source that lists its threads first and then replays their lives. Each tid goes back to
 // the first thread that had it, and tkl_thread_started takes up a listed thread instead of making
 // another, unless tkl_identify_tid has met that thread since.

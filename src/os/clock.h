@@ -5,3 +5,6 @@
 
 // Never goes back; its origin is arbitrary.
 int64_t tkl_monotonic_ns(void);
+
+// May return early.
+void tkl_sleep(int64_t ns);

@@ -31,8 +31,14 @@ bool tkl_file_open(struct tkl_file *file, const char *path, struct tkl_error *er
     return adopt(file, tkl_native_open(path), path ? path : "standard input", "cannot open", err);
 }
 
+bool tkl_file_open_shared(struct tkl_file *file, const char *path, bool create,
+                          struct tkl_error *err)
+{
+    return adopt(file, tkl_native_open_shared(path, create), path, "cannot open", err);
+}
+
 // Only a regular file is ever replaced: `--force -o /dev/null` must not delete the device.
-static bool may_write(const char *path, bool replace, struct tkl_error *err)
+bool tkl_file_may_create(const char *path, bool replace, struct tkl_error *err)
 {
     if (!unless_standard(path))
         return tkl_fail(err, TKL_ERROR_USAGE, TKL_NO_OFFSET,
@@ -63,7 +69,7 @@ bool tkl_file_create_unpublished(struct tkl_file *file, const char *path, bool r
                                  struct tkl_error *err)
 {
     *file = (struct tkl_file){0};
-    if (!may_write(path, replace, err))
+    if (!tkl_file_may_create(path, replace, err))
         return false;
     char *temporary = NULL;
     if (!adopt(file, tkl_native_create_unpublished(path, &temporary), path, "cannot create", err)) {
@@ -77,7 +83,7 @@ bool tkl_file_create_unpublished(struct tkl_file *file, const char *path, bool r
 
 bool tkl_file_publish(struct tkl_file *file, struct tkl_error *err)
 {
-    return may_write(file->path, file->replace, err) &&
+    return tkl_file_may_create(file->path, file->replace, err) &&
            (tkl_native_publish(file) || tkl_fail_native(err, file->path, "cannot create"));
 }
 
@@ -159,6 +165,11 @@ bool tkl_file_write_at(const struct tkl_file *file, int64_t offset, const void *
         done += (size_t)count;
     }
     return true;
+}
+
+bool tkl_file_exists(const char *path)
+{
+    return tkl_native_kind_of(path) > TKL_NATIVE_ABSENT;
 }
 
 bool tkl_file_is_folder(const char *path)

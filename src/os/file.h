@@ -19,6 +19,12 @@ struct tkl_file {
 // "-" is standard input.
 bool tkl_file_open(struct tkl_file *file, const char *path, struct tkl_error *err);
 
+// For reading and writing, by this user alone if it has to be made.
+bool tkl_file_open_shared(struct tkl_file *file, const char *path, bool create,
+                          struct tkl_error *err);
+
+// Fails as creating it would, for something that is in the way.
+bool tkl_file_may_create(const char *path, bool replace, struct tkl_error *err);
 // Creates a file that others can read while it grows. An existing one is an error unless `replace`.
 bool tkl_file_create(struct tkl_file *file, const char *path, bool replace, struct tkl_error *err);
 
@@ -59,6 +65,7 @@ struct tkl_file_identity {
 // for the paths in a Linux trace, so on Windows it finds nothing.
 bool tkl_file_identify(const char *path, struct tkl_file_identity *identity);
 
+bool tkl_file_exists(const char *path);
 bool tkl_file_is_folder(const char *path);
 
 // Whether both paths, either of which may be "-", lead to one existing file.

@@ -23,6 +23,7 @@ bool tkl_native_id(const char *path, uint64_t id[2]);
 
 // For reading. NULL is standard input.
 int tkl_native_open(const char *path);
+int tkl_native_open_shared(const char *path, bool create);
 void tkl_native_close(int descriptor);
 // -1 unless it is a regular file, of which nothing has been read.
 int64_t tkl_native_size(int descriptor);
@@ -37,6 +38,10 @@ int64_t tkl_native_write_at(int descriptor, int64_t offset, const void *data, si
 // Sets `temporary` if closing will not be enough to remove the file.
 int tkl_native_create_unpublished(const char *path, char **temporary);
 bool tkl_native_publish(struct tkl_file *file);
+
+// Replaces `to`, on the same disk.
+bool tkl_native_rename(const char *from, const char *to);
+int64_t tkl_native_free_bytes(const char *folder);
 
 int tkl_native_create_scratch(const char *folder);
 // The folders to try, best first; NULL after the last. The caller frees each.

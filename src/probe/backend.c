@@ -62,14 +62,13 @@ static void choose(void)
 {
     choosing = true;
     const char *name = wanted_name(), *failure = open_backend(name);
-    if (failure && *failure) {
+    if (failure) {
         char line[512];
         snprintf(line, sizeof line, "tickline: the %.32s back end is not available: %.400s\n", name,
                  failure);
         tkl_system_say(line);
-    }
-    if (failure)
         TKL_PROBE_STORE(tkl_probe_on, 0);
+    }
     tkl_backend_put = failure ? put_nowhere : chosen->put;
 }
 
@@ -99,4 +98,5 @@ static void choose_and_put(struct tkl_probe_site *site, const struct tkl_probe_e
 }
 
 int tkl_probe_on = 1;
+const int *tkl_probe_switch = &tkl_probe_on;
 _Atomic(tkl_backend_put_fn *) tkl_backend_put = choose_and_put;

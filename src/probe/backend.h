@@ -10,8 +10,7 @@
 typedef void tkl_backend_put_fn(struct tkl_probe_site *site, const struct tkl_probe_event *event);
 
 struct tkl_backend {
-    // Called once in each copy of the probe. NULL when it is ready, else why it is not available:
-    // empty if that is nothing to remark on.
+    // Called once in each copy of the probe. NULL when it is ready, else why it is not available.
     const char *(*open)(void);
     tkl_backend_put_fn *put;
     // Or NULL. Called as this copy is unloaded or the process exits; events may still follow.
@@ -22,6 +21,9 @@ extern const struct tkl_backend tkl_backend_ring;
 extern const struct tkl_backend tkl_backend_atrace, tkl_backend_gpuvis;
 extern const struct tkl_backend tkl_backend_etw;
 extern struct tkl_backend tkl_backend_lttng; // its `put` is known once it is open
+
+// What the macros test, unless the back end points tkl_probe_switch elsewhere.
+extern int tkl_probe_on;
 
 // The chosen back end's `put`. At first, one that chooses.
 extern _Atomic(tkl_backend_put_fn *) tkl_backend_put;

@@ -18,15 +18,13 @@
 #include <time.h>
 #include <unistd.h>
 
-#define TEXT_OF(x) #x
-#define MEETING_PLACE_OF(version) "tickline-probe-" TEXT_OF(version)
-#define MEETING_PLACE MEETING_PLACE_OF(TKL_WIRE_VERSION)
+#include "probe/wire_linux.h"
+
 #define SMALLEST_BODY_BYTES 8192
 #define NAP_NS 2000000
 #define MOST_BLOCKED_NAPS 500
 
-static struct sockaddr_un recorder = {AF_UNIX}; // copied, as the program may clear its environment
-static socklen_t recorder_size;
+static const char *recorder_name = "";
 static atomic_int recorder_pid;
 static pthread_key_t exit_key;
 static atomic_bool has_exit_key;
@@ -82,23 +80,11 @@ void tkl_system_say(const char *line)
     syscall(SYS_write, STDERR_FILENO, line, strlen(line));
 }
 
-static void find_recorder(void)
+void tkl_system_start(const char *recorder)
 {
-    const char *name = tkl_system_setting(TKL_WIRE_RECORDER_VARIABLE);
-    size_t size = name ? strlen(name) : 0;
-    if (size == 0 || size >= sizeof recorder.sun_path)
-        return;
-    memcpy(recorder.sun_path + 1, name, size);
-    recorder_size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + size);
+    recorder_name = recorder;
     has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
     pthread_atfork(NULL, NULL, tkl_probe_forked);
-}
-
-bool tkl_system_start(void (*start)(void))
-{
-    static pthread_once_t found = PTHREAD_ONCE_INIT, started = PTHREAD_ONCE_INIT;
-    pthread_once(&found, find_recorder);
-    return recorder_size && pthread_once(&started, start) == 0;
 }
 
 void tkl_system_watch_thread(void)
@@ -136,6 +122,19 @@ static bool within_file_limit(size_t size_bytes)
 {
     struct rlimit limit;
     return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size_bytes <= limit.rlim_cur;
+}
+
+const struct tkl_wire_control *tkl_system_map_control(const char *group)
+{
+    char path[TKL_WIRE_CONTROL_PATH_BYTES];
+    size_t size = sizeof(struct tkl_wire_control);
+    int descriptor =
+        within_file_limit(size) && !getauxval(AT_SECURE) ? tkl_wire_open_control(group, path) : -1;
+    if (descriptor < 0)
+        return NULL;
+    void *page = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, 0);
+    close(descriptor);
+    return page == MAP_FAILED ? NULL : page;
 }
 
 static int create_memory(const char *name, size_t size_bytes)
@@ -199,12 +198,16 @@ void *tkl_system_named_place(const char *name, size_t size_bytes)
 
 void *tkl_system_meeting_place(size_t size_bytes)
 {
-    return tkl_system_named_place(MEETING_PLACE, size_bytes);
+    return tkl_system_named_place(TKL_PROBE_MEETING_PLACE, size_bytes);
 }
 
 // Never blocks: the connection waits in the recorder's backlog, and keeps what is sent alive.
 static int connect_to_recorder(void)
 {
+    struct sockaddr_un recorder = {AF_UNIX};
+    size_t size = strnlen(recorder_name, TKL_WIRE_RECORDER_BYTES);
+    memcpy(recorder.sun_path + 1, recorder_name, size);
+    socklen_t recorder_size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + size);
     int connection = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (connection < 0 || connect(connection, (struct sockaddr *)&recorder, recorder_size) == 0)
         return connection;
@@ -322,8 +325,12 @@ enum tkl_recorder_state tkl_system_recorder_state(void)
     int connection = connect_to_recorder();
     if (connection < 0 && errno == ECONNREFUSED)
         return TKL_RECORDER_GONE;
-    if (connection >= 0)
+    if (connection >= 0) {
+        bool is_ours = is_same_user(connection);
         close(connection);
+        if (!is_ours)
+            return TKL_RECORDER_GONE;
+    }
     char path[32], status[64] = {0};
     snprintf(path, sizeof path, "/proc/%d/stat", atomic_load(&recorder_pid));
     read_file(path, status, sizeof status - 1);

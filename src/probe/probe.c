@@ -9,7 +9,7 @@
 static TKL_PROBE_INLINE void hand_on(struct tkl_probe_site *site, struct tkl_probe_event event)
 {
     // Pairs with the store in backend.c, which follows the back end's opening.
-    if (TKL_PROBE_LOAD(tkl_probe_on))
+    if (TKL_PROBE_IS_ON())
         atomic_load_explicit(&tkl_backend_put, memory_order_acquire)(site, &event);
 }
 
@@ -109,7 +109,11 @@ void tkl_probe_log(int level, const char *text, size_t size)
 
 void tkl_probe_name_thread(const char *text)
 {
-    put_event(NULL, tkl_probe_with_string(EVENT(TKL_WIRE_THREAD_NAME), text));
+    struct tkl_probe_event event = tkl_probe_with_string(EVENT(TKL_WIRE_THREAD_NAME), text);
+    put_event(NULL, event);
+    struct tkl_ring_recall *said = &tkl_ring_memory;
+    said->name_size = event.text_size < sizeof said->name ? event.text_size : sizeof said->name;
+    memcpy(said->name, event.text, said->name_size);
 }
 
 void tkl_probe_async_begin(struct tkl_probe_site *site, uint64_t id)
@@ -150,9 +154,12 @@ void tkl_probe_signal(uint64_t object)
 void tkl_probe_fiber_enter(uint64_t id)
 {
     put_event(NULL, EVENT(TKL_WIRE_FIBER_ENTER, .value = id));
+    tkl_ring_memory.in_fiber = true;
+    tkl_ring_memory.fiber = id;
 }
 
 void tkl_probe_fiber_leave(void)
 {
     put_event(NULL, EVENT(TKL_WIRE_FIBER_LEAVE));
+    tkl_ring_memory.in_fiber = false;
 }

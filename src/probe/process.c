@@ -1,5 +1,7 @@
 #include "probe/process.h"
 
+#include "probe/choice.h"
+
 #define SITE_TABLE_BYTES ((size_t)1 << 20)
 
 // Zeroed by a fork: the child has none of these threads, and joins the recording anew.
@@ -18,7 +20,14 @@ struct process {
     _Atomic(struct tkl_wire_process *) region; // the parent's, until a child has joined
     size_t region_bytes;
     size_t used_bytes;
-    bool system_clock;
+    struct tkl_wire_process *retired; // the one before, in which a thread may yet count a loss
+    size_t retired_bytes;
+
+    const struct tkl_wire_control *control; // or NULL
+    _Atomic int considered;                 // its signal, when we last looked at its offers
+    struct tkl_probe_choice choice;
+    _Atomic uint32_t session; // odd while there is a recorder
+    atomic_bool recorder_gone;
 };
 
 static struct process *process;
@@ -30,7 +39,7 @@ static bool join(void)
     if (!tkl_system_open_region(&made, header_bytes, SITE_TABLE_BYTES))
         return false;
     struct tkl_wire_process *region = made.memory, *inherited = process->region;
-    region->system_clock = process->system_clock;
+    region->system_clock = process->choice.system_clock;
     tkl_system_describe_process(region);
     // A child under a lower limit than its parent's may lose sites, which the recorder then counts.
     size_t kept = process->used_bytes < made.size_bytes ? process->used_bytes : made.size_bytes;
@@ -38,33 +47,101 @@ static bool join(void)
         memcpy(region + 1, inherited + 1, kept - header_bytes);
     if (!tkl_system_send_region(&made, TKL_WIRE_PROCESS))
         return false;
-    // The inherited region stays mapped, since another thread may be counting a loss in it.
+    if (process->retired)
+        tkl_system_free_region(process->retired, process->retired_bytes);
+    process->retired = inherited;
+    process->retired_bytes = process->region_bytes;
     process->region = region;
     process->region_bytes = made.size_bytes;
     process->threads->pid = tkl_system_process_id();
     return true;
 }
 
-static void start(void)
+static bool is_recorded(void)
 {
-    process = tkl_system_meeting_place(sizeof *process);
-    if (process && !process->threads) {
-        const char *clock = tkl_system_setting(TKL_WIRE_CLOCK_VARIABLE);
-        process->system_clock = clock && strcmp(clock, "system") == 0;
-        process->used_bytes = sizeof(struct tkl_wire_process);
-        process->threads = tkl_system_alloc(sizeof *process->threads);
-        if (process->threads)
-            join();
-    }
-    if (!process || !process->region) {
+    return process->session % 2;
+}
+
+static void begin_session(void)
+{
+    process->threads->pid = 0;
+    process->threads->ring_count = 0;
+    process->threads->given_up_at = 0;
+    process->recorder_gone = false;
+    if (join())
+        process->session++;
+    else
         tkl_system_report_failure();
-        process = NULL;
-    }
+}
+
+static bool is_let_go(void)
+{
+    return process->recorder_gone || process->region->closed == TKL_WIRE_CLOSED;
+}
+
+static int control_signal(void)
+{
+    return process->control ? atomic_load(&process->control->signal) : 0;
+}
+
+static void reconsider(void)
+{
+    int signal = control_signal();
+    if (is_recorded() && (is_let_go() || tkl_choice_is_withdrawn(&process->choice) ||
+                          tkl_system_recorder_state() == TKL_RECORDER_GONE))
+        process->session++;
+    for (size_t i = 0; signal && !is_recorded() && i < TKL_WIRE_OFFERS; i++)
+        if (tkl_choice_from_offer(&process->choice, &process->control->offers[i]))
+            begin_session();
+    process->considered = signal;
+}
+
+bool tkl_process_is_settled(void)
+{
+    return control_signal() == process->considered && !(is_recorded() && is_let_go());
+}
+
+uint32_t tkl_process_session(void)
+{
+    return is_recorded() ? process->session : 0;
+}
+
+void tkl_process_set_switch(void)
+{
+    static const int off = 0, on = -1; // which no signal is
+    const int *wanted = is_recorded() && !process->choice.offer ? &on
+                        : process->control ? (const int *)&process->control->signal
+                                           : &off;
+    if (TKL_PROBE_LOAD(tkl_probe_switch) != wanted)
+        TKL_PROBE_STORE(tkl_probe_switch, wanted);
+}
+
+void tkl_process_settle(void)
+{
+    tkl_system_lock(&process->threads->lock);
+    if (!tkl_process_is_settled())
+        reconsider();
+    tkl_system_unlock(&process->threads->lock);
 }
 
 bool tkl_process_start(void)
 {
-    return tkl_system_start(start) && process;
+    static struct process alone; // for want of a meeting place
+    process = tkl_system_meeting_place(sizeof *process);
+    process = process ? process : &alone;
+    tkl_system_start(process->choice.recorder);
+    if (!process->threads) {
+        if (!(process->threads = tkl_system_alloc(sizeof *process->threads))) {
+            process = NULL;
+            return false;
+        }
+        process->used_bytes = sizeof(struct tkl_wire_process);
+        process->control = tkl_system_map_control(tkl_system_setting(TKL_WIRE_GROUP_VARIABLE));
+        if (tkl_choice_from_environment(&process->choice))
+            begin_session();
+    }
+    tkl_process_settle();
+    return true;
 }
 
 // A writer changes hands only once its thread is truly gone, as any destructor may hold a zone.
@@ -112,7 +189,7 @@ bool tkl_process_add_ring(struct tkl_writer *writer)
     tkl_system_lock(&threads->lock);
     struct tkl_system_region made;
     size_t header_bytes = sizeof(struct tkl_wire_ring);
-    bool added = (threads->pid || join()) &&
+    bool added = writer->session == process->session && (threads->pid || join()) &&
                  tkl_system_open_region(&made, header_bytes, ring_bytes(threads->ring_count)) &&
                  tkl_system_send_region(&made, TKL_WIRE_RING);
     if (added) {
@@ -121,6 +198,8 @@ bool tkl_process_add_ring(struct tkl_writer *writer)
         TKL_PROBE_STORE(writer->ring, made.memory);
     }
     tkl_system_unlock(&threads->lock);
+    if (!added && tkl_system_recorder_state() == TKL_RECORDER_GONE)
+        process->recorder_gone = true;
     return added;
 }
 
@@ -156,12 +235,12 @@ uint32_t tkl_process_add_site(struct tkl_probe_site *site)
 
 bool tkl_process_uses_system_clock(void)
 {
-    return process->system_clock;
+    return process->choice.system_clock;
 }
 
 void tkl_process_count_dropped(uint64_t count)
 {
-    if (count)
+    if (count && is_recorded())
         atomic_fetch_add_explicit(&process->region->dropped, count, memory_order_relaxed);
 }
 
@@ -179,13 +258,14 @@ uint32_t tkl_process_heartbeat(void)
 void tkl_process_give_up(uint32_t heartbeat, bool for_good)
 {
     if (for_good)
-        TKL_PROBE_STORE(tkl_probe_on, 0);
+        process->recorder_gone = true;
     process->threads->given_up_at = (uint64_t)heartbeat + 1;
 }
 
 bool tkl_process_gave_up(void)
 {
-    return process->threads->given_up_at == (uint64_t)tkl_process_heartbeat() + 1;
+    return !is_recorded() || is_let_go() ||
+           process->threads->given_up_at == (uint64_t)tkl_process_heartbeat() + 1;
 }
 
 // Takes no lock, since exit() may have been called from a signal handler.
@@ -193,7 +273,7 @@ void tkl_process_note_thread_names(void)
 {
     for (struct tkl_writer *writer = process->threads->writers; writer; writer = writer->next) {
         struct tkl_wire_ring *ring = TKL_PROBE_LOAD(writer->ring);
-        if (ring && !writer->exiting)
+        if (ring && !writer->exiting && writer->session == process->session)
             tkl_system_thread_name(writer->tid, ring->last_name);
     }
 }

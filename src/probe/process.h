@@ -5,9 +5,18 @@
 
 #include "probe/writer.h"
 
-// Joins the recording, the first time. False if there is none.
-// Nothing else here may be called until it has been true.
+// Once in each copy, before all else here; false if memory ran out. Joins a recording if there is
+// one.
 bool tkl_process_start(void);
+
+// Whether no recorder has come or gone since the process last chose. It is cheap.
+bool tkl_process_is_settled(void);
+// Leaves a recorder that has gone, and joins one that invites us.
+void tkl_process_settle(void);
+// Points this copy's macros at what tells whether they have anything to do.
+void tkl_process_set_switch(void);
+// A number for the recording that the process is in; or 0, and then nothing below may be called.
+uint32_t tkl_process_session(void);
 
 // This thread's writer, or NULL when memory runs out.
 struct tkl_writer *tkl_process_find_writer(void);

@@ -6,21 +6,34 @@
 #include "probe/process.h"
 
 TKL_PROBE_OWN_SLOT struct tkl_writer *tkl_ring_writer_slot;
-static TKL_PROBE_OWN_SLOT atomic_bool finding_writer_slot;
-#define finding_writer TKL_PROBE_OWN(finding_writer_slot)
+TKL_PROBE_OWN_SLOT struct tkl_ring_recall tkl_ring_memory_slot;
+static TKL_PROBE_OWN_SLOT atomic_bool in_slow_path_slot;
+#define in_slow_path TKL_PROBE_OWN(in_slow_path_slot)
 
-// NULL if this thread cannot write just now.
+// NULL when memory runs out.
 static struct tkl_writer *own_writer(void)
 {
-    if (tkl_ring_is_set(&finding_writer))
-        return NULL;
     if (!tkl_ring_writer || !tkl_ring_writer->tid) {
-        tkl_ring_set_flag(&finding_writer, true);
         tkl_ring_writer = tkl_process_find_writer();
         tkl_system_watch_thread();
-        tkl_ring_set_flag(&finding_writer, false);
     }
-    return tkl_ring_writer && !tkl_ring_is_set(&tkl_ring_writer->busy) ? tkl_ring_writer : NULL;
+    return tkl_ring_writer;
+}
+
+static void enter_session(struct tkl_writer *writer, uint32_t session)
+{
+    if (writer->session != session)
+        tkl_writer_restart(writer, session);
+    struct tkl_ring_recall *said = &tkl_ring_memory;
+    if (said->told_session == session)
+        return;
+    said->told_session = session;
+    if (said->name_size)
+        tkl_writer_put(
+            writer, (struct tkl_probe_event){TKL_WIRE_THREAD_NAME, 0, said->name, said->name_size});
+    if (said->in_fiber)
+        tkl_writer_put(writer,
+                       (struct tkl_probe_event){TKL_WIRE_FIBER_ENTER, .value = said->fiber});
 }
 
 // For a site that the table has no room for.
@@ -32,28 +45,56 @@ static void spell_out(struct tkl_writer *writer, const struct tkl_probe_site *si
         tkl_writer_put(writer, tkl_probe_with_string(category, site->category));
 }
 
-static void put_in_ring(struct tkl_probe_site *site, const struct tkl_probe_event *given)
+// False if the event is lost.
+static bool write_event(struct tkl_probe_site *site, struct tkl_probe_event event)
 {
-    struct tkl_system_saved saved = tkl_system_enter();
-    struct tkl_probe_event event = *given;
-    struct tkl_writer *writer = own_writer();
-    if (writer) {
-        tkl_ring_set_flag(&writer->busy, true);
-        if (site && event.argument == TKL_WIRE_NO_SITE)
-            event.argument = tkl_process_add_site(site);
-        if (site && event.argument == TKL_WIRE_NO_SITE)
-            spell_out(writer, site);
-        tkl_writer_put(writer, event);
-        tkl_ring_set_flag(&writer->busy, false);
-    } else {
-        tkl_process_count_dropped(!tkl_probe_event_is_end(event));
+    int switch_value = TKL_PROBE_IS_ON(); // first, so that a change from here on brings us back
+    if (!tkl_process_is_settled())
+        tkl_process_settle();
+    tkl_process_set_switch();
+    uint32_t session = tkl_process_session();
+    struct tkl_writer *writer = session ? own_writer() : NULL;
+    if (!writer || tkl_ring_is_set(&writer->busy))
+        return !session;
+    tkl_ring_set_flag(&writer->busy, true);
+    enter_session(writer, session);
+    if (site && event.argument == TKL_WIRE_NO_SITE)
+        event.argument = tkl_process_add_site(site);
+    if (site && event.argument == TKL_WIRE_NO_SITE)
+        spell_out(writer, site);
+    tkl_writer_put(writer, event);
+    writer->switch_value = switch_value;
+    tkl_ring_set_flag(&writer->busy, false);
+    return true;
+}
+
+static void put_in_ring(struct tkl_probe_site *site, const struct tkl_probe_event *event)
+{
+    // As when a recorder is attached to some other process.
+    if (!tkl_process_session() && tkl_process_is_settled()) {
+        tkl_process_set_switch();
+        return;
     }
-    tkl_system_leave(saved);
+    // A signal handler must not write, or take a lock, where it has interrupted the probe.
+    bool written = false;
+    if (!tkl_ring_is_set(&in_slow_path) &&
+        !(tkl_ring_writer && tkl_ring_is_set(&tkl_ring_writer->busy))) {
+        tkl_ring_set_flag(&in_slow_path, true);
+        struct tkl_system_saved saved = tkl_system_enter();
+        written = write_event(site, *event);
+        tkl_system_leave(saved);
+        tkl_ring_set_flag(&in_slow_path, false);
+    }
+    if (!written)
+        tkl_process_count_dropped(!tkl_probe_event_is_end(*event));
 }
 
 static const char *open_ring(void)
 {
-    return tkl_process_start() ? NULL : "";
+    if (!tkl_process_start())
+        return "out of memory";
+    tkl_process_set_switch();
+    return NULL;
 }
 
 const struct tkl_backend tkl_backend_ring = {open_ring, put_in_ring, tkl_process_note_thread_names};
@@ -64,7 +105,7 @@ void tkl_probe_thread_exiting(void)
         return;
     char name[TKL_WIRE_THREAD_NAME_BYTES];
     uint32_t size = tkl_system_thread_name(tkl_ring_writer->tid, name);
-    if (TKL_PROBE_LOAD(tkl_probe_on))
+    if (tkl_ring_writer->session == tkl_process_session())
         put_in_ring(NULL, &(struct tkl_probe_event){TKL_WIRE_THREAD_EXIT, 0, name, size});
     tkl_ring_writer->exiting = true;
 }
@@ -72,5 +113,6 @@ void tkl_probe_thread_exiting(void)
 void tkl_probe_forked(void)
 {
     tkl_ring_writer = NULL;
+    tkl_ring_memory.told_session = 0;
     tkl_process_forget_parent();
 }

@@ -78,8 +78,11 @@ const char *tkl_system_setting(const char *name);
 // To standard error, in one write.
 void tkl_system_say(const char *line);
 
-// Calls `start` once, if there is a recorder to look for; else it is false.
-bool tkl_system_start(void (*start)(void));
+// Readies this copy for the ring. The calls below reach whichever recorder `recorder` names by
+// then.
+void tkl_system_start(const char *recorder);
+// This user's control page, for as long as the process lives; or NULL. `group` may be NULL.
+const struct tkl_wire_control *tkl_system_map_control(const char *group);
 // Asks for tkl_probe_thread_exiting in this thread.
 void tkl_system_watch_thread(void);
 
@@ -97,6 +100,8 @@ void tkl_system_unlock(struct tkl_system_lock *lock);
 
 // Zeroed memory that is zeroed again in the child of a fork, or NULL.
 void *tkl_system_alloc(size_t size_bytes);
+#define TKL_PROBE_MEETING_PLACE "tickline-probe-2" // the number changes with what is kept there
+
 // The same memory for every copy of the probe in the process, zeroed at first; or NULL.
 void *tkl_system_meeting_place(size_t size_bytes);
 // Another such place, with a short name of its own. Linux only.

@@ -6,9 +6,7 @@
 
 #include "probe/wire_windows.h"
 
-#define TEXT_OF(x) #x
-#define MEETING_PLACE_OF(version) "tickline-probe-" TEXT_OF(version) "@"
-#define MEETING_PLACE MEETING_PLACE_OF(TKL_WIRE_VERSION)
+#define MEETING_PLACE TKL_PROBE_MEETING_PLACE "@"
 #define POST_NAP_MS 2
 #define MOST_POST_NAPS 500
 
@@ -18,7 +16,7 @@
 
 _Static_assert(sizeof(struct tkl_system_lock) == sizeof(SRWLOCK), "a lock is an SRWLOCK");
 
-static char recorder_name[64]; // copied, as the program may clear its environment
+static const char *recorder_name = "";
 
 struct tkl_system_saved tkl_system_enter(void)
 {
@@ -78,19 +76,14 @@ __attribute__((section(".CRT$XLT"), used)) static const PIMAGE_TLS_CALLBACK thre
     on_thread_event;
 #endif
 
-static void run_once(INIT_ONCE *once, void (*function)(void))
-{
-    BOOL pending;
-    if (InitOnceBeginInitialize(once, 0, &pending, NULL) && pending) {
-        function();
-        InitOnceComplete(once, 0, NULL);
-    }
-}
-
 void tkl_system_choose_once(void (*choose)(void))
 {
     static INIT_ONCE chosen;
-    run_once(&chosen, choose);
+    BOOL pending;
+    if (InitOnceBeginInitialize(&chosen, 0, &pending, NULL) && pending) {
+        choose();
+        InitOnceComplete(&chosen, 0, NULL);
+    }
 }
 
 const char *tkl_system_setting(const char *name)
@@ -105,20 +98,18 @@ void tkl_system_say(const char *line)
         OutputDebugStringA(line); // most games have no console
 }
 
-static void find_recorder(void)
+void tkl_system_start(const char *recorder)
 {
-    const char *name = tkl_system_setting(TKL_WIRE_RECORDER_VARIABLE);
-    if (name && strlen(name) < sizeof recorder_name)
-        memcpy(recorder_name, name, strlen(name) + 1);
+    recorder_name = recorder;
 }
 
-bool tkl_system_start(void (*start)(void))
+// The handle stays open, since the section's name goes with the last one.
+const struct tkl_wire_control *tkl_system_map_control(const char *group)
 {
-    static INIT_ONCE found, started;
-    run_once(&found, find_recorder);
-    if (recorder_name[0])
-        run_once(&started, start);
-    return recorder_name[0];
+    char name[TKL_WIRE_CONTROL_NAME_BYTES];
+    HANDLE section = tkl_wire_open_control(group, name);
+    return section ? MapViewOfFile(section, FILE_MAP_READ, 0, 0, sizeof(struct tkl_wire_control))
+                   : NULL;
 }
 
 void tkl_system_watch_thread(void)
@@ -158,19 +149,6 @@ void *tkl_system_meeting_place(size_t size_bytes)
     return place && AddAtomA(name) && AddAtomA(MEETING_PLACE) ? place : NULL;
 }
 
-// Anyone may take the name of a recorder that has ended, but cannot give what they make to us.
-static bool belongs_to_user(HANDLE object)
-{
-    union tkl_wire_user user;
-    DWORD security[(SECURITY_DESCRIPTOR_MIN_LENGTH + SECURITY_MAX_SID_SIZE) / sizeof(DWORD)], size;
-    PSID owner = NULL, us = tkl_wire_find_user(&user);
-    BOOL defaulted;
-    return GetKernelObjectSecurity(object, OWNER_SECURITY_INFORMATION, security, sizeof security,
-                                   &size) &&
-           GetSecurityDescriptorOwner(security, &owner, &defaulted) && owner && us &&
-           EqualSid(owner, us);
-}
-
 // It is mapped only while in use, out of the way of the program's stray writes.
 static struct tkl_wire_mailbox *open_mailbox(void)
 {
@@ -180,7 +158,7 @@ static struct tkl_wire_mailbox *open_mailbox(void)
     if (!section)
         return NULL;
     struct tkl_wire_mailbox *mailbox = NULL;
-    if (belongs_to_user(section))
+    if (tkl_wire_belongs_to_user(section))
         mailbox = MapViewOfFile(section, FILE_MAP_WRITE, 0, 0, sizeof *mailbox);
     else
         SetLastError(ERROR_ACCESS_DENIED);

@@ -12,7 +12,18 @@
 #define TKL_WIRE_VERSION 1
 
 #define TKL_WIRE_RECORDER_VARIABLE "TICKLINE_RECORDER" // where the recorder listens
-#define TKL_WIRE_CLOCK_VARIABLE "TICKLINE_CLOCK"       // "system" keeps the probe off the counter
+#define TKL_WIRE_CLOCK_VARIABLE "TICKLINE_CLOCK"       // the counter that it reads, or "system"
+#define TKL_WIRE_GROUP_VARIABLE "TICKLINE_GROUP" // picks a control page other than the user's own
+#define TKL_WIRE_RECORDER_BYTES 48
+
+// A program under an emulator has another counter than the recorder, and must not use it.
+#if defined(__aarch64__)
+#define TKL_WIRE_COUNTER_NAME "cntvct"
+#elif defined(__x86_64__) || defined(_M_X64)
+#define TKL_WIRE_COUNTER_NAME "tsc"
+#else
+#define TKL_WIRE_COUNTER_NAME "none"
+#endif
 
 // The CPU's counter, where it has one that we know; else 0.
 static inline uint64_t tkl_wire_counter(void)
@@ -30,6 +41,23 @@ static inline uint64_t tkl_wire_counter(void)
 #endif
 }
 
+#define TKL_WIRE_OFFERS 16
+
+// A recorder's invitation to programs that it did not start.
+struct tkl_wire_offer {
+    _Atomic uint32_t number; // 0 if there is none here; never the same twice
+    int32_t only_pid;        // or 0
+    char clock[8];
+    char recorder[TKL_WIRE_RECORDER_BYTES];
+};
+
+// Each user has one of these pages. Probes only read it, and their macros test `signal` itself.
+struct tkl_wire_control {
+    _Atomic int signal; // 0 while there are no offers; else new whenever they change
+    _Atomic uint32_t changes;
+    struct tkl_wire_offer offers[TKL_WIRE_OFFERS];
+};
+
 enum tkl_wire_subject {
     TKL_WIRE_PROCESS, // comes before the process's rings
     TKL_WIRE_RING,
@@ -45,6 +73,7 @@ struct tkl_wire_greeting {
 };
 
 #define TKL_WIRE_THREAD_NAME_BYTES 16
+#define TKL_WIRE_CLOSED 0x7c105edU // unlikely in a stray write
 
 // The start of a process's region. Sites fill the rest.
 struct tkl_wire_process {
@@ -53,7 +82,8 @@ struct tkl_wire_process {
     _Atomic uint64_t dropped;   // events, of which a zone is one
     int32_t parent_pid;
     uint32_t command_size;
-    char command[2020];      // arguments, each with a terminator
+    char command[2016];      // arguments, each with a terminator
+    _Atomic uint32_t closed; // TKL_WIRE_CLOSED once the recorder has let go
     _Atomic uint32_t called; // a thread has woken the recorder, which clears this as it reads
 };
 

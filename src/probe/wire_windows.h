@@ -56,6 +56,65 @@ static inline PSID tkl_wire_find_user(union tkl_wire_user *user)
     return found ? user->token.User.Sid : NULL;
 }
 
+// Anyone may take the name of a recorder that has ended, but cannot give what they make to us.
+static inline bool tkl_wire_belongs_to_user(HANDLE object)
+{
+    union tkl_wire_user user;
+    DWORD security[(SECURITY_DESCRIPTOR_MIN_LENGTH + SECURITY_MAX_SID_SIZE) / sizeof(DWORD)], size;
+    PSID owner = NULL, us = tkl_wire_find_user(&user);
+    BOOL defaulted;
+    return GetKernelObjectSecurity(object, OWNER_SECURITY_INFORMATION, security, sizeof security,
+                                   &size) &&
+           GetSecurityDescriptorOwner(security, &owner, &defaulted) && owner && us &&
+           EqualSid(owner, us);
+}
+
+// Lets in this user alone, and names the user as owner, which probes check.
+struct tkl_wire_privacy {
+    SECURITY_ATTRIBUTES attributes;
+    SECURITY_DESCRIPTOR descriptor;
+    union tkl_wire_user user;
+    union {
+        ACL list;
+        char space[sizeof(ACL) + sizeof(ACCESS_ALLOWED_ACE) + SECURITY_MAX_SID_SIZE];
+    } access;
+};
+
+static inline bool tkl_wire_privacy_init(struct tkl_wire_privacy *privacy)
+{
+    SECURITY_DESCRIPTOR *descriptor = &privacy->descriptor;
+    ACL *list = &privacy->access.list;
+    PSID user = tkl_wire_find_user(&privacy->user);
+    privacy->attributes = (SECURITY_ATTRIBUTES){sizeof privacy->attributes, descriptor, FALSE};
+    return user && InitializeAcl(list, sizeof privacy->access, ACL_REVISION) &&
+           AddAccessAllowedAce(list, ACL_REVISION, GENERIC_ALL, user) &&
+           InitializeSecurityDescriptor(descriptor, SECURITY_DESCRIPTOR_REVISION) &&
+           SetSecurityDescriptorOwner(descriptor, user, FALSE) &&
+           SetSecurityDescriptorDacl(descriptor, TRUE, list, FALSE);
+}
+
+#define TKL_WIRE_CONTROL_NAME_BYTES 128
+
+// The first to come, probe or recorder, makes it. `group` may be NULL. A section, or NULL.
+static inline HANDLE tkl_wire_open_control(const char *group,
+                                           char name[TKL_WIRE_CONTROL_NAME_BYTES])
+{
+    struct tkl_wire_privacy privacy;
+    name[0] = '\0';
+    if (!tkl_wire_privacy_init(&privacy))
+        return NULL;
+    PSID user = privacy.user.token.User.Sid;
+    snprintf(name, TKL_WIRE_CONTROL_NAME_BYTES, "Local\\tickline-control-%lu-%.48s",
+             *GetSidSubAuthority(user, *GetSidSubAuthorityCount(user) - 1U), group ? group : "");
+    HANDLE section = CreateFileMappingA(INVALID_HANDLE_VALUE, &privacy.attributes, PAGE_READWRITE,
+                                        0, sizeof(struct tkl_wire_control), name);
+    if (!section || tkl_wire_belongs_to_user(section))
+        return section;
+    CloseHandle(section);
+    SetLastError(ERROR_ACCESS_DENIED);
+    return NULL;
+}
+
 static inline void tkl_wire_set_event(const char *name)
 {
     HANDLE event = OpenEventA(EVENT_MODIFY_STATE, FALSE, name);

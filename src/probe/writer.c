@@ -212,9 +212,24 @@ void tkl_writer_put(struct tkl_writer *writer, struct tkl_probe_event event)
     writer->limit = writer->head + allowance(writer);
 }
 
+void tkl_writer_restart(struct tkl_writer *writer, uint32_t session)
+{
+    struct tkl_wire_ring *ring = writer->ring;
+    TKL_PROBE_STORE(writer->ring, NULL);
+    if (ring)
+        tkl_system_free_region(ring, sizeof *ring + (writer->mask + 1) * sizeof *ring->words);
+    writer->head = writer->limit = writer->mask = writer->epoch = writer->woke_at = 0;
+    writer->retry_ns = 0;
+    writer->introduced = writer->gap.open = false;
+    writer->gap.depth = 0;
+    writer->gap.last_switch = (struct tkl_probe_event){0};
+    writer->session = session;
+}
+
 void tkl_writer_hand_over(struct tkl_writer *writer, int32_t tid)
 {
-    tkl_process_count_dropped(writer->gap.depth);
+    if (writer->session == tkl_process_session())
+        tkl_process_count_dropped(writer->gap.depth);
     set_depth(writer, 0);
     writer->gap.ended = 0;
     if (is_switch(writer->gap.last_switch))

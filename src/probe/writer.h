@@ -25,9 +25,11 @@ struct tkl_writer {
     uint32_t limit;             // the fast path may write up to here
     uint32_t mask;
     uint32_t epoch;
+    int switch_value; // the fast path may write while the switch has this
     atomic_bool busy; // a signal handler must not write
 
-    bool introduced; // the thread's start is in the ring
+    uint32_t session; // that the ring belongs to
+    bool introduced;  // the thread's start is in the ring
     atomic_bool exiting;
     _Atomic int32_t tid;
     uint32_t woke_at;  // the head when the recorder was last woken
@@ -38,6 +40,8 @@ struct tkl_writer {
 
 // Waits for room, or drops the event and counts it.
 void tkl_writer_put(struct tkl_writer *writer, struct tkl_probe_event event);
+// Drops the ring of an earlier recording.
+void tkl_writer_restart(struct tkl_writer *writer, uint32_t session);
 // Readies the writer of a thread that has gone for this one.
 void tkl_writer_hand_over(struct tkl_writer *writer, int32_t tid);
 

@@ -32,7 +32,7 @@ static struct tkl_str read_line(const char *path, char *line, size_t size)
 }
 
 // The kernel offers the counter as a clock only while it finds it steady and alike on all cores.
-static bool counter_is_invariant(void)
+bool tkl_counter_is_invariant(void)
 {
     char line[256];
     struct tkl_str clocks = read_line(
@@ -54,11 +54,11 @@ bool tkl_listener_open(struct tkl_listener *listener, struct tkl_error *err)
     int size = snprintf(name, sizeof address.sun_path - 1, "tickline-%016" PRIx64, unique);
     int descriptor = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     *listener = (struct tkl_listener){descriptor};
+    memcpy(listener->name, name, (size_t)size);
     if (descriptor >= 0 &&
         bind(descriptor, (struct sockaddr *)&address,
              (socklen_t)(name + size - (char *)&address)) == 0 &&
-        listen(descriptor, BACKLOG) == 0 && setenv(TKL_WIRE_RECORDER_VARIABLE, name, 1) == 0 &&
-        (counter_is_invariant() || setenv(TKL_WIRE_CLOCK_VARIABLE, "system", 1) == 0))
+        listen(descriptor, BACKLOG) == 0)
         return true;
     tkl_error_set_errno(err, "", "cannot listen for probes");
     tkl_listener_close(listener);
@@ -176,6 +176,13 @@ void tkl_listener_wait(const struct tkl_listener *listener, int other_descriptor
 void tkl_region_unmap(struct tkl_region region)
 {
     munmap(region.memory, region.size_bytes);
+}
+
+void tkl_ring_release(struct tkl_region region)
+{
+    size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE); // the first has the positions
+    if (region.size_bytes > page_bytes)
+        madvise((char *)region.memory + page_bytes, region.size_bytes - page_bytes, MADV_REMOVE);
 }
 
 void tkl_ring_wake(struct tkl_wire_ring *ring)

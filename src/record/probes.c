@@ -3,6 +3,9 @@
 #include <inttypes.h>
 
 #include "os/clock.h"
+#include "os/environment.h"
+#include "os/process.h"
+#include "record/control.h"
 #include "record/heartbeat.h"
 #include "record/ring_reader.h"
 #include "record/system.h"
@@ -25,7 +28,9 @@ struct process {
 
 struct tkl_probes {
     struct tkl_builder *builder;
+    struct tkl_sources *sources;
     struct tkl_listener listener;
+    struct tkl_control control;
     struct tkl_heartbeat heartbeat;
     struct process *processes; // newest first
     size_t running;
@@ -61,7 +66,21 @@ static void read_clocks(struct tkl_probes *probes)
     tkl_clock_map_add(&probes->system_clock, (struct tkl_clock_reading){ns, time});
 }
 
-struct tkl_probes *tkl_probes_create(struct tkl_builder *builder, struct tkl_error *err)
+static const char *clock_for_probes(void)
+{
+    char *wanted = tkl_environment_get(TKL_WIRE_CLOCK_VARIABLE);
+    bool system = (wanted && strcmp(wanted, "system") == 0) || !tkl_counter_is_invariant();
+    free(wanted);
+    return system ? "system" : TKL_WIRE_COUNTER_NAME;
+}
+
+bool tkl_probes_invite(struct tkl_probes *probes, int64_t pid, struct tkl_error *err)
+{
+    return tkl_control_offer(&probes->control, probes->listener.name, clock_for_probes(), pid, err);
+}
+
+struct tkl_probes *tkl_probes_create(struct tkl_builder *builder, struct tkl_sources *sources,
+                                     struct tkl_error *err)
 {
     struct tkl_probes *probes = calloc(1, sizeof *probes);
     if (!probes) {
@@ -69,10 +88,14 @@ struct tkl_probes *tkl_probes_create(struct tkl_builder *builder, struct tkl_err
         return NULL;
     }
     probes->builder = builder;
+    probes->sources = sources;
     probes->read_at_ns = tkl_monotonic_ns();
     read_clocks(probes);
     tkl_builder_count(builder, &tkl_stat_dropped, 0);
-    if (tkl_listener_open(&probes->listener, err) && tkl_heartbeat_start(&probes->heartbeat, err))
+    if (tkl_listener_open(&probes->listener, err) && tkl_heartbeat_start(&probes->heartbeat, err) &&
+        ((tkl_process_pass_on(TKL_WIRE_RECORDER_VARIABLE, probes->listener.name) &&
+          tkl_process_pass_on(TKL_WIRE_CLOCK_VARIABLE, clock_for_probes())) ||
+         tkl_fail_memory(err)))
         return probes;
     tkl_probes_destroy(probes);
     return NULL;
@@ -88,11 +111,22 @@ static void remove_process(struct tkl_probes *probes, struct process **link, int
     struct process *process = *link;
     *link = process->next;
     probes->running--;
-    for (size_t i = 0; i < process->rings.count; i++) {
+    process->reader.runs_on = !process->ended;
+    for (size_t i = 0; i < process->rings.count; i++)
         tkl_ring_reader_deinit(&process->rings.items[i], ts);
-        tkl_region_unmap(process->rings.items[i].region);
-    }
     tkl_process_reader_settle(&process->reader, INT64_MAX);
+    // Only now, since what a thread drops once it knows is no part of the recording. The region of
+    // a process that has ended stays open, as a child that has yet to join looks at it.
+    if (process->reader.runs_on)
+        atomic_store(&shared_of(process)->closed, TKL_WIRE_CLOSED);
+    for (size_t i = 0; i < process->rings.count; i++) {
+        struct tkl_ring_reader *ring = &process->rings.items[i];
+        if (process->reader.runs_on) {
+            tkl_ring_wake(ring->region.memory);
+            tkl_ring_release(ring->region);
+        }
+        tkl_region_unmap(ring->region);
+    }
     tkl_process_reader_deinit(&process->reader);
     tkl_heartbeat_remove(&probes->heartbeat, &shared_of(process)->heartbeat);
     tkl_region_unmap(process->reader.region);
@@ -104,9 +138,10 @@ void tkl_probes_destroy(struct tkl_probes *probes)
 {
     if (!probes)
         return;
-    tkl_listener_close(&probes->listener);
     while (probes->processes)
         remove_process(probes, &probes->processes, probes->read_at_ns);
+    tkl_control_withdraw(&probes->control);
+    tkl_listener_close(&probes->listener);
     tkl_heartbeat_stop(&probes->heartbeat);
     free(probes);
 }
@@ -139,6 +174,7 @@ static bool add_process(struct tkl_probes *probes, const struct tkl_arrival *arr
     process->next = probes->processes;
     probes->processes = process;
     probes->running++;
+    tkl_sources_follow(probes->sources, process->pid);
     tkl_builder_allocated(probes->builder,
                           tkl_heartbeat_add(&probes->heartbeat, &shared_of(process)->heartbeat));
     return true;

@@ -1,13 +1,16 @@
 // The source of events that is the probe: every process that has joined, with all of its rings.
 #pragma once
 
-#include "model/builder.h"
+#include "record/source.h"
 
 struct tkl_probes;
 
-// Programs started after this join. The builder must outlive it.
-struct tkl_probes *tkl_probes_create(struct tkl_builder *builder, struct tkl_error *err);
-// Ends the processes that are left. Their probes find the recorder gone, and drop what follows.
+// Programs started after this join, and `sources` follow each. Both arguments must outlive it.
+struct tkl_probes *tkl_probes_create(struct tkl_builder *builder, struct tkl_sources *sources,
+                                     struct tkl_error *err);
+// So does that process, whenever it was started; with 0, so do all of this user's.
+bool tkl_probes_invite(struct tkl_probes *probes, int64_t pid, struct tkl_error *err);
+// Lets go of the processes that are left, which a later recorder can take up.
 void tkl_probes_destroy(struct tkl_probes *probes);
 
 // Sleeps until the rings are due to be read, or `other_descriptor` is readable.

@@ -1,6 +1,7 @@
 #include "record/process_reader.h"
 
 #include "base/cursor.h"
+#include "model/identity.h"
 #include "model/zones.h"
 #include "os/path.h"
 #include "record/clock_map.h"
@@ -37,7 +38,7 @@ bool tkl_process_reader_init(struct tkl_process_reader *process, struct tkl_buil
     const struct tkl_wire_process *shared = region.memory;
     if (region.size_bytes < sizeof *shared)
         return false;
-    *process = (struct tkl_process_reader){builder, region, tkl_builder_add_process(builder, pid),
+    *process = (struct tkl_process_reader){builder, region, tkl_claim_process(builder, pid),
                                            shared->parent_pid, shared->system_clock};
     process->marks = tkl_marked_process_create(builder, process->upid, TKL_CLOCK_UNIT_NS);
     if (!process->marks)

@@ -23,6 +23,7 @@ struct tkl_process_reader {
     int64_t upid;
     int64_t parent_pid;
     bool system_clock;
+    bool runs_on;                           // past the end of the recording
     TKL_ARRAY(struct tkl_site_names) sites; // by id
     struct tkl_marked_process *marks;
     tkl_name_id recent_names[1 << 10]; // made at run time, by a rough hash

@@ -1,39 +1,42 @@
 #include "record/record.h"
 
-#include <stdio.h>
-#include <time.h>
-
 #include "os/clock.h"
-#include "os/program.h"
+#include "os/disk.h"
+#include "record/dated_name.h"
 #include "record/probes.h"
+#include "record/ticket.h"
+#include "record/watch.h"
 
 #define CHECKPOINT_NS 500000000
 #define GRACE_NS 1000000000
 
 static const struct tkl_stat cut_off = {"processes_cut_off", TKL_DATA_LOSS,
                                         "processes still running when the recording was stopped"};
+static const struct tkl_stat disk_full = {
+    "stopped_for_disk", TKL_DATA_LOSS,
+    "the recording was stopped early, as the disk was nearly full"};
 
 struct session {
     const struct tkl_record_options *options;
-    struct tkl_program program;
+    struct tkl_watch watch;
+    struct tkl_file file;
     struct tkl_builder *builder;
     struct tkl_probes *probes;
+    struct tkl_sources sources;
     int64_t checkpoint_at_ns;
+    enum tkl_ending ending;
 };
 
 // Takes the name at once, so that recordings begun in the same second each get their own.
 static bool create_dated(struct tkl_file *file, struct tkl_error *err)
 {
-    char date[32], path[64];
-    time_t now = time(NULL);
-    strftime(date, sizeof date, "%Y-%m-%dT%H-%M-%S", localtime(&now));
-    snprintf(path, sizeof path, "tickline-%s.tkl", date);
-    for (int number = 2; !tkl_file_create(file, path, false, err); number++) {
-        if (!tkl_file_same(path, path))
+    for (;;) {
+        struct tkl_dated_name name = tkl_dated_name_unused(".tkl");
+        if (tkl_file_create(file, name.text, false, err))
+            return true;
+        if (!tkl_file_exists(name.text))
             return false;
-        snprintf(path, sizeof path, "tickline-%s-%d.tkl", date, number);
     }
-    return true;
 }
 
 static bool create_output(const struct tkl_record_options *options, struct tkl_file *file,
@@ -41,7 +44,7 @@ static bool create_output(const struct tkl_record_options *options, struct tkl_f
 {
     if (!options->path)
         return create_dated(file, err);
-    if (!tkl_file_same(options->path, options->command[0]))
+    if (!options->command || !tkl_file_same(options->path, options->command[0]))
         return tkl_file_create_unpublished(file, options->path, options->replace, err);
     tkl_error_set(err, TKL_ERROR_IO, TKL_NO_OFFSET,
                   "is the program to record, and is not replaced");
@@ -49,32 +52,61 @@ static bool create_output(const struct tkl_record_options *options, struct tkl_f
     return false;
 }
 
-static bool start(struct session *session, struct tkl_file *file, struct tkl_error *err)
+static bool open_sources(struct session *session, struct tkl_error *err)
 {
-    if (!create_output(session->options, file, err))
-        return false;
+    const struct tkl_record_options *options = session->options;
     // Many busy threads then write shorter blocks, rather than making the recorder grow.
-    struct tkl_builder_options settings = {.memory_bytes = (size_t)16 << 20, .output = file};
-    session->builder = tkl_builder_create(&settings, err);
-    if (session->builder) {
-        tkl_builder_set_metadata(session->builder, "format", TKL_STR("tickline"));
-        session->probes = tkl_probes_create(session->builder, err);
-    }
+    struct tkl_builder_options settings = {
+        .memory_bytes = (size_t)16 << 20, .output = &session->file, .live = true};
+    if (!(session->builder = tkl_builder_create(&settings, err)))
+        return false;
+    tkl_builder_set_metadata(session->builder, "format", TKL_STR("tickline"));
+    if (!(session->probes = tkl_probes_create(session->builder, &session->sources, err)) ||
+        (!options->command && !tkl_probes_invite(session->probes, options->pid, err)))
+        return false;
+    tkl_sources_open(&session->sources, options, session->builder);
     session->checkpoint_at_ns = tkl_monotonic_ns() + CHECKPOINT_NS;
-    if (session->probes && tkl_builder_checkpoint(session->builder, err) &&
-        tkl_program_start(&session->program, session->options->command, err))
-        return !session->options->path || tkl_file_publish(file, err);
-    if (!session->options->path)
-        tkl_file_remove(file->path);
-    return false;
+    return tkl_builder_checkpoint(session->builder, err);
 }
 
+// So that the file is found even if this process is killed.
+static bool note_path(struct session *session, struct tkl_error *err)
+{
+    if (!session->options->ticket)
+        return true;
+    char *path = tkl_path_absolute(session->file.path, err);
+    bool noted = path && tkl_ticket_put(session->options->ticket, "path", path, err);
+    free(path);
+    return noted;
+}
+
+static bool start(struct session *session, struct tkl_error *err)
+{
+    const struct tkl_record_options *options = session->options;
+    struct tkl_watch *watch = &session->watch;
+    struct tkl_file *file = &session->file;
+    if (!create_output(options, file, err))
+        return false;
+    if (!open_sources(session, err) ||
+        (options->command && !tkl_watch_begin(watch, file->path, err))) {
+        if (!options->path)
+            tkl_file_remove(file->path);
+        return false;
+    }
+    if (options->command || options->pid)
+        tkl_sources_follow(&session->sources, options->command ? watch->program.pid : options->pid);
+    return (!options->path || tkl_file_publish(file, err)) && note_path(session, err) &&
+           (options->command || tkl_watch_begin(watch, file->path, err));
+}
+
+// The rings are read after the ending is seen, so nothing from before it is missed.
 static bool step(struct session *session, struct tkl_error *err)
 {
-    tkl_probes_wait(session->probes, session->program.descriptor);
-    tkl_program_update(&session->program);
-    tkl_probes_read(session->probes);
+    tkl_probes_wait(session->probes, session->watch.program.descriptor);
+    session->ending = tkl_watch_poll(&session->watch, err);
     int64_t now_ns = tkl_monotonic_ns();
+    tkl_probes_read(session->probes);
+    tkl_sources_read(&session->sources, now_ns);
     if (now_ns < session->checkpoint_at_ns)
         return tkl_builder_check(session->builder, err);
     session->checkpoint_at_ns = now_ns + CHECKPOINT_NS;
@@ -85,7 +117,7 @@ static bool step(struct session *session, struct tkl_error *err)
 // end, unless we have been asked to stop; the others get a moment in which to show one.
 static bool follow_descendants(struct session *session, struct tkl_error *err)
 {
-    const struct tkl_program *program = &session->program;
+    const struct tkl_program *program = &session->watch.program;
     unsigned interruptions = program->interruptions;
     bool told = false;
     int64_t deadline_ns = tkl_monotonic_ns() + GRACE_NS, tell_ns = deadline_ns;
@@ -93,6 +125,8 @@ static bool follow_descendants(struct session *session, struct tkl_error *err)
            tkl_monotonic_ns() < deadline_ns) {
         if (!step(session, err))
             return false;
+        if (session->ending != TKL_PROGRAM_ENDED)
+            return true;
         if (interruptions || !tkl_probes_running(session->probes))
             continue;
         deadline_ns = tkl_monotonic_ns() + GRACE_NS;
@@ -108,10 +142,15 @@ static bool follow_descendants(struct session *session, struct tkl_error *err)
 
 static bool follow(struct session *session, struct tkl_error *err)
 {
-    while (session->program.running)
+    while (session->ending == TKL_GOES_ON)
         if (!step(session, err))
             return false;
-    return follow_descendants(session, err);
+    if (session->options->command && session->ending == TKL_PROGRAM_ENDED &&
+        !follow_descendants(session, err))
+        return false;
+    if (session->ending == TKL_DISK_FULL)
+        tkl_builder_count(session->builder, &disk_full, 1);
+    return true;
 }
 
 bool tkl_record(const struct tkl_record_options *options, struct tkl_recording *recording,
@@ -119,28 +158,23 @@ bool tkl_record(const struct tkl_record_options *options, struct tkl_recording *
 {
     *recording = (struct tkl_recording){0};
     struct session session = {options};
-    if (!tkl_program_init(&session.program, err))
+    if (!tkl_watch_init(&session.watch, options, err))
         return false;
-    bool done = start(&session, &recording->file, err) && follow(&session, err);
-    recording->found_probe = done && tkl_probes_found(session.probes);
+    bool done = start(&session, err) && follow(&session, err);
+    recording->lacks_probe = done && !tkl_probes_found(session.probes);
     tkl_probes_destroy(session.probes);
+    tkl_sources_finish(&session.sources);
     done = done && tkl_builder_finish(session.builder, err);
-    if (done)
-        recording->trace = tkl_builder_take(session.builder);
     tkl_builder_destroy(session.builder);
-    if (session.program.running) {
-        char message[sizeof *err + 64];
-        tkl_error_format(err, message, sizeof *err);
-        options->notify(strcat(message, "; the program runs on, unrecorded"));
-        tkl_program_wait(&session.program);
+    if (done)
+        options->saved(session.file.path);
+    done = done && session.ending != TKL_DISK_FULL;
+    if (!done && session.watch.program.running) {
+        char message[sizeof *err];
+        tkl_error_format(err, message, sizeof message);
+        options->notify(message);
     }
-    recording->status = session.program.status;
-    tkl_program_deinit(&session.program);
+    tkl_file_close(&session.file);
+    recording->status = tkl_watch_deinit(&session.watch);
     return done;
-}
-
-void tkl_recording_deinit(struct tkl_recording *recording)
-{
-    tkl_trace_destroy(recording->trace);
-    tkl_file_close(&recording->file);
 }

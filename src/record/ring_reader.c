@@ -1,5 +1,6 @@
 #include "record/ring_reader.h"
 
+#include "model/identity.h"
 #include "model/zones.h"
 #include "record/ring_batch.h"
 
@@ -73,7 +74,8 @@ static void end_thread(struct tkl_ring_reader *ring, int64_t time)
     while (tkl_zones_depth(ring->thread.own.zones))
         tkl_zones_abandon(ring->thread.own.zones, time);
     tkl_zones_flush(ring->thread.own.zones);
-    thread_row(ring)->end_ts = time * TKL_CLOCK_UNIT_NS;
+    if (ring->exited || !ring->process->runs_on)
+        thread_row(ring)->end_ts = time * TKL_CLOCK_UNIT_NS;
 }
 
 static void start_thread(struct tkl_ring_reader *ring, int32_t tid, struct tkl_str name)
@@ -81,7 +83,7 @@ static void start_thread(struct tkl_ring_reader *ring, int32_t tid, struct tkl_s
     struct tkl_builder *builder = ring->process->builder;
     end_thread(ring, ring->last_time);
     ring->tid = tid;
-    int64_t utid = tkl_builder_add_thread(builder, ring->process->upid, tid);
+    int64_t utid = tkl_claim_thread(builder, ring->process->upid, tid);
     tkl_marked_thread_init(&ring->thread, ring->process->marks, utid,
                            tkl_builder_thread_track(builder, utid));
     ring->named = ring->exited = false;

@@ -13,6 +13,7 @@ struct tkl_listener {
     int descriptor;
     TKL_ARRAY(int) connections; // accepted, in order, and yet to speak
 #endif
+    char name[TKL_WIRE_RECORDER_BYTES]; // by which probes reach it
 };
 
 struct tkl_arrival {
@@ -22,7 +23,6 @@ struct tkl_arrival {
     const char *failure;      // its cause
 };
 
-// Also sets the environment, so that probes in the programs that we start find it.
 bool tkl_listener_open(struct tkl_listener *listener, struct tkl_error *err);
 void tkl_listener_close(struct tkl_listener *listener);
 
@@ -33,8 +33,12 @@ void tkl_listener_wait(const struct tkl_listener *listener, int other_descriptor
                        int64_t timeout_ns);
 
 void tkl_region_unmap(struct tkl_region region);
+// Frees what it can of a ring that its program still has mapped.
+void tkl_ring_release(struct tkl_region region);
 // Wakes the ring's thread if it is waiting for room.
 void tkl_ring_wake(struct tkl_wire_ring *ring);
+
+bool tkl_counter_is_invariant(void);
 
 bool tkl_process_is_gone(int64_t pid);
 // The system's name for a thread, kept in `name`; empty if there is no such thread.

@@ -1,8 +1,7 @@
 #include "record/unreal_files.h"
 
-#include <time.h>
-
 #include "os/path.h"
+#include "record/dated_name.h"
 
 // The name of file `number`, counting from 1. NULL when memory runs out.
 static const char *name_of(const struct tkl_unreal_files *files, unsigned number,
@@ -20,11 +19,9 @@ static const char *name_of(const struct tkl_unreal_files *files, unsigned number
 
 static void name_by_date(struct tkl_unreal_files *files, const char *folder)
 {
-    char date[32];
-    time_t now = time(NULL);
-    strftime(date, sizeof date, "%Y-%m-%dT%H-%M-%S", localtime(&now));
     bool needs_slash = *tkl_path_name(folder);
-    tkl_buffer_printf(&files->first, "%s%stickline-%s", folder, needs_slash ? "/" : "", date);
+    tkl_buffer_printf(&files->first, "%s%s%s", folder, needs_slash ? "/" : "",
+                      tkl_dated_name(1, "").text);
     files->stem_size = files->first.size;
     tkl_buffer_put_str(&files->first, TKL_STR(".utrace"));
 }

@@ -18,35 +18,11 @@ struct held_process {
 
 static TKL_ARRAY(struct held_process) held;
 
-static bool counter_is_invariant(void)
+bool tkl_counter_is_invariant(void)
 {
     unsigned unused, power_features;
     return __get_cpuid(0x80000007, &unused, &unused, &unused, &power_features) &&
            power_features >> 8 & 1;
-}
-
-// Lets in this user alone, and names the user as owner, which probes check.
-struct privacy {
-    SECURITY_ATTRIBUTES attributes;
-    SECURITY_DESCRIPTOR descriptor;
-    union tkl_wire_user user;
-    union {
-        ACL list;
-        char space[sizeof(ACL) + sizeof(ACCESS_ALLOWED_ACE) + SECURITY_MAX_SID_SIZE];
-    } access;
-};
-
-static bool privacy_init(struct privacy *privacy)
-{
-    SECURITY_DESCRIPTOR *descriptor = &privacy->descriptor;
-    ACL *list = &privacy->access.list;
-    PSID user = tkl_wire_find_user(&privacy->user);
-    privacy->attributes = (SECURITY_ATTRIBUTES){sizeof privacy->attributes, descriptor, FALSE};
-    return user && InitializeAcl(list, sizeof privacy->access, ACL_REVISION) &&
-           AddAccessAllowedAce(list, ACL_REVISION, GENERIC_ALL, user) &&
-           InitializeSecurityDescriptor(descriptor, SECURITY_DESCRIPTOR_REVISION) &&
-           SetSecurityDescriptorOwner(descriptor, user, FALSE) &&
-           SetSecurityDescriptorDacl(descriptor, TRUE, list, FALSE);
 }
 
 // Creating what exists only opens it, with whatever security its maker chose.
@@ -57,8 +33,8 @@ static bool is_new(HANDLE object)
 
 static bool create_mailbox(struct tkl_listener *listener, const char *recorder)
 {
-    struct privacy privacy;
-    if (!privacy_init(&privacy))
+    struct tkl_wire_privacy privacy;
+    if (!tkl_wire_privacy_init(&privacy))
         return false;
     char name[TKL_WIRE_NAME_BYTES];
     snprintf(name, sizeof name, TKL_WIRE_BELL_NAME, recorder);
@@ -80,11 +56,9 @@ static bool create_mailbox(struct tkl_listener *listener, const char *recorder)
 bool tkl_listener_open(struct tkl_listener *listener, struct tkl_error *err)
 {
     *listener = (struct tkl_listener){0};
-    char name[48];
-    snprintf(name, sizeof name, "tickline-%lx-%" PRIx64, GetCurrentProcessId(), tkl_wire_counter());
-    if (create_mailbox(listener, name) &&
-        SetEnvironmentVariableA(TKL_WIRE_RECORDER_VARIABLE, name) &&
-        (counter_is_invariant() || SetEnvironmentVariableA(TKL_WIRE_CLOCK_VARIABLE, "system")))
+    snprintf(listener->name, sizeof listener->name, "tickline-%lx-%" PRIx64, GetCurrentProcessId(),
+             tkl_wire_counter());
+    if (create_mailbox(listener, listener->name))
         return true;
     tkl_fail_native(err, "", "cannot listen for probes");
     tkl_listener_close(listener);
@@ -182,6 +156,12 @@ void tkl_region_unmap(struct tkl_region region)
         }
     }
     UnmapViewOfFile((struct tkl_wire_label *)region.memory - 1);
+}
+
+// A section's pages cannot be taken from a process that has it mapped.
+void tkl_ring_release(struct tkl_region region)
+{
+    (void)region;
 }
 
 void tkl_ring_wake(struct tkl_wire_ring *ring)

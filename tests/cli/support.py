@@ -15,12 +15,19 @@ FIXTURES = ROOT / "tests/fixtures"
 CORPUS = ROOT.parent / "shared/corpus"
 WINDOWS = TICKLINE.with_suffix(".exe").exists()  # run these through scripts/with-wine
 
+EMULATED = "TICKLINE_EMULATED" in os.environ  # by scripts/with-qemu
+os.environ["TICKLINE_TRACEFS"] = "off"  # it is the whole machine's, so it is tested in a guest
+
 needs_windows = unittest.skipUnless(WINDOWS, "needs the Windows build")
 needs_corpus = unittest.skipUnless(CORPUS.is_dir(), "../shared/corpus is not here")
 
 
 def linux_only(what):
     return unittest.skipIf(WINDOWS, f"Windows has no {what}")
+
+
+def native_only(what):
+    return unittest.skipIf(EMULATED, f"qemu-user does not pass on {what}")
 
 
 def expected_values(trace):
@@ -37,6 +44,10 @@ class Case(unittest.TestCase):
         folder = tempfile.TemporaryDirectory(prefix="tickline-é日本😀-")
         self.addCleanup(folder.cleanup)
         self.tmp = Path(folder.name)
+        # Keeps the test from the user's own programs and recordings, and from other tests'.
+        group = f"test-{os.getpid()}-{self.tmp.name[-8:]}"
+        os.environ.update(TICKLINE_GROUP=group, TICKLINE_STATE=str(self.tmp / "state"))
+        self.addCleanup(Path(f"/dev/shm/tickline-{os.geteuid()}-{group}").unlink, missing_ok=True)
 
     def tickline(self, *args, status=0, input=b"", **options):
         """Runs the program in self.tmp. The result's `out` and `err` are text."""

@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from support import BUILD, WINDOWS, Case, linux_only, main
+from support import BUILD, WINDOWS, Case, linux_only, main, native_only
 
 PROGRAMS = BUILD / "tests/programs"
 SCENES = PROGRAMS / ("scenes.exe" if WINDOWS else "scenes")
@@ -127,6 +127,7 @@ class Threads(ProbeCase):
         self.assertGreaterEqual(tree.pop(("destructor", "open")), 3)
         self.assertEqual(tree, pairs(1))
 
+    @native_only("the name of a program")
     def test_names(self):
         self.record(SCENES, "thread-names")
         self.assertEqual(dict(self.rows(f"select s.name, t.name as thread from {OWNED}")),
@@ -175,6 +176,7 @@ class Processes(ProbeCase):
         self.assertEqual(self.rows("select count(*) from process c join process p on p.upid = "
                                    "c.parent_upid where p.cmdline like '% children 16'"), [(16,)])
 
+    @native_only("orphans")
     def test_a_child_that_outlives_the_program(self):
         self.record(SCENES, "outlive", 1300)
         self.assertEqual(self.tree(), pairs(2))

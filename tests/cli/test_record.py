@@ -9,7 +9,7 @@ import time
 import unittest
 from pathlib import Path
 
-from support import BUILD, TICKLINE, WINDOWS, linux_only, main
+from support import BUILD, TICKLINE, WINDOWS, linux_only, main, native_only
 from test_probe import SCENES, ProbeCase, pairs
 
 EXIT_7 = ["cmd", "/c", "exit", "7"] if WINDOWS else ["sh", "-c", "exit 7"]
@@ -52,6 +52,7 @@ class Files(ProbeCase):
         self.record(SCENES, "pairs", 1)
         self.assertEqual(self.tree(), pairs(1))
 
+    @native_only("a failure to run a program")
     def test_a_missing_program_changes_no_file(self):
         (self.tmp / "old.tkl").write_text("mine")
         for options in [], ["-o", "new.tkl"], ["--force", "-o", "old.tkl"]:
@@ -64,9 +65,6 @@ class Files(ProbeCase):
         (self.tmp / "game").write_text("#!/bin/sh\n")
         self.tickline("record", "--force", "-o", "game", "--", "./game", status=1)
         self.assertEqual((self.tmp / "game").read_text(), "#!/bin/sh\n")
-
-    def test_no_program_is_bad_usage(self):
-        self.tickline("record", status=2)
 
     def test_a_program_with_no_probe(self):
         self.record(*EXIT_7, status=7)
@@ -84,6 +82,7 @@ class Files(ProbeCase):
         self.assertGreater(self.tree()[("inner", "outer")], 1000)
 
     @linux_only("limit on files")
+    @native_only("a limit on files")
     def test_a_probe_that_cannot_get_memory_says_so(self):
         self.record("sh", "-c", 'ulimit -f 0; exec "$0" pairs 1', SCENES, losses=True)
         self.assertEqual(self.losses("t.tkl"), {"probe_connections_failed": 1})
@@ -166,6 +165,7 @@ class Interruptions(RunningCase):
         self.assertEqual(self.recorder.wait(), 128 + signal.SIGINT)
         self.assertEqual((self.tree(), self.losses("t.tkl")), (pairs(1), {}))
 
+    @native_only("orphans")
     def test_children_that_stay_can_be_cut_off(self):
         # The launcher stays until its child has joined, however slow that is.
         self.start(*[SCENES, "launch"] if WINDOWS else

@@ -258,7 +258,7 @@ class RecordUnreal(Case):
 
     def test_mistakes_are_refused_before_listening(self):
         for status, args, message in [
-            (2, ["--port", "0"], "go with --unreal"),
+            (2, ["--port", "0"], "goes with --unreal"),
             (2, ["--unreal", "--port", "65536"], "up to 65535"),
             (2, ["--unreal", "--port", "0", "--duration", "5"], "a time with a unit"),
             (2, ["--unreal", "--port", "0", "--listen", "no address"], "not an IP address"),

@@ -15,6 +15,9 @@ endif()
 add_executable(scopes scopes.cpp)
 target_link_libraries(scopes tkl_probe)
 
+add_executable(servant servant.c)
+target_link_libraries(servant tkl_probe)
+
 add_executable(marks marks.c)
 target_link_libraries(marks tkl_probe)
 

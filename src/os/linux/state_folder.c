@@ -7,7 +7,8 @@
 
 char *tkl_state_path(const char *name)
 {
-    const char *root = getenv("XDG_STATE_HOME"), *rest = "";
+    const char *root = getenv("TICKLINE_STATE"), *rest = "";
+    root = root ? root : getenv("XDG_STATE_HOME");
     if (!root || root[0] != '/') {
         root = getenv("HOME");
         rest = "/.local/state";

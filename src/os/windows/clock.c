@@ -11,3 +11,8 @@ int64_t tkl_monotonic_ns(void)
     QueryPerformanceFrequency(&per_second);
     return tkl_scale(ticks.QuadPart, 1000000000, (uint64_t)per_second.QuadPart);
 }
+
+void tkl_sleep(int64_t ns)
+{
+    Sleep((DWORD)((ns + 999999) / 1000000));
+}

@@ -2,9 +2,10 @@
 // library but libc.
 #include "probe/linux/android.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <math.h>
+
+#include "probe/linux/library.h"
 
 #include "probe/linux/marker_line.h"
 
@@ -27,7 +28,8 @@ static bool android_find(void *library, const char *name, void *function)
 
 bool tkl_android_open(void)
 {
-    void *library = dlopen("libandroid.so", RTLD_NOW | RTLD_LOCAL);
+    tkl_probe_load_fn *load = tkl_probe_loader();
+    void *library = load ? load("libandroid.so", RTLD_NOW | RTLD_LOCAL) : NULL;
     bool found = library && android_find(library, "ATrace_isEnabled", &android_trace.is_enabled) &&
                  android_find(library, "ATrace_beginSection", &android_trace.begin) &&
                  android_find(library, "ATrace_endSection", &android_trace.end);

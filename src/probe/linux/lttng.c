@@ -1,13 +1,9 @@
 // The `lttng` back end: loads the provider in src/lttng, so that only it depends on LTTng.
-#include <dlfcn.h>
 #include <stdio.h>
 
 #include "probe/backend.h"
+#include "probe/linux/library.h"
 #include "probe/linux/lttng.h"
-
-// Before glibc 2.34 these are in a library of their own, which a program need not link.
-#pragma weak dlsym
-#pragma weak dlerror
 
 static void lttng_put_too_early(struct tkl_probe_site *site, const struct tkl_probe_event *event)
 {
@@ -26,10 +22,7 @@ static const char *lttng_load_failure(void)
 
 static const char *lttng_load(void)
 {
-    // Naming dlopen here would make the linker warn of every static program.
-    void *(*load)(const char *, int) = NULL;
-    if (dlsym)
-        load = (void *(*)(const char *, int))dlsym(RTLD_DEFAULT, "dlopen");
+    tkl_probe_load_fn *load = tkl_probe_loader();
     if (!load)
         return "this program cannot load libraries: it is static, or was linked without -ldl";
     const char *path = tkl_system_setting(TKL_LTTNG_VARIABLE);

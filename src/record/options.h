@@ -1,0 +1,31 @@
+// What to record, and what came of it. Zeroes are the defaults.
+#pragma once
+
+#include "base/error.h"
+
+struct tkl_record_options {
+    // With neither of these, all instrumented programs of this user, until a key is pressed.
+    char *const *command; // to run; ends with NULL
+    int64_t pid;          // to attach to
+
+    const char *path; // NULL makes up a name from the time
+    bool replace;
+    int64_t duration_ns;
+    bool no_system; // the probe alone
+    bool all;       // other programs' threads too
+
+    const struct tkl_tracer *tracer; // NULL for our own recorder
+    const char *device;              // which one the tracer is to drive, where there are several
+
+    struct tkl_ticket *ticket;           // of a recorder in the background
+    void (*notify)(const char *message); // for what the user should hear of at once
+    void (*saved)(const char *path);     // for each trace that is complete
+};
+
+struct tkl_recording {
+    int status;       // the program's, as a shell gives it
+    bool lacks_probe; // our own recorder found none
+};
+
+TKL_PRINTF(2, 3)
+void tkl_record_notify(const struct tkl_record_options *options, const char *format, ...);
