@@ -38,8 +38,8 @@ test-windows: windows
 test-arm:
 	@scripts/packages arm
 	@cmake --preset arm --log-level=WARNING >/dev/null
-	@cmake --build build/arm --target all tests/programs/all record-ring_reader
-	ctest --test-dir build/arm --output-on-failure -R record-ring_reader
+	@cmake --build build/arm --target all tests/programs/all readers-ring_reader
+	ctest --test-dir build/arm --output-on-failure -R readers-ring_reader
 	cd tests/cli && ../../scripts/with-qemu ../../build/arm python3 -B -m unittest test_marks test_probe test_record
 
 lint: all

@@ -5,9 +5,9 @@
 #include "os/clock.h"
 #include "os/environment.h"
 #include "os/process.h"
+#include "readers/ring/ring_reader.h"
 #include "record/control.h"
 #include "record/heartbeat.h"
-#include "record/ring_reader.h"
 #include "record/system.h"
 
 #define SHORTEST_SLEEP_NS 100000
@@ -62,8 +62,8 @@ static void read_clocks(struct tkl_probes *probes)
 {
     uint64_t ticks = 0;
     int64_t ns = read_clock(&ticks), time = ns / TKL_CLOCK_UNIT_NS;
-    tkl_clock_map_add(&probes->counter, (struct tkl_clock_reading){ticks, time});
-    tkl_clock_map_add(&probes->system_clock, (struct tkl_clock_reading){ns, time});
+    tkl_clock_map_add(&probes->counter, (struct tkl_tick_reading){ticks, time});
+    tkl_clock_map_add(&probes->system_clock, (struct tkl_tick_reading){ns, time});
 }
 
 static const char *clock_for_probes(void)

@@ -1,7 +1,7 @@
 // What the recorder asks of the operating system: the other end of probe/system.h.
 #pragma once
 
-#include "record/process_reader.h"
+#include "readers/ring/process_reader.h"
 
 // Where probes bring their regions.
 struct tkl_listener {

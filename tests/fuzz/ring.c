@@ -1,4 +1,4 @@
-#include "record/ring_sample.h"
+#include "readers/ring_sample.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

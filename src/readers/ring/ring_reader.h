@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "record/clock_map.h"
-#include "record/process_reader.h"
+#include "readers/ring/clock_map.h"
+#include "readers/ring/process_reader.h"
 
 struct tkl_ring_reader {
     struct tkl_process_reader *process;

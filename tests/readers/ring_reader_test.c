@@ -1,4 +1,4 @@
-#include "record/ring_sample.h"
+#include "readers/ring_sample.h"
 
 #include "model/slices.h"
 #include "support/test.h"

@@ -1,10 +1,10 @@
-#include "record/process_reader.h"
+#include "readers/ring/process_reader.h"
 
 #include "base/cursor.h"
 #include "model/identity.h"
 #include "model/zones.h"
 #include "os/path.h"
-#include "record/clock_map.h"
+#include "readers/ring/clock_map.h"
 
 #define MOST_DROPPED (UINT64_C(1) << 48)
 

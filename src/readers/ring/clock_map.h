@@ -10,7 +10,7 @@
 // often, so a finer digit would be noise, and the costliest part of the file.
 #define TKL_CLOCK_UNIT_NS 10
 
-struct tkl_clock_reading {
+struct tkl_tick_reading {
     uint64_t ticks;
     int64_t time;
 };
@@ -18,17 +18,17 @@ struct tkl_clock_reading {
 // A zeroed map is empty. Older readings are thinned out, so it never fills.
 struct tkl_clock_map {
     size_t count;
-    struct tkl_clock_reading readings[1024];
+    struct tkl_tick_reading readings[1024];
 };
 
 // Holds for `span` ticks from `start`.
 struct tkl_clock_line {
-    struct tkl_clock_reading start;
+    struct tkl_tick_reading start;
     uint64_t span;
     uint64_t slope; // units a tick, with 56 bits of fraction
 };
 
-void tkl_clock_map_add(struct tkl_clock_map *map, struct tkl_clock_reading reading);
+void tkl_clock_map_add(struct tkl_clock_map *map, struct tkl_tick_reading reading);
 
 // The line that holds at `ticks`. Before the first reading and after the last, time stands still.
 struct tkl_clock_line tkl_clock_map_line(const struct tkl_clock_map *map, uint64_t ticks);

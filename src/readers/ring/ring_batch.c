@@ -1,4 +1,4 @@
-#include "record/ring_batch.h"
+#include "readers/ring/ring_batch.h"
 
 #include "model/zones.h"
 

@@ -1,8 +1,8 @@
-#include "record/clock_map.h"
+#include "readers/ring/clock_map.h"
 
 #include "base/array.h"
 
-void tkl_clock_map_add(struct tkl_clock_map *map, struct tkl_clock_reading reading)
+void tkl_clock_map_add(struct tkl_clock_map *map, struct tkl_tick_reading reading)
 {
     if (map->count && reading.ticks <= map->readings[map->count - 1].ticks)
         map->count = 0; // the counter was reset, as it may be when the machine sleeps
@@ -18,10 +18,10 @@ void tkl_clock_map_add(struct tkl_clock_map *map, struct tkl_clock_reading readi
 struct tkl_clock_line tkl_clock_map_line(const struct tkl_clock_map *map, uint64_t ticks)
 {
     TKL_BISECT(after, map->count, map->readings[at].ticks > ticks)
-    struct tkl_clock_reading from = map->readings[after ? after - 1 : 0];
+    struct tkl_tick_reading from = map->readings[after ? after - 1 : 0];
     if (after == 0 || after == map->count)
         return (struct tkl_clock_line){{ticks, from.time}, 1, 0};
-    struct tkl_clock_reading to = map->readings[after];
+    struct tkl_tick_reading to = map->readings[after];
     uint64_t span = to.ticks - from.ticks;
     return (struct tkl_clock_line){from, span,
                                    tkl_scale(to.time - from.time, UINT64_C(1) << 56, span)};

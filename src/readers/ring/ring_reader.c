@@ -1,8 +1,8 @@
-#include "record/ring_reader.h"
+#include "readers/ring/ring_reader.h"
 
 #include "model/identity.h"
 #include "model/zones.h"
-#include "record/ring_batch.h"
+#include "readers/ring/ring_batch.h"
 
 #define MOST_WORDS (UINT32_C(1) << 24)
 #define NAME_LOST "tickline: name lost"

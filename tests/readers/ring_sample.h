@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/trace.h"
-#include "record/ring_reader.h"
+#include "readers/ring/ring_reader.h"
 
 #define SAMPLE_SITE_BYTES 64
 #define SAMPLE_RING_WORDS 256
