@@ -5,6 +5,7 @@
 #pragma once
 
 #include "os/file.h"
+#include "os/tool.h"
 
 // As tkl_fail_errno, with the cause that the system's last failure on this thread had.
 bool tkl_fail_native(struct tkl_error *err, const char *file, const char *action);
@@ -47,6 +48,7 @@ int tkl_native_create_scratch(const char *folder);
 // The folders to try, best first; NULL after the last. The caller frees each.
 char *tkl_native_scratch_folder(unsigned index);
 
-// Runs a program from PATH to its end, with no environment and with its messages thrown away. No
-// argument may hold a quote or end with a backslash. Gives 0 if it succeeded.
-int tkl_native_run(const char *const *arguments, int input, int output);
+// A file that vanishes, to be one of a tool's standard streams.
+bool tkl_native_create_stream(struct tkl_file *file, struct tkl_error *err);
+enum tkl_tool_ending tkl_native_run(const struct tkl_tool *tool, const struct tkl_file streams[3],
+                                    int *status);

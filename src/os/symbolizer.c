@@ -2,32 +2,9 @@
 
 #include <inttypes.h>
 
-#include "os/native.h"
+#include "os/tool.h"
 
 #define PROGRAM "llvm-symbolizer"
-
-// Files rather than pipes, so that neither side waits for the other.
-static bool run(const char *path, const struct tkl_file *in, const struct tkl_file *out,
-                struct tkl_error *err)
-{
-    const char *arguments[] = {PROGRAM, "--relative-address", "--no-inlines", "--obj", path, NULL};
-    int status = tkl_native_run(arguments, in->descriptor, out->descriptor);
-    if (status < 0)
-        return tkl_fail_native(err, NULL, "cannot run " PROGRAM);
-    return !status || tkl_fail(err, TKL_ERROR_IO, TKL_NO_OFFSET, PROGRAM " failed on %s", path);
-}
-
-static bool read_all(const struct tkl_file *file, struct tkl_buffer *out, struct tkl_error *err)
-{
-    for (size_t got = 1; got; out->size += got) {
-        uint8_t *room = tkl_buffer_reserve(out, BUFSIZ);
-        if (!room)
-            return tkl_fail_memory(err);
-        if (!tkl_file_read_at(file, (int64_t)out->size, room, BUFSIZ, &got, err))
-            return false;
-    }
-    return true;
-}
 
 bool tkl_symbolizer_run(const char *path, const uint64_t *addresses, size_t count,
                         struct tkl_buffer *answers, struct tkl_error *err)
@@ -35,15 +12,17 @@ bool tkl_symbolizer_run(const char *path, const uint64_t *addresses, size_t coun
     struct tkl_buffer questions = {0};
     for (size_t i = 0; i < count; i++)
         tkl_buffer_printf(&questions, "0x%" PRIx64 "\n", addresses[i]);
-    struct tkl_file in = {0}, out = {0};
-    bool ok = (!questions.failed || tkl_fail_memory(err)) && tkl_file_create_scratch(&in, err) &&
-              tkl_file_create_scratch(&out, err) &&
-              tkl_file_write_at(&in, 0, questions.data, questions.size, err) &&
-              run(path, &in, &out, err) && read_all(&out, answers, err);
-    tkl_file_close(&in);
-    tkl_file_close(&out);
+    const char *arguments[] = {PROGRAM, "--relative-address", "--no-inlines", "--obj", path, NULL};
+    struct tkl_tool tool = {arguments, tkl_buffer_str(&questions), .no_environment = true,
+                            .interruptible = true};
+    struct tkl_tool_result result = {0};
+    bool ok = (!questions.failed || tkl_fail_memory(err)) && tkl_tool_run(&tool, &result, err) &&
+              (!result.status ||
+               tkl_fail(err, TKL_ERROR_IO, TKL_NO_OFFSET, PROGRAM " failed on %s", path));
+    tkl_buffer_put_str(answers, tkl_buffer_str(&result.output));
+    tkl_tool_result_deinit(&result);
     tkl_buffer_deinit(&questions);
-    return ok;
+    return ok && (!answers->failed || tkl_fail_memory(err));
 }
 
 // On Windows it may end in CR LF.

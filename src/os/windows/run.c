@@ -16,33 +16,67 @@ static bool find(const char *name, wchar_t path[MAX_PATH])
     return size && size < MAX_PATH;
 }
 
-int tkl_native_run(const char *const *arguments, int input, int output)
+bool tkl_native_create_stream(struct tkl_file *file, struct tkl_error *err)
 {
-    STARTUPINFOW startup = {sizeof startup, .dwFlags = STARTF_USESTDHANDLES,
-                            .hStdInput = LongToHandle(input), .hStdOutput = LongToHandle(output)};
-    SetFilePointer(startup.hStdInput, 0, NULL, FILE_BEGIN); // writing at an offset moved it
-    SetHandleInformation(startup.hStdInput, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
-    SetHandleInformation(startup.hStdOutput, HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
-    startup.hStdError = CreateFileW(L"NUL", GENERIC_WRITE, FILE_SHARE_WRITE,
-                                    &(SECURITY_ATTRIBUTES){sizeof(SECURITY_ATTRIBUTES), NULL, TRUE},
-                                    OPEN_EXISTING, 0, NULL);
+    return tkl_file_create_scratch(file, err);
+}
+
+// It inherits these three alone, or its daemon would keep open a pipe that we were given.
+static bool launch(const struct tkl_tool *tool, const wchar_t *program, HANDLE streams[3],
+                   PROCESS_INFORMATION *child)
+{
     // The system's own libraries do not load without this one variable.
-    wchar_t environment[MAX_PATH + 16] = L"SystemRoot=", program[MAX_PATH];
-    GetSystemWindowsDirectoryW(environment + wcslen(environment), MAX_PATH);
-    wchar_t *line = tkl_command_line(arguments[0], arguments);
-    PROCESS_INFORMATION child;
-    bool started = line && find(arguments[0], program) &&
-                   CreateProcessW(program, line, NULL, NULL, TRUE, CREATE_UNICODE_ENVIRONMENT,
-                                  environment, NULL, &startup, &child);
-    DWORD cause = GetLastError(), status = 1;
+    wchar_t bare[MAX_PATH + 16] = L"SystemRoot=";
+    GetSystemWindowsDirectoryW(bare + wcslen(bare), MAX_PATH);
+    DWORD flags = CREATE_UNICODE_ENVIRONMENT | EXTENDED_STARTUPINFO_PRESENT |
+                  (tool->interruptible ? 0 : CREATE_NO_WINDOW); // a console of its own
+    SIZE_T size = 0;
+    InitializeProcThreadAttributeList(NULL, 1, 0, &size);
+    STARTUPINFOEXW startup = {{sizeof startup, .dwFlags = STARTF_USESTDHANDLES,
+                               .hStdInput = streams[0], .hStdOutput = streams[1],
+                               .hStdError = streams[2]},
+                              malloc(size)};
+    wchar_t *line = tkl_command_line(tool->arguments[0], tool->arguments);
+    bool listed = line && startup.lpAttributeList &&
+                  InitializeProcThreadAttributeList(startup.lpAttributeList, 1, 0, &size);
+    bool started =
+        listed &&
+        UpdateProcThreadAttribute(startup.lpAttributeList, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST,
+                                  streams, 3 * sizeof *streams, NULL, NULL) &&
+        CreateProcessW(program, line, NULL, NULL, TRUE, flags, tool->no_environment ? bare : NULL,
+                       NULL, &startup.StartupInfo, child);
+    DWORD cause = GetLastError();
+    if (listed)
+        DeleteProcThreadAttributeList(startup.lpAttributeList);
+    free(startup.lpAttributeList);
     free(line);
-    CloseHandle(startup.hStdError);
     SetLastError(cause);
-    if (!started)
-        return -1;
-    WaitForSingleObject(child.hProcess, INFINITE);
-    GetExitCodeProcess(child.hProcess, &status);
+    return started;
+}
+
+enum tkl_tool_ending tkl_native_run(const struct tkl_tool *tool, const struct tkl_file streams[3],
+                                    int *status)
+{
+    wchar_t program[MAX_PATH];
+    if (!find(tool->arguments[0], program))
+        return TKL_TOOL_NOT_INSTALLED;
+    HANDLE handles[3];
+    for (size_t i = 0; i < TKL_COUNT_OF(handles); i++) {
+        handles[i] = LongToHandle(streams[i].descriptor);
+        SetFilePointer(handles[i], 0, NULL, FILE_BEGIN); // writing at an offset moved it
+        SetHandleInformation(handles[i], HANDLE_FLAG_INHERIT, HANDLE_FLAG_INHERIT);
+    }
+    PROCESS_INFORMATION child;
+    if (!launch(tool, program, handles, &child))
+        return TKL_TOOL_NOT_RUN;
+    DWORD limit_ms = (DWORD)TKL_MIN(tool->limit_ns / 1000000, INFINITE - 1), code = 1;
+    bool in_time =
+        WaitForSingleObject(child.hProcess, tool->limit_ns ? limit_ms : INFINITE) != WAIT_TIMEOUT;
+    if (!in_time && TerminateProcess(child.hProcess, code))
+        WaitForSingleObject(child.hProcess, INFINITE);
+    GetExitCodeProcess(child.hProcess, &code);
     CloseHandle(child.hProcess);
     CloseHandle(child.hThread);
-    return status != 0;
+    *status = (int)code;
+    return in_time ? TKL_TOOL_EXITED : TKL_TOOL_TIMED_OUT;
 }
