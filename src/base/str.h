@@ -55,6 +55,22 @@ static inline struct tkl_str tkl_str_until(struct tkl_str s, char stop)
     return found ? (struct tkl_str){s.data, (size_t)(found - s.data)} : s;
 }
 
+// What precedes the first `separator`. Moves `rest` past both.
+static inline struct tkl_str tkl_str_take(struct tkl_str *rest, char separator)
+{
+    struct tkl_str item = tkl_str_until(*rest, separator);
+    *rest = tkl_str_skip(*rest, item.size + 1);
+    return item;
+}
+
+static inline bool tkl_str_lists(struct tkl_str list, char separator, struct tkl_str item)
+{
+    while (list.size)
+        if (tkl_str_equal(tkl_str_take(&list, separator), item))
+            return true;
+    return false;
+}
+
 // Byte order, as memcmp.
 static inline int tkl_str_compare(struct tkl_str a, struct tkl_str b)
 {

@@ -30,6 +30,28 @@ static void print_help(const struct tkl_arguments *args)
     printf("\nExamples:\n%s", command->examples);
 }
 
+static int argument_kind(const struct tkl_option *option)
+{
+    return !option->value            ? no_argument
+           : option->value[0] == '[' ? optional_argument
+                                     : required_argument;
+}
+
+// An optional value is a list. It may be the next word, where getopt does not look.
+static bool take_value(struct tkl_arguments *args, size_t index, char **argv, struct tkl_error *err)
+{
+    const char *value = optarg;
+    if (argument_kind(args->options[index]) == optional_argument) {
+        if (args->values[index])
+            return tkl_fail_usage(err, "give --%s once, with commas between its values",
+                                  args->options[index]->name);
+        if (!value && argv[optind] && argv[optind][0] != '-')
+            value = argv[optind++];
+    }
+    args->values[index] = value ? value : "";
+    return true;
+}
+
 static bool parse(struct tkl_arguments *args, int argc, char **argv, struct tkl_error *err)
 {
     struct option longs[TKL_MAX_OPTIONS + 1] = {0};
@@ -37,9 +59,8 @@ static bool parse(struct tkl_arguments *args, int argc, char **argv, struct tkl_
     char *letter = letters + 2;
     for (size_t i = 0; i < args->option_count; i++) {
         const struct tkl_option *option = args->options[i];
-        longs[i] =
-            (struct option){option->name, option->value ? required_argument : no_argument, NULL,
-                            option->letter ? option->letter : FIRST_LONG_OPTION + (int)i};
+        longs[i] = (struct option){option->name, argument_kind(option), NULL,
+                                   option->letter ? option->letter : FIRST_LONG_OPTION + (int)i};
         if (option->letter)
             *letter++ = option->letter;
         if (option->letter && option->value)
@@ -55,8 +76,8 @@ static bool parse(struct tkl_arguments *args, int argc, char **argv, struct tkl_
         if (found == '?')
             return tkl_fail_usage(err, "unknown option %s", argv[optind - 1]);
         for (size_t i = 0; i < args->option_count; i++) {
-            if (longs[i].val == found)
-                args->values[i] = optarg ? optarg : "";
+            if (longs[i].val == found && !take_value(args, i, argv, err))
+                return false;
         }
     }
     args->operands = argv + optind;

@@ -11,7 +11,7 @@ enum tkl_exit {
 
 struct tkl_option {
     const char *name;  // NULL ends a list
-    const char *value; // what to call it in the help; NULL if the option takes none
+    const char *value; // what to call it in the help; NULL if none, "[NAME]" if optional
     const char *help;  // NULL for one that only tickline itself passes
     char letter;
 };

@@ -6,6 +6,8 @@
 #include "cli/command.h"
 #include "cli/escape.h"
 #include "cli/message.h"
+#include "cli/record_etw.h"
+#include "cli/record_lttng.h"
 #include "cli/record_unreal.h"
 #include "readers/open.h"
 #include "record/background.h"
@@ -67,12 +69,14 @@ static bool check_combination(const struct tkl_arguments *args, struct tkl_error
         {"--stop", "--", "--pid", "--duration", "--all", "--no-system"},
         {"--pid", "--"},
         {"--all", "--no-system"},
+        {"--no-system", "--etw", "--kernel"},
         {"--unreal", "--start", "--stop", "--pid", "--all", "--no-system"},
     };
     // Each option, and the one that it needs.
     static const char *const needs[][2] = {
         {"--listen", "--unreal"},
         {"--port", "--unreal"},
+        {"--kernel", "--lttng"},
     };
     for (size_t i = 0; i < TKL_COUNT_OF(conflicts); i++)
         for (const char *const *other = conflicts[i] + 1; *other; other++)
@@ -113,6 +117,7 @@ static bool read_options(const struct tkl_arguments *args, struct tkl_record_opt
         .saved = announce,
     };
     if (!check_combination(args, err) || !choose_tracer(args, options, err) ||
+        !tkl_lttng_read_options(args, options, err) || !tkl_etw_read_options(args, options, err) ||
         !tkl_option_count(args, "pid", &options->pid, err) ||
         !tkl_option_duration(args, "duration", &options->duration_ns, err))
         return false;
@@ -191,8 +196,9 @@ const struct tkl_command tkl_record_command = {
                 "  tickline record --pid 4242 --duration 10s -o docks.tkl\n"
                 "  tickline record --start\n"
                 "  tickline record --stop -o benchmark.tkl\n"
+                "  tickline record --lttng 'ez_*:*' -- ./game\n"
                 "  tickline record --unreal -o captures/\n",
-    .options = {options, tkl_unreal_option_list},
+    .options = {options, tkl_lttng_option_list, tkl_etw_option_list, tkl_unreal_option_list},
     .max_operands = INT_MAX,
     .runs_program = true,
     .run = run,

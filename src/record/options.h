@@ -16,6 +16,8 @@ struct tkl_record_options {
 
     const struct tkl_tracer *tracer; // NULL for our own recorder
     const char *device;              // which one the tracer is to drive, where there are several
+    const char *providers;           // for the tracer to add, with commas between; or ""
+    bool kernel;                     // LTTng's scheduling events too
 
     struct tkl_ticket *ticket;           // of a recorder in the background
     void (*notify)(const char *message); // for what the user should hear of at once

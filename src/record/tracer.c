@@ -5,10 +5,19 @@
 #include "record/dated_name.h"
 #include "record/watch.h"
 
+#ifdef _WIN32
+#else
+#include "record/linux/lttng/tracer.h"
+#endif
+
 #define NAP_NS 20000000
 #define CHECK_NS 1000000000
 
 static const struct tkl_tracer *const tracers[] = {
+#ifdef _WIN32
+#else
+    &tkl_lttng_tracer,
+#endif
     NULL,
 };
 
@@ -32,7 +41,7 @@ bool tkl_tracer_stop(const struct tkl_record_options *options, struct tkl_ticket
     bool saved = tracer->stop(&own, ticket, target, err);
     if (saved || tkl_ticket_get(ticket, "lost"))
         tkl_ticket_remove(ticket);
-    if (saved)
+    if (saved && tkl_file_exists(target))
         options->saved(target);
     free(target);
     return saved;

@@ -18,6 +18,7 @@ struct tkl_tracer {
     bool (*is_alive)(const struct tkl_record_options *options, struct tkl_ticket *ticket);
     // Saves the trace at `path` and then clears everything away. It may find any of that done
     // already. If it fails the ticket stays for another try, unless it has put "lost" there.
+    // Where nothing was recorded it says so, and succeeds with nothing at `path`.
     bool (*stop)(const struct tkl_record_options *options, struct tkl_ticket *ticket,
                  const char *path, struct tkl_error *err);
 };
