@@ -3,6 +3,7 @@
 #include "os/clock.h"
 #include "os/disk.h"
 #include "os/process.h"
+#include "os/program.h"
 #include "record/record.h"
 #include "record/tracer.h"
 
@@ -185,8 +186,14 @@ static bool stop(const struct tkl_record_options *options, struct tkl_ticket *ti
     if (!tkl_ticket_hold(ticket, true))
         return tkl_fail(err, TKL_ERROR_IO, TKL_NO_OFFSET, "another --stop has saved the recording");
     recording->lacks_probe = tkl_ticket_get(ticket, "lacks probe");
-    return is_own(ticket) ? collect(options, ticket, path, err)
-                          : tkl_tracer_stop(options, ticket, path, err);
+    if (is_own(ticket))
+        return collect(options, ticket, path, err);
+    struct tkl_program shield; // from Ctrl-C, after which the tracer's tool would save unwatched
+    if (!tkl_program_init(&shield, err))
+        return false;
+    bool saved = tkl_tracer_stop(options, ticket, path, err);
+    tkl_program_deinit(&shield);
+    return saved;
 }
 
 bool tkl_background_stop(const struct tkl_record_options *options, struct tkl_recording *recording,
@@ -207,9 +214,15 @@ bool tkl_background_stop(const struct tkl_record_options *options, struct tkl_re
         done =
             tkl_fail(err, TKL_ERROR_USAGE, TKL_NO_OFFSET,
                      "-o names one file, and %zu recordings are running; say which to stop", count);
-    for (size_t i = 0, end = done ? tickets.count : 0; i < end; i++)
-        if (is_to_stop(options, &tickets.items[i], leftovers))
-            done = stop(options, &tickets.items[i], recording, err) && done;
+    for (size_t i = 0, end = done ? tickets.count : 0; i < end; i++) {
+        struct tkl_error later;
+        if (!is_to_stop(options, &tickets.items[i], leftovers) ||
+            stop(options, &tickets.items[i], recording, done ? err : &later))
+            continue;
+        if (!done)
+            tkl_record_warn(options, "could not save another recording", &later);
+        done = false;
+    }
     tkl_tickets_close(&tickets);
     return done;
 }

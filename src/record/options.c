@@ -13,3 +13,10 @@ void tkl_record_notify(const struct tkl_record_options *options, const char *for
     options->notify(message.failed ? "out of memory" : (const char *)message.data);
     tkl_buffer_deinit(&message);
 }
+
+void tkl_record_warn(const struct tkl_record_options *options, const char *what,
+                     const struct tkl_error *err)
+{
+    char text[sizeof *err + 32];
+    tkl_record_notify(options, "warning: %s: %s", what, tkl_error_format(err, text, sizeof text));
+}

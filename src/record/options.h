@@ -31,3 +31,6 @@ struct tkl_recording {
 
 TKL_PRINTF(2, 3)
 void tkl_record_notify(const struct tkl_record_options *options, const char *format, ...);
+// Of a failure that does not end the command.
+void tkl_record_warn(const struct tkl_record_options *options, const char *what,
+                     const struct tkl_error *err);

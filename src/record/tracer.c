@@ -29,6 +29,32 @@ const struct tkl_tracer *tkl_tracer_named(const char *name)
     return *tracer;
 }
 
+static bool expects(const struct tkl_ticket *ticket, const char *path)
+{
+    char *whole = tkl_path_absolute(path, &(struct tkl_error){0});
+    const char *expected = tkl_ticket_get(ticket, "path");
+    bool same =
+        whole && expected && (strcmp(whole, expected) == 0 || tkl_file_same(whole, expected));
+    free(whole);
+    return same;
+}
+
+// Another recording may have taken a name under which it has saved nothing yet.
+static struct tkl_dated_name free_name(const struct tkl_tracer *tracer)
+{
+    tkl_tickets tickets = tkl_tickets_find(tracer->name);
+    struct tkl_dated_name name;
+    bool taken = true;
+    for (unsigned number = 1; taken; number++) {
+        name = tkl_dated_name(number, tracer->ending);
+        taken = tkl_file_exists(name.text);
+        for (size_t i = 0; i < tickets.count; i++)
+            taken |= expects(&tickets.items[i], name.text);
+    }
+    tkl_tickets_close(&tickets);
+    return name;
+}
+
 bool tkl_tracer_stop(const struct tkl_record_options *options, struct tkl_ticket *ticket,
                      const char *path, struct tkl_error *err)
 {
@@ -37,7 +63,7 @@ bool tkl_tracer_stop(const struct tkl_record_options *options, struct tkl_ticket
     if (!target)
         return tkl_fail_memory(err);
     struct tkl_record_options own = *options;
-    own.replace = path ? options->replace : tkl_ticket_get(ticket, "replace") != NULL;
+    own.replace |= tkl_ticket_get(ticket, "replace") && expects(ticket, target);
     bool saved = tracer->stop(&own, ticket, target, err);
     if (saved || tkl_ticket_get(ticket, "lost"))
         tkl_ticket_remove(ticket);
@@ -47,8 +73,10 @@ bool tkl_tracer_stop(const struct tkl_record_options *options, struct tkl_ticket
     return saved;
 }
 
-static void recover_leftovers(const struct tkl_record_options *options)
+void tkl_tracer_recover(const struct tkl_record_options *options)
 {
+    struct tkl_record_options own = *options;
+    own.replace = false; // that is said of the new recording's file
     tkl_tickets tickets = tkl_tickets_find(options->tracer->name);
     for (size_t i = 0; i < tickets.count; i++) {
         struct tkl_ticket *ticket = &tickets.items[i];
@@ -56,9 +84,11 @@ static void recover_leftovers(const struct tkl_record_options *options)
             (tkl_ticket_get(ticket, "started") && tkl_ticket_get(ticket, "begun")))
             continue;
         tkl_record_notify(options, "saving what an interrupted recording left behind");
+        struct tkl_dated_name aside = free_name(options->tracer);
+        bool in_the_way = options->path && expects(ticket, options->path);
         struct tkl_error err;
-        if (!tkl_tracer_stop(options, ticket, NULL, &err))
-            tkl_record_notify(options, "warning: could not save it: %s", err.message);
+        if (!tkl_tracer_stop(&own, ticket, in_the_way ? aside.text : NULL, &err))
+            tkl_record_warn(options, "could not save it", &err);
     }
     tkl_tickets_close(&tickets);
 }
@@ -78,7 +108,7 @@ static bool start(const struct tkl_record_options *options, struct tkl_ticket *t
                    (!unwatched || tkl_ticket_put(ticket, "started", "", err)) &&
                    tkl_ticket_put(ticket, "kind", options->tracer->name, err) &&
                    options->tracer->start(options, ticket, err);
-    if (!started)
+    if (!started && !tkl_ticket_get(ticket, "stranded"))
         tkl_ticket_remove(ticket);
     free(path);
     return started;
@@ -86,12 +116,16 @@ static bool start(const struct tkl_record_options *options, struct tkl_ticket *t
 
 bool tkl_tracer_start(const struct tkl_record_options *options, struct tkl_error *err)
 {
-    recover_leftovers(options);
-    struct tkl_dated_name dated = tkl_dated_name_unused(options->tracer->ending);
+    struct tkl_program shield; // from Ctrl-C, which would leave the tracer running unannounced
+    if (!tkl_program_init(&shield, err))
+        return false;
+    tkl_tracer_recover(options);
+    struct tkl_dated_name dated = free_name(options->tracer);
     struct tkl_ticket ticket = {0};
     bool started = start(options, &ticket, options->path ? options->path : dated.text, true, err) &&
                    tkl_ticket_put(&ticket, "begun", "", err);
     tkl_ticket_close(&ticket);
+    tkl_program_deinit(&shield);
     return started;
 }
 
@@ -117,15 +151,18 @@ bool tkl_tracer_record(const struct tkl_record_options *options, struct tkl_reco
     struct tkl_watch watch;
     if (!tkl_watch_init(&watch, options, err))
         return false;
-    recover_leftovers(options);
-    struct tkl_dated_name dated = tkl_dated_name_unused(options->tracer->ending);
+    tkl_tracer_recover(options);
+    struct tkl_dated_name dated = free_name(options->tracer);
     const char *path = options->path ? options->path : dated.text;
     struct tkl_ticket ticket = {0};
     bool done = start(options, &ticket, path, false, err);
     if (done) {
-        struct tkl_error later;
         done = tkl_watch_begin(&watch, path, err) && wait_for_end(&watch, &ticket, err);
-        done = tkl_tracer_stop(options, &ticket, path, done ? err : &later) && done;
+        struct tkl_error later;
+        bool saved = tkl_tracer_stop(options, &ticket, path, done ? err : &later);
+        if (!saved && !done)
+            tkl_record_warn(options, "could not save the recording", &later);
+        done &= saved;
     }
     tkl_ticket_close(&ticket);
     recording->status = tkl_watch_deinit(&watch);

@@ -11,7 +11,8 @@ struct tkl_tracer {
     const char *ending; // of the default name
     // Returns once it is really recording, having undone everything if it fails. The ticket has
     // "path", which is absolute and where the trace is expected to go, and "started" if no process
-    // will watch over the recording. Its name is fit for a session's.
+    // will watch over the recording. Its name is fit for a session's. If it cannot undo, it puts
+    // "stranded" there, and the ticket stays as a leftover.
     bool (*start)(const struct tkl_record_options *options, struct tkl_ticket *ticket,
                   struct tkl_error *err);
     // Or NULL. Asked every second or so whether the recording is still going.
@@ -26,7 +27,9 @@ struct tkl_tracer {
 // Or NULL.
 const struct tkl_tracer *tkl_tracer_named(const char *name);
 
-// These use `options->tracer`, and first save and clear what an interrupted one left over.
+// These use `options->tracer`. The first saves and clears what interrupted recordings left over,
+// and the others begin with that.
+void tkl_tracer_recover(const struct tkl_record_options *options);
 bool tkl_tracer_record(const struct tkl_record_options *options, struct tkl_recording *recording,
                        struct tkl_error *err);
 bool tkl_tracer_start(const struct tkl_record_options *options, struct tkl_error *err);
