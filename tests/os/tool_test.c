@@ -88,6 +88,33 @@ TEST(stands_apart)
 #endif
 }
 
+TEST(survives_a_storm_of_interrupts)
+{
+#ifdef _WIN32
+    skip();
+#else
+    if (getpgrp() == getpid() || setpgid(0, 0) != 0) // the storm must reach nobody else
+        skip();
+    signal(SIGINT, SIG_IGN);
+    pid_t parent = getpid(), storm = fork();
+    if (!storm) {
+        while (getppid() == parent)
+            kill(0, SIGINT);
+        _exit(0);
+    }
+    int survivors = 0;
+    for (int i = 0; i < 100; i++) {
+        struct tkl_tool_result result;
+        tkl_tool_run(&(struct tkl_tool){(const char *[]){"true", NULL}}, &result,
+                     &(struct tkl_error){0});
+        survivors += result.status == 0;
+        tkl_tool_result_deinit(&result);
+    }
+    kill(storm, SIGKILL);
+    assert_int_equal(survivors, 100);
+#endif
+}
+
 int main(int argc, char **argv)
 {
     tkl_environment_init(&argc, &argv);
@@ -96,6 +123,7 @@ int main(int argc, char **argv)
     self = argv[0];
     const struct CMUnitTest tests[] = {cmocka_unit_test(gives_status_output_and_messages),
                                        cmocka_unit_test(tells_absent_from_slow),
-                                       cmocka_unit_test(stands_apart)};
+                                       cmocka_unit_test(stands_apart),
+                                       cmocka_unit_test(survives_a_storm_of_interrupts)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

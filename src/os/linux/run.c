@@ -1,6 +1,7 @@
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -23,32 +24,50 @@ bool tkl_native_create_stream(struct tkl_file *file, struct tkl_error *err)
     return file->path || tkl_fail_memory(err);
 }
 
+// In the child, with all signals blocked. Returns only if it fails.
+static void become(const struct tkl_tool *tool, const struct tkl_file streams[3])
+{
+    if (!tool->interruptible) {
+        setsid();
+        // A Ctrl-C may have come since the fork. Ignoring discards it, which posix_spawn cannot do.
+        for (int number = 1; number < NSIG; number++) {
+            signal(number, SIG_IGN);
+            signal(number, SIG_DFL);
+        }
+    }
+    for (int stream = 0; stream <= STDERR_FILENO; stream++)
+        if (dup2(streams[stream].descriptor, stream) < 0)
+            return;
+#if __GLIBC_PREREQ(2, 34) // or its daemon would keep open a pipe that we were given
+    close_range(STDERR_FILENO + 1, UINT_MAX, CLOSE_RANGE_CLOEXEC);
+#endif
+    sigset_t none;
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, NULL);
+    execvpe(tool->arguments[0], (char **)tool->arguments,
+            tool->no_environment ? (char *[]){NULL} : environ);
+}
+
 // Gives an errno.
 static int spawn(const struct tkl_tool *tool, const struct tkl_file streams[3], pid_t *pid)
 {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (int stream = 0; stream <= STDERR_FILENO; stream++)
-        posix_spawn_file_actions_adddup2(&actions, streams[stream].descriptor, stream);
-#if __GLIBC_PREREQ(2, 34) // or its daemon would keep open a pipe that we were given
-    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-#endif
-    sigset_t none, all;
-    sigemptyset(&none);
+    int report[2];
+    if (pipe2(report, O_CLOEXEC) != 0)
+        return errno;
+    sigset_t all, original;
     sigfillset(&all);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, tool->interruptible
-                                              ? POSIX_SPAWN_SETSIGMASK
-                                              : POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                                    POSIX_SPAWN_SETSID);
-    int error =
-        posix_spawnp(pid, tool->arguments[0], &actions, &attributes, (char **)tool->arguments,
-                     tool->no_environment ? (char *[]){NULL} : environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
+    pthread_sigmask(SIG_SETMASK, &all, &original);
+    *pid = fork();
+    if (*pid == 0) {
+        become(tool, streams);
+        _exit(write(report[1], &errno, sizeof errno) < 0);
+    }
+    int error = *pid < 0 ? errno : 0;
+    close(report[1]);
+    if (read(report[0], &error, sizeof error) > 0)
+        waitpid(*pid, NULL, 0);
+    close(report[0]);
+    pthread_sigmask(SIG_SETMASK, &original, NULL);
     return error;
 }
 
@@ -70,7 +89,7 @@ enum tkl_tool_ending tkl_native_run(const struct tkl_tool *tool, const struct tk
                                     int *status)
 {
     signal(SIGCHLD, SIG_DFL); // if we inherited it ignored, the status would be thrown away
-    pid_t pid;
+    pid_t pid = 0;
     int error = spawn(tool, streams, &pid);
     errno = error;
     if (error)
