@@ -6,10 +6,12 @@
 #include "cli/command.h"
 #include "cli/escape.h"
 #include "cli/message.h"
+#include "cli/record_android.h"
 #include "cli/record_etw.h"
 #include "cli/record_lttng.h"
 #include "cli/record_unreal.h"
 #include "readers/open.h"
+#include "record/android/android.h"
 #include "record/background.h"
 #include "record/record.h"
 #include "record/tracer.h"
@@ -70,12 +72,16 @@ static bool check_combination(const struct tkl_arguments *args, struct tkl_error
         {"--pid", "--"},
         {"--all", "--no-system"},
         {"--no-system", "--etw", "--kernel"},
+        {"--android", "--pid", "--all", "--no-system"},
+        {"--cleanup", "--start", "--stop", "--", "--output", "--duration"},
+        {"--app", "--config", "--stop", "--cleanup"},
+        {"--config", "--stop", "--cleanup"},
         {"--unreal", "--start", "--stop", "--pid", "--all", "--no-system"},
     };
     // Each option, and the one that it needs.
     static const char *const needs[][2] = {
-        {"--listen", "--unreal"},
-        {"--port", "--unreal"},
+        {"--serial", "--android"},  {"--app", "--android"},   {"--config", "--android"},
+        {"--cleanup", "--android"}, {"--listen", "--unreal"}, {"--port", "--unreal"},
         {"--kernel", "--lttng"},
     };
     for (size_t i = 0; i < TKL_COUNT_OF(conflicts); i++)
@@ -118,6 +124,7 @@ static bool read_options(const struct tkl_arguments *args, struct tkl_record_opt
     };
     if (!check_combination(args, err) || !choose_tracer(args, options, err) ||
         !tkl_lttng_read_options(args, options, err) || !tkl_etw_read_options(args, options, err) ||
+        !tkl_android_read_options(args, options, err) ||
         !tkl_option_count(args, "pid", &options->pid, err) ||
         !tkl_option_duration(args, "duration", &options->duration_ns, err))
         return false;
@@ -160,11 +167,12 @@ static int run(const struct tkl_arguments *args)
     if (tkl_option(args, "unreal"))
         return tkl_unreal_run(args);
     const char *ticket = tkl_option(args, "ticket");
-    bool done = ticket                      ? tkl_background_serve(&options, ticket, &err)
-                : tkl_option(args, "start") ? start(args, &options, &err)
-                : tkl_option(args, "stop")  ? tkl_background_stop(&options, &recording, &err)
-                : options.tracer            ? tkl_tracer_record(&options, &recording, &err)
-                                            : tkl_record(&options, &recording, &err);
+    bool done = ticket                        ? tkl_background_serve(&options, ticket, &err)
+                : tkl_option(args, "start")   ? start(args, &options, &err)
+                : tkl_option(args, "stop")    ? tkl_background_stop(&options, &recording, &err)
+                : tkl_option(args, "cleanup") ? tkl_android_cleanup(&options, &err)
+                : options.tracer              ? tkl_tracer_record(&options, &recording, &err)
+                                              : tkl_record(&options, &recording, &err);
     int status = done ? recording.status : tkl_command_fail(args, &err);
     say_what_next(&options, &recording);
     return status;
@@ -197,8 +205,10 @@ const struct tkl_command tkl_record_command = {
                 "  tickline record --start\n"
                 "  tickline record --stop -o benchmark.tkl\n"
                 "  tickline record --lttng 'ez_*:*' -- ./game\n"
+                "  tickline record --android --app com.example.game\n"
                 "  tickline record --unreal -o captures/\n",
-    .options = {options, tkl_lttng_option_list, tkl_etw_option_list, tkl_unreal_option_list},
+    .options = {options, tkl_lttng_option_list, tkl_etw_option_list, tkl_android_option_list,
+                tkl_unreal_option_list},
     .max_operands = INT_MAX,
     .runs_program = true,
     .run = run,

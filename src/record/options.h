@@ -18,6 +18,8 @@ struct tkl_record_options {
     const char *device;              // which one the tracer is to drive, where there are several
     const char *providers;           // for the tracer to add, with commas between; or ""
     bool kernel;                     // LTTng's scheduling events too
+    const char *apps;                // on Android, whose markers; with commas between
+    const char *config;              // a file, in place of the default one for Perfetto
 
     struct tkl_ticket *ticket;           // of a recorder in the background
     void (*notify)(const char *message); // for what the user should hear of at once

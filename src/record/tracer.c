@@ -2,6 +2,7 @@
 
 #include "os/clock.h"
 #include "os/disk.h"
+#include "record/android/android.h"
 #include "record/dated_name.h"
 #include "record/watch.h"
 
@@ -14,6 +15,7 @@
 #define CHECK_NS 1000000000
 
 static const struct tkl_tracer *const tracers[] = {
+    &tkl_android_tracer,
 #ifdef _WIN32
 #else
     &tkl_lttng_tracer,
