@@ -59,6 +59,17 @@ struct tkl_scheduler *tkl_scheduler_create(struct tkl_builder *builder, const ch
     return scheduler;
 }
 
+void tkl_scheduler_flush(struct tkl_scheduler *scheduler)
+{
+    struct tkl_step_store *store = &scheduler->store;
+    for (size_t cpu = 0; cpu < scheduler->cpus.count; cpu++)
+        tkl_step_log_store(&scheduler->cpus.items[cpu].log, store, TKL_KIND_SCHED, (int64_t)cpu);
+    for (size_t utid = 0; utid < scheduler->threads.count; utid++)
+        tkl_step_log_store(&scheduler->threads.items[utid], store, TKL_KIND_THREAD_STATE,
+                           (int64_t)utid);
+    tkl_step_store_flush(store);
+}
+
 void tkl_scheduler_finish(struct tkl_scheduler *scheduler)
 {
     if (!scheduler)

@@ -22,6 +22,8 @@ extern const struct tkl_stat tkl_stat_invalid_cpu;
 struct tkl_scheduler *tkl_scheduler_create(struct tkl_builder *builder, const char *system);
 // Writes the last rows, and frees the scheduler. Call it before the builder finishes.
 void tkl_scheduler_finish(struct tkl_scheduler *scheduler);
+// Hands the builder all but the last two rows of each CPU and thread, for its next checkpoint.
+void tkl_scheduler_flush(struct tkl_scheduler *scheduler);
 
 // The state of this name, made on first use; 0 once there are 255. This is slow: keep the result.
 // A waking changes nothing for a thread in a state that `is_awake`.

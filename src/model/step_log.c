@@ -119,15 +119,13 @@ static void store_log(struct tkl_step_store *store, struct full_log full)
         hand_over(store);
 }
 
-bool tkl_step_log_make_room(struct tkl_step_log *log, struct tkl_step_store *store,
-                            enum tkl_kind kind, int64_t owner)
+// Moves the log to new memory, and unless that is larger stores most of it.
+static bool renew(struct tkl_step_log *log, struct tkl_step_store *store, enum tkl_kind kind,
+                  int64_t owner, uint32_t capacity)
 {
     const size_t step_bytes = sizeof *log->steps;
-    uint32_t wanted = TKL_MAX(2 * log->capacity, FIRST_STEPS);
-    bool grows = wanted <= MOST_STEPS &&
-                 tkl_builder_grant(store->builder, log->capacity * step_bytes, wanted * step_bytes);
-    struct tkl_step_log next = {NULL, grows ? log->count : KEPT_STEPS,
-                                grows ? wanted : log->capacity};
+    bool grows = capacity > log->capacity;
+    struct tkl_step_log next = {NULL, grows ? log->count : KEPT_STEPS, capacity};
     next.steps = malloc(next.capacity * step_bytes);
     if (!next.steps)
         return tkl_builder_allocated(store->builder, false);
@@ -139,6 +137,23 @@ bool tkl_step_log_make_room(struct tkl_step_log *log, struct tkl_step_store *sto
         store_log(store, (struct full_log){kind, owner, *log, log->count - KEPT_STEPS});
     *log = next;
     return true;
+}
+
+bool tkl_step_log_make_room(struct tkl_step_log *log, struct tkl_step_store *store,
+                            enum tkl_kind kind, int64_t owner)
+{
+    const size_t step_bytes = sizeof *log->steps;
+    uint32_t wanted = TKL_MAX(2 * log->capacity, FIRST_STEPS);
+    bool grows = wanted <= MOST_STEPS &&
+                 tkl_builder_grant(store->builder, log->capacity * step_bytes, wanted * step_bytes);
+    return renew(log, store, kind, owner, grows ? wanted : log->capacity);
+}
+
+void tkl_step_log_store(struct tkl_step_log *log, struct tkl_step_store *store, enum tkl_kind kind,
+                        int64_t owner)
+{
+    if (log->count > KEPT_STEPS)
+        renew(log, store, kind, owner, log->capacity);
 }
 
 void tkl_step_log_close(struct tkl_step_log *log, struct tkl_step_store *store, enum tkl_kind kind,

@@ -42,6 +42,9 @@ struct tkl_step_store {
 // Grows a full log, or stores most of it. False when memory runs out.
 bool tkl_step_log_make_room(struct tkl_step_log *log, struct tkl_step_store *store,
                             enum tkl_kind kind, int64_t owner);
+// Stores all but the steps that may yet change.
+void tkl_step_log_store(struct tkl_step_log *log, struct tkl_step_store *store, enum tkl_kind kind,
+                        int64_t owner);
 // Stores all of the log, and empties it.
 void tkl_step_log_close(struct tkl_step_log *log, struct tkl_step_store *store, enum tkl_kind kind,
                         int64_t owner);

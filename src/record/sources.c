@@ -1,7 +1,12 @@
 #include "record/source.h"
 
+#include "record/linux/tracefs/source.h"
+
 // Each gives NULL if it has nothing to add.
 static struct tkl_source *(*const openers[])(struct tkl_sources *sources) = {
+#ifdef __linux__
+    tkl_tracefs_source_open,
+#endif
     NULL,
 };
 

@@ -69,3 +69,6 @@ if(NOT WIN32)
                                              LIBRARY_OUTPUT_DIRECTORY android)
     add_dependencies(marker_scenes plugin android)
 endif()
+
+add_executable(rivals rivals.c)
+target_link_libraries(rivals tkl_probe Threads::Threads)

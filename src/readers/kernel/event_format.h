@@ -99,6 +99,11 @@ static inline struct tkl_event_format *tkl_event_format_of(struct tkl_event_form
 int64_t tkl_event_tid(const struct tkl_event_formats *formats,
                       const struct tkl_event_format *format, struct tkl_str payload);
 
+// The fields of the format's `point`, for tkl_tracepoints_add.
+void tkl_event_values(struct tkl_event_formats *formats, const struct tkl_event_format *format,
+                      struct tkl_str payload,
+                      struct tkl_tracepoint_value values[TKL_TRACEPOINT_FIELDS]);
+
 // Passes the event to `points`, or else makes it a row of `event` with its fields as arguments.
 // Here and below, a field that the payload is too short for is left out.
 void tkl_event_import(struct tkl_event_formats *formats, struct tkl_event_format *format,

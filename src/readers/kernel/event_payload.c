@@ -105,11 +105,10 @@ static void put_field(struct tkl_event_formats *formats, struct tkl_event_field 
     }
 }
 
-static bool add_meaning(struct tkl_event_formats *formats, const struct tkl_event_format *format,
-                        struct tkl_str payload, struct tkl_tracepoints *points,
-                        const struct tkl_linux_origin *origin)
+void tkl_event_values(struct tkl_event_formats *formats, const struct tkl_event_format *format,
+                      struct tkl_str payload,
+                      struct tkl_tracepoint_value values[TKL_TRACEPOINT_FIELDS])
 {
-    struct tkl_tracepoint_value values[TKL_TRACEPOINT_FIELDS];
     for (size_t i = 0; i < TKL_TRACEPOINT_FIELDS; i++) {
         const struct tkl_event_field *field = format->point_fields[i];
         struct tkl_str bytes = field ? bytes_of(formats, field, payload) : (struct tkl_str){0};
@@ -121,15 +120,18 @@ static bool add_meaning(struct tkl_event_formats *formats, const struct tkl_even
         else
             values[i] = (struct tkl_tracepoint_value){0};
     }
-    return tkl_tracepoints_add(points, format->point, origin, values);
 }
 
 void tkl_event_import(struct tkl_event_formats *formats, struct tkl_event_format *format,
                       struct tkl_str payload, struct tkl_tracepoints *points,
                       const struct tkl_linux_origin *origin)
 {
-    if (format->point && add_meaning(formats, format, payload, points, origin))
-        return;
+    if (format->point) {
+        struct tkl_tracepoint_value values[TKL_TRACEPOINT_FIELDS];
+        tkl_event_values(formats, format, payload, values);
+        if (tkl_tracepoints_add(points, format->point, origin, values))
+            return;
+    }
     formats->args.size = 0;
     for (size_t i = 0; i < format->field_count; i++)
         put_field(formats, &format->fields[i], payload);

@@ -70,6 +70,14 @@ TRACEPOINT(add_blocked_reason)
     return true;
 }
 
+// It stays an event too, for the sake of its `delay`.
+TRACEPOINT(add_io_wait)
+{
+    (void)origin;
+    tkl_linux_blocked_reason(points->kernel, values[0].number, true, 0);
+    return false;
+}
+
 TRACEPOINT(add_task_new)
 {
     int64_t tid = values[0].number;
@@ -230,6 +238,7 @@ static const struct tkl_tracepoint tracepoints[] = {
     {"sched_wakeup", add_wakeup, 1, TASK},
     {"sched_wakeup_new", add_wakeup_new, 1, TASK},
     {"sched_blocked_reason", add_blocked_reason, 2, {{"pid"}, NUMBER("io_wait", "iowait"), TEXT("caller", NULL)}},
+    {"sched_stat_iowait", add_io_wait, 1, TASK},
     {"task_newtask", add_task_new, 2, {{"pid"}, HEX("clone_flags"), TEXT("comm", NULL)}},
     {"task_rename", add_task_rename, 1, {TEXT("newcomm", NULL), {"pid"}}},
     {"sched_process_free", add_task_free, 1, TASK},

@@ -33,11 +33,8 @@ enum {
 
 // Descriptions. Version 6 has them one after another, and version 7 a section for each.
 
-static void read_page_layout(struct tkl_tracedat_part *part)
+void tkl_tracedat_set_page_layout(struct tkl_tracedat *dat, struct tkl_str text)
 {
-    struct tkl_tracedat *dat = part->dat;
-    part->failed |= !tkl_str_is(tkl_tracedat_part_text(part), "header_page");
-    struct tkl_str text = tkl_tracedat_part_counted(part, 8);
     // The file's header has the size of a long in the recorder, which may not be the kernel's.
     struct tkl_event_field field;
     if (tkl_event_field_find(text, "commit", &field) && (field.size == 4 || field.size == 8))
@@ -45,6 +42,12 @@ static void read_page_layout(struct tkl_tracedat_part *part)
     dat->page_header_bytes = 8 + (uint32_t)dat->formats.long_bytes;
     if (tkl_event_field_find(text, "data", &field) && field.offset < MIN_PAGE_BYTES)
         dat->page_header_bytes = TKL_MAX(dat->page_header_bytes, field.offset);
+}
+
+static void read_page_layout(struct tkl_tracedat_part *part)
+{
+    part->failed |= !tkl_str_is(tkl_tracedat_part_text(part), "header_page");
+    tkl_tracedat_set_page_layout(part->dat, tkl_tracedat_part_counted(part, 8));
     tkl_tracedat_part_text(part); // "header_event", whose layout has never changed
     tkl_tracedat_part_counted(part, 8);
 }

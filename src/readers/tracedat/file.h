@@ -47,6 +47,9 @@ struct tkl_tracedat {
 bool tkl_tracedat_open(struct tkl_tracedat *dat, struct tkl_error *err);
 void tkl_tracedat_close(struct tkl_tracedat *dat);
 
+// From the text of tracefs's `header_page`.
+void tkl_tracedat_set_page_layout(struct tkl_tracedat *dat, struct tkl_str text);
+
 // Call it after the events: the lists were taken when recording ended, so they only fill gaps.
 void tkl_tracedat_name_tasks(struct tkl_tracedat *dat);
 

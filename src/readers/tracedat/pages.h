@@ -4,6 +4,7 @@
 #include "readers/tracedat/file.h"
 
 // Set `buffer`, and `next_offset` to its offset, and leave the rest zero. Free `pages` afterwards.
+// With no file, leave the offsets 0 too, and at each end put more in `pages` and clear `next_page`.
 struct tkl_tracedat_stream {
     struct tkl_tracedat_buffer buffer;
     int64_t next_offset;
