@@ -4,14 +4,38 @@
 
 void tkl_block_list_deinit(struct tkl_block_list *list)
 {
+    if (list->blocks.count && list->store->shares)
+        tkl_block_list_drop_first(list, list->blocks.count);
     free(list->blocks.items);
     free(list->outcomes.items);
+    memset(&list->blocks, 0, sizeof list->blocks);
+    memset(&list->outcomes, 0, sizeof list->outcomes);
+}
+
+void tkl_block_list_drop_first(struct tkl_block_list *list, size_t count)
+{
+    struct tkl_listed_block *blocks = list->blocks.items;
+    size_t outcomes = 0;
+    for (size_t i = 0; i < count; i++) {
+        tkl_store_discard(list->store, &blocks[i].block);
+        outcomes += blocks[i].open_count;
+    }
+    list->dropped += count;
+    list->blocks.count -= count;
+    for (size_t i = 0; count && i < list->blocks.count; i++) {
+        blocks[i] = blocks[i + count];
+        blocks[i].first_outcome -= outcomes;
+    }
+    list->outcomes.count -= outcomes;
+    if (outcomes)
+        memmove(list->outcomes.items, list->outcomes.items + outcomes,
+                list->outcomes.count * sizeof *list->outcomes.items);
 }
 
 bool tkl_block_list_add(struct tkl_block_list *list, const struct tkl_block *block,
                         size_t open_count)
 {
-    struct tkl_listed_block listed = {*block, list->outcomes.count, open_count};
+    struct tkl_listed_block listed = {*block, list->outcomes.count, open_count, block->max_key};
     if (!tkl_array_reserve(&list->outcomes, list->outcomes.count + open_count) ||
         !tkl_array_push(&list->blocks, listed))
         return false;
@@ -25,7 +49,7 @@ bool tkl_block_list_add(struct tkl_block_list *list, const struct tkl_block *blo
 void tkl_block_list_settle(struct tkl_block_list *list, size_t since_block, size_t depth,
                            struct tkl_outcome outcome)
 {
-    for (size_t i = since_block; i < list->blocks.count; i++)
+    for (size_t i = since_block - TKL_MIN(since_block, list->dropped); i < list->blocks.count; i++)
         list->outcomes.items[list->blocks.items[i].first_outcome + depth] = outcome;
 }
 
@@ -52,6 +76,9 @@ bool tkl_block_list_put_rows(struct tkl_block_list *list, struct tkl_rows *rows,
     bool ok =
         !rows->count || (tkl_rows_put(rows, list->kind, list->owner, list->store, &block, err) &&
                          (tkl_block_list_add(list, &block, 0) || tkl_fail_memory(err)));
+    if (ok && rows->count && block.max_key == INT64_MAX)
+        list->blocks.items[list->blocks.count - 1].end_ts =
+            tkl_rows_bounds(rows, list->kind).end_ts;
     tkl_rows_reset(rows, list->kind, rows->first + (int64_t)rows->count);
     return ok;
 }

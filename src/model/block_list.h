@@ -13,6 +13,7 @@ struct tkl_outcome {
 struct tkl_listed_block {
     struct tkl_block block;
     size_t first_outcome, open_count;
+    int64_t end_ts; // its greatest key, but for rows that never end
 };
 
 struct tkl_block_list {
@@ -20,17 +21,23 @@ struct tkl_block_list {
     int64_t owner;
     struct tkl_store *store;
     int64_t row_count;
+    size_t dropped; // blocks that came before the first
     TKL_ARRAY(struct tkl_listed_block) blocks;
     TKL_ARRAY(struct tkl_outcome) outcomes;
 };
 
+// Leaves it with no blocks, and fit for more.
 void tkl_block_list_deinit(struct tkl_block_list *list);
 
 // `open_count` zones are open at the block's end. False when memory runs out.
 bool tkl_block_list_add(struct tkl_block_list *list, const struct tkl_block *block,
                         size_t open_count);
 
-// Records the outcome of the zone at this depth in every block from `since_block` on.
+// Discards that many.
+void tkl_block_list_drop_first(struct tkl_block_list *list, size_t count);
+
+// Records the outcome of the zone at this depth in every block from `since_block` on, a number
+// that counts the dropped ones.
 void tkl_block_list_settle(struct tkl_block_list *list, size_t since_block, size_t depth,
                            struct tkl_outcome outcome);
 

@@ -17,11 +17,14 @@ struct tkl_builder *tkl_builder_create(const struct tkl_builder_options *options
     builder->trace = trace;
     builder->live = options->live;
     builder->bounds = TKL_NO_BOUNDS;
+    builder->limits = (struct tkl_bounds){INT64_MIN, INT64_MAX};
+    builder->recent.whole_from_ts = INT64_MIN;
     builder->flow_marks.builder = builder->async_spans.builder = builder;
     bool ok = trace != NULL;
     if (ok) {
         trace->stored.tkl = options->output;
-        builder->store = options->output ? &trace->stored : &trace->scratch;
+        trace->stored.shares = options->forgets;
+        builder->store = options->output || options->forgets ? &trace->stored : &trace->scratch;
         tkl_builder_add(builder, TKL_KIND_PROCESS); // TKL_IDLE
         tkl_builder_add(builder, TKL_KIND_THREAD);
     }
@@ -85,6 +88,11 @@ void tkl_builder_cover(struct tkl_builder *builder, int64_t start_ts, int64_t en
     tkl_mutex_lock(&builder->mutex);
     tkl_bounds_widen(&builder->bounds, (struct tkl_bounds){start_ts, end_ts});
     tkl_mutex_unlock(&builder->mutex);
+}
+
+void tkl_builder_confine(struct tkl_builder *builder, int64_t start_ts, int64_t end_ts)
+{
+    builder->limits = (struct tkl_bounds){start_ts, end_ts};
 }
 
 void tkl_builder_count(struct tkl_builder *builder, const struct tkl_stat *stat, int64_t count)
@@ -165,7 +173,9 @@ static void seal_all(struct tkl_builder *builder)
         if (writer->seal)
             writer->seal(writer);
     }
-    tkl_trace_widen_bounds(builder->trace, builder->bounds);
+    struct tkl_bounds bounds = {TKL_MAX(builder->bounds.start_ts, builder->limits.start_ts),
+                                TKL_MIN(builder->bounds.end_ts, builder->limits.end_ts)};
+    tkl_trace_widen_bounds(builder->trace, bounds);
 }
 
 bool tkl_builder_checkpoint(struct tkl_builder *builder, struct tkl_error *err)

@@ -21,7 +21,8 @@ struct tkl_builder_options {
     // Writes this .tkl instead of keeping blocks, and keeps it readable at every moment. Such a
     // builder allows no workers. The caller closes the file.
     struct tkl_file *output;
-    bool live; // several sources tell of the same threads, each in its own time: see identity.h
+    bool live;    // several sources tell of the same threads, each in its own time: see identity.h
+    bool forgets; // keeps all its blocks in memory until they are dropped: see recent.h. No workers
 };
 
 struct tkl_builder *tkl_builder_create(const struct tkl_builder_options *options,
@@ -105,6 +106,8 @@ void tkl_builder_set_metadata(struct tkl_builder *builder, const char *name, str
 void tkl_builder_count_records(struct tkl_builder *builder, tkl_name_id name, int64_t count);
 // The bounds cover every timed row; this widens them further. Any thread.
 void tkl_builder_cover(struct tkl_builder *builder, int64_t start_ts, int64_t end_ts);
+// Keeps the bounds within these, for an excerpt, whose zones may reach far outside it.
+void tkl_builder_confine(struct tkl_builder *builder, int64_t start_ts, int64_t end_ts);
 
 // Losses. Any thread. A count of 0 still lists the stat.
 

@@ -3,14 +3,24 @@
 
 #include "model/builder_state.h"
 
+static const struct tkl_stat names_not_kept = {
+    "names_not_kept", TKL_DATA_LOSS,
+    "uses of names that were new once the memory for names was full"};
+
 tkl_name_id tkl_builder_intern(struct tkl_builder *builder, struct tkl_str text)
 {
-    return tkl_trace_intern(builder->trace, text);
+    if (TKL_LIKELY(!builder->recent.crowded) || !text.size)
+        return tkl_trace_intern(builder->trace, text);
+    tkl_name_id known = tkl_trace_find_name(builder->trace, text);
+    if (known)
+        return known;
+    tkl_builder_count(builder, &names_not_kept, 1);
+    return tkl_builder_intern_text(builder, "tickline: too many names");
 }
 
 tkl_name_id tkl_builder_intern_text(struct tkl_builder *builder, const char *text)
 {
-    return tkl_builder_intern(builder, tkl_str_of(text));
+    return tkl_trace_intern(builder->trace, tkl_str_of(text)); // our own words always find room
 }
 
 tkl_name_id tkl_builder_intern_printf(struct tkl_builder *builder, const char *format, ...)

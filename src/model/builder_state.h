@@ -3,6 +3,7 @@
 
 #include "model/builder.h"
 #include "model/file_writer.h"
+#include "model/recent.h"
 #include "model/sorter.h"
 
 // A span writer has no stream of its own: it feeds a zone writer.
@@ -12,8 +13,9 @@
 struct tkl_writer {
     struct tkl_builder *builder;
     int64_t owner;
-    struct tkl_block_list *list;             // NULL, as is `seal`, for a span writer
+    struct tkl_block_list *list;             // NULL, as are the next two, for a span writer
     void (*seal)(struct tkl_writer *writer); // stores what is buffered
+    void (*rest)(struct tkl_writer *writer); // and also frees the buffers
     void (*destroy)(struct tkl_writer *writer);
 };
 
@@ -27,6 +29,12 @@ struct tkl_builder {
     struct tkl_map writer_of; // by kind and owner
     TKL_ARRAY(struct tkl_writer *) writers;
     struct tkl_bounds bounds;
+
+    struct tkl_bounds limits; // of the bounds
+
+    struct tkl_recent recent; // these three are for one that forgets
+    size_t lasting_bytes;
+    struct tkl_frame longest_frame;
 
     struct tkl_mutex sorting; // for these three
     struct tkl_sorter flow_marks, async_spans;

@@ -94,5 +94,6 @@ tkl_name_id tkl_name_table_intern(struct tkl_name_table *names, struct tkl_str t
         return 0;
     names->slots[i] = (struct tkl_name_slot){hash, name.plain};
     names->hashed++;
+    names->text_bytes += text.size + 1;
     return name.plain;
 }

@@ -21,6 +21,7 @@ struct tkl_name_table {
     _Atomic(struct tkl_name *) *pages; // NULL where a page is still in the file
     atomic_size_t count;
     struct tkl_arena arena;
+    size_t text_bytes;           // of those interned
     struct tkl_name_slot *slots; // plain names by text; covers ids below `hashed`
     size_t slot_count, hashed;
 };

@@ -43,8 +43,19 @@ static void destroy(struct tkl_writer *base)
     tkl_rows_deinit(&((struct tkl_row_writer *)base)->rows);
 }
 
+static void rest(struct tkl_writer *base)
+{
+    struct tkl_row_writer *writer = (struct tkl_row_writer *)base;
+    seal(base);
+    tkl_rows_deinit(&writer->rows);
+    tkl_rows_reset(&writer->rows, base->list->kind, 0);
+    tkl_builder_release(base->builder, writer->granted_bytes);
+    writer->granted_bytes = 0;
+}
+
 static void init(struct tkl_writer *base)
 {
+    base->rest = rest;
     base->seal = seal;
     base->destroy = destroy;
     tkl_rows_reset(&((struct tkl_row_writer *)base)->rows, base->list->kind, 0);
@@ -90,6 +101,9 @@ void tkl_rows_append_columns(struct tkl_row_writer *writer, int64_t *cells, size
 void tkl_builder_append(struct tkl_builder *builder, enum tkl_kind kind, int64_t owner,
                         const void *row, struct tkl_str bytes)
 {
+    const struct tkl_frame *frame = kind == TKL_KIND_FRAME && builder->store->shares ? row : NULL;
+    if (frame && frame->dur > builder->longest_frame.dur)
+        builder->longest_frame = *frame;
     struct tkl_row_writer *writer = tkl_builder_rows(builder, kind, owner);
     if (writer)
         tkl_rows_append(writer, row, bytes);

@@ -129,7 +129,7 @@ void tkl_builder_place_frame(struct tkl_builder *builder, int64_t frame_id, int6
     remember(builder, &builder->stack_frames, rel_pc, frame_key(mapping_id, 0), frame_id);
 }
 
-int64_t tkl_builder_callsite(struct tkl_builder *builder, int64_t parent_id, int64_t frame_id)
+static int64_t callsite_of(struct tkl_builder *builder, int64_t parent_id, int64_t frame_id)
 {
     int64_t id = recall(&builder->callsites, (uint64_t)parent_id, (uint64_t)frame_id);
     if (id != TKL_NONE)
@@ -139,6 +139,22 @@ int64_t tkl_builder_callsite(struct tkl_builder *builder, int64_t parent_id, int
                                     frame_id};
     return remember(builder, &builder->callsites, (uint64_t)parent_id, (uint64_t)frame_id,
                     add_row(builder, TKL_KIND_CALLSITE, &callsite, sizeof callsite));
+}
+
+int64_t tkl_builder_callsite(struct tkl_builder *builder, int64_t parent_id, int64_t frame_id)
+{
+    static const struct tkl_stat callers_not_kept = {
+        "callers_not_kept", TKL_DATA_LOSS,
+        "frames of stacks that were new once the memory for stacks was full, and lost their "
+        "callers"};
+    if (TKL_UNLIKELY(builder->recent.crowded) && parent_id != TKL_NONE &&
+        recall(&builder->callsites, (uint64_t)parent_id, (uint64_t)frame_id) == TKL_NONE) {
+        tkl_name_id name = tkl_builder_intern_text(builder, "tickline: too many stacks");
+        parent_id =
+            callsite_of(builder, TKL_NONE, tkl_builder_stack_frame(builder, TKL_NONE, 0, name));
+        tkl_builder_count(builder, &callers_not_kept, 1);
+    }
+    return callsite_of(builder, parent_id, frame_id);
 }
 
 int64_t tkl_builder_add_samples_track(struct tkl_builder *builder, int64_t utid)

@@ -1,5 +1,7 @@
 #include "model/store.h"
 
+#include <stdatomic.h>
+
 #include "os/memory.h"
 
 #define FIRST_CHUNK_BYTES (TKL_HUGE_PAGE_BYTES / 2) // a small trace touches only a few pages of it
@@ -81,8 +83,49 @@ static uint8_t *claim_memory(struct tkl_store *store, size_t size, int64_t *offs
     return chunk->data + chunk->used - size;
 }
 
+// Its offset is the complement of its address.
+struct shared_block {
+    atomic_size_t holders;
+    char bytes[];
+};
+
+static struct shared_block *shared_at(int64_t offset)
+{
+    return (struct shared_block *)(uintptr_t)~offset; // NOLINT(performance-no-int-to-ptr)
+}
+
+// With the allocator's header, and its entry in a list.
+static size_t shared_cost(size_t size)
+{
+    return size + 128;
+}
+
+static bool write_shared(struct tkl_store *store, struct tkl_str bytes, int64_t *offset)
+{
+    struct shared_block *shared = malloc(sizeof *shared + bytes.size);
+    if (!shared)
+        return false;
+    atomic_init(&shared->holders, 1);
+    memcpy(shared->bytes, bytes.data, bytes.size);
+    *offset = ~(int64_t)(uintptr_t)shared;
+    store->shared_bytes += shared_cost(bytes.size);
+    return true; // NOLINT(clang-analyzer-unix.Malloc): the offset holds it
+}
+
+void tkl_store_share(struct tkl_store *store, const struct tkl_block *block)
+{
+    shared_at(block->offset)->holders++;
+    store->shared_bytes += shared_cost((size_t)block->size);
+}
+
 void tkl_store_discard(struct tkl_store *store, const struct tkl_block *block)
 {
+    if (store->shares) {
+        store->shared_bytes -= shared_cost((size_t)block->size);
+        if (--shared_at(block->offset)->holders == 0)
+            free(shared_at(block->offset));
+        return;
+    }
     if (block->offset >= 0)
         return;
     tkl_mutex_lock(&store->mutex);
@@ -95,6 +138,8 @@ void tkl_store_discard(struct tkl_store *store, const struct tkl_block *block)
 
 static const char *find_memory(struct tkl_store *store, int64_t offset)
 {
+    if (store->shares)
+        return shared_at(offset)->bytes;
     tkl_mutex_lock(&store->mutex);
     const uint8_t *chunk = store->chunks.items[~offset >> 32].data;
     tkl_mutex_unlock(&store->mutex);
@@ -109,6 +154,8 @@ static const struct tkl_file *file_of(const struct tkl_store *store)
 bool tkl_store_write(struct tkl_store *store, struct tkl_str bytes, int64_t *offset,
                      struct tkl_error *err)
 {
+    if (store->shares)
+        return write_shared(store, bytes, offset) || tkl_fail_memory(err);
     tkl_mutex_lock(&store->mutex);
     uint8_t *room = claim_memory(store, bytes.size, offset);
     bool ok = room || file_of(store)->path || tkl_file_create_scratch(&store->spill, err);

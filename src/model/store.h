@@ -17,6 +17,8 @@ struct tkl_store {
     struct tkl_file *tkl; // borrowed; NULL for scratch space, whose blocks are bare payloads
     int64_t file_bytes;
     size_t memory_left;
+    bool shares;         // each block is an allocation of its own, which other such stores may hold
+    size_t shared_bytes; // in those that this one holds
 
     struct tkl_mutex mutex;
     struct tkl_file spill;
@@ -41,6 +43,9 @@ bool tkl_store_write(struct tkl_store *store, struct tkl_str bytes, int64_t *off
 
 // These bytes of scratch space will not be read again, so their memory may serve for others.
 void tkl_store_discard(struct tkl_store *store, const struct tkl_block *block);
+
+// Between stores that share: this one holds the other's block too, until it discards it.
+void tkl_store_share(struct tkl_store *store, const struct tkl_block *block);
 
 // The payload lasts until `work` is next used. With NULL, the block is only checked.
 bool tkl_store_get(struct tkl_store *store, struct tkl_workspace *work,

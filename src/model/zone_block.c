@@ -182,6 +182,7 @@ static bool decode(struct tkl_slices *slices, struct tkl_cursor in, const struct
     if (!reserve_rows(slices, inherited + begins + 2) ||
         !tkl_array_reserve(&work->numbers, 2 * events + 1))
         return tkl_fail_memory(err);
+    slices->scratch->unit_ns = (uint32_t)unit_ns;
     slices->first = block->first;
     slices->own = 1 + inherited;
     slices->count = slices->own + begins;

@@ -38,6 +38,7 @@ bool tkl_zone_block_encode(const struct tkl_zone_block *block, struct tkl_worksp
 // What decoding leaves besides the columns.
 struct tkl_slices_scratch {
     size_t capacity;
+    uint32_t unit_ns;
     struct tkl_bounds keys;
     uint32_t *open; // open[1] to open[open_count] are the rows still open at the end
     size_t open_count;

@@ -20,6 +20,7 @@ struct tkl_zone_writer {
     uint32_t unit_ns;
     int64_t max_time;
     int64_t base_time, last_time;
+    int64_t skipped_time; // between the previous block's last event and `base_time`
     bool started;
 
     uint64_t *events, *names; // as in struct tkl_zone_block, in one allocation
@@ -51,7 +52,7 @@ static void store_block(struct tkl_zone_writer *zones)
     struct tkl_block block = {.kind = TKL_KIND_ZONES,
                               .first = list->row_count,
                               .count = (int64_t)zones->begin_count,
-                              .min_key = zones->base_time * zones->unit_ns,
+                              .min_key = (zones->base_time - zones->skipped_time) * zones->unit_ns,
                               .max_key = zones->last_time * zones->unit_ns};
     tkl_builder_cover(builder, block.min_key, block.max_key);
     struct tkl_workspace *work = tkl_store_lend(list->store);
@@ -68,6 +69,7 @@ static void store_block(struct tkl_zone_writer *zones)
 // Walks back from the end of the block to the begin of each zone that is still open.
 static void bequeath_open_zones(struct tkl_zone_writer *zones, int64_t first_ordinal)
 {
+    const struct tkl_block_list *list = zones->base.list;
     struct tkl_inherited_zone *stack = zones->inherited.items;
     if (zones->floor)
         stack[zones->floor - 1].self += zones->floor_self;
@@ -80,7 +82,7 @@ static void bequeath_open_zones(struct tkl_zone_writer *zones, int64_t first_ord
             uint32_t at = zones->begin_at.items[level];
             stack[--level] = (struct tkl_inherited_zone){first_ordinal + at, time, self,
                                                          (tkl_name_id)zones->names[at],
-                                                         zones->base.list->blocks.count - 1};
+                                                         list->dropped + list->blocks.count - 1};
             self = 0;
         }
         self += depth == level ? (int64_t)(event >> 1) : 0;
@@ -113,7 +115,7 @@ static void seal(struct tkl_writer *base)
         bequeath_open_zones(zones, first_ordinal);
     zones->inherited.count = zones->floor = zones->depth;
     zones->event_count = zones->begin_count = zones->abandoned.count = 0;
-    zones->floor_self = 0;
+    zones->floor_self = zones->skipped_time = 0;
     zones->base_time = zones->last_time;
 }
 
@@ -132,8 +134,14 @@ void tkl_zones_set_unit(struct tkl_zone_writer *zones, uint32_t unit_ns)
     zones->max_time = (TKL_MAX_TS - 1) / unit_ns;
 }
 
+static void rest(struct tkl_writer *base)
+{
+    tkl_zones_flush((struct tkl_zone_writer *)base);
+}
+
 static void init(struct tkl_writer *base)
 {
+    base->rest = rest;
     base->seal = seal;
     base->destroy = destroy;
     tkl_zones_set_unit((struct tkl_zone_writer *)base, 1);
@@ -321,6 +329,23 @@ void tkl_zones_instant(struct tkl_zone_writer *zones, int64_t time, tkl_name_id 
 void tkl_zones_abandon(struct tkl_zone_writer *zones, int64_t time)
 {
     append_carefully(zones, TKL_MAX(time, zones->last_time), TKL_ZONE_END, true);
+}
+
+// A block states the self time that its inherited zones have had so far. If the step to the end is
+// itself too much, the block starts later.
+void tkl_zones_end_exactly(struct tkl_zone_writer *zones, int64_t time, int64_t self_time)
+{
+    seal(&zones->base);
+    if (zones->depth && !zones->dropped_depth && time >= zones->last_time &&
+        time <= zones->max_time && self_time >= 0) {
+        struct tkl_inherited_zone *zone = &zones->inherited.items[zones->depth - 1];
+        self_time = TKL_MIN(self_time, time - zone->start);
+        int64_t step = TKL_MIN(time - zones->last_time, self_time);
+        zone->self = self_time - step;
+        zones->skipped_time = time - step - zones->last_time;
+        zones->base_time = zones->last_time = time - step;
+    }
+    tkl_zones_end(zones, time);
 }
 
 size_t tkl_zones_depth(const struct tkl_zone_writer *zones)

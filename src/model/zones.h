@@ -27,6 +27,10 @@ void tkl_zones_instant(struct tkl_zone_writer *zones, int64_t time, tkl_name_id 
 // Gives up on the innermost open zone, whose end was lost: it stays unfinished.
 void tkl_zones_abandon(struct tkl_zone_writer *zones, int64_t time);
 
+// Ends a zone some of whose children were left out, and gives it its true self time. This starts a
+// new block.
+void tkl_zones_end_exactly(struct tkl_zone_writer *zones, int64_t time, int64_t self_time);
+
 // How many zones are open.
 size_t tkl_zones_depth(const struct tkl_zone_writer *zones);
 // The innermost open zone's number among its track's begins, or TKL_NONE.

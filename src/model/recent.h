@@ -1,0 +1,27 @@
+// What a builder made with `forgets` can do: drop the blocks of its past, and show what is left as
+// a trace while it goes on. For the thread that drives the builder.
+//
+// Names and catalog rows cannot be dropped, since sources hold on to their ids. Once they take a
+// quarter of the memory, new names and stacks share a stand-in, which `stats` counts.
+#pragma once
+
+#include "model/builder.h"
+
+struct tkl_recent {
+    int64_t whole_from_ts; // nothing from this time on has been dropped
+    bool crowded;          // new names and stacks get a stand-in
+    bool exhausted;        // what cannot be dropped leaves no room for blocks
+};
+
+// Drops what ended before `ts` and, if the rest is more than `memory_bytes`, the oldest of that.
+struct tkl_recent tkl_builder_forget(struct tkl_builder *builder, int64_t ts, size_t memory_bytes);
+// Of the blocks and, as of the last tkl_builder_forget, the rest. Cheap.
+size_t tkl_builder_held_bytes(const struct tkl_builder *builder);
+
+// The longest frame added since the last call; or one whose `dur` is 0.
+struct tkl_frame tkl_builder_take_longest_frame(struct tkl_builder *builder);
+
+// All that the builder has now, or NULL. The two share their blocks, so this is quick, and another
+// thread may read it and destroy it, which must be before the builder is. Its first zones and rows
+// are missing: pass it through excerpt.h from `whole_from_ts` on.
+struct tkl_trace *tkl_builder_snapshot(struct tkl_builder *builder, struct tkl_error *err);
