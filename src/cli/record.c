@@ -13,6 +13,7 @@
 #include "readers/open.h"
 #include "record/android/android.h"
 #include "record/background.h"
+#include "record/flight.h"
 #include "record/record.h"
 #include "record/tracer.h"
 
@@ -70,6 +71,8 @@ static bool check_combination(const struct tkl_arguments *args, struct tkl_error
         {"--start", "--stop", "--"},
         {"--stop", "--", "--pid", "--duration", "--all", "--no-system"},
         {"--pid", "--"},
+        {"--last", "--stop", "--unreal"},
+        {"--trigger", "--stop", "--unreal"},
         {"--all", "--no-system"},
         {"--no-system", "--etw", "--kernel"},
         {"--android", "--pid", "--all", "--no-system"},
@@ -110,6 +113,29 @@ static bool choose_tracer(const struct tkl_arguments *args, struct tkl_record_op
     return true;
 }
 
+static bool read_flight_options(const struct tkl_arguments *args,
+                                struct tkl_record_options *options, struct tkl_error *err)
+{
+    if (!tkl_option(args, "last") && !tkl_option(args, "trigger"))
+        return !tkl_option(args, "memory") ||
+               tkl_fail_usage(err, "--memory goes with --last or --trigger");
+    if (options->tracer)
+        return tkl_fail_usage(err, "--last and --trigger do not go with --%s",
+                              options->tracer->name);
+    options->last_ns = TKL_FLIGHT_DEFAULT_LAST_NS;
+    options->memory_bytes = TKL_FLIGHT_DEFAULT_BYTES;
+    if (!tkl_option_duration(args, "last", &options->last_ns, err) ||
+        !tkl_option_duration(args, "trigger", &options->trigger_ns, err) ||
+        !tkl_option_size(args, "memory", &options->memory_bytes, err))
+        return false;
+    if (!options->last_ns || (tkl_option(args, "trigger") && !options->trigger_ns))
+        return tkl_fail_usage(err, "--%s must be more than 0",
+                              options->last_ns ? "trigger" : "last");
+    options->last_ns = TKL_MIN(options->last_ns, INT64_MAX / 4); // leaves room for sums of times
+    return options->memory_bytes >= TKL_FLIGHT_LEAST_BYTES ||
+           tkl_fail_usage(err, "--memory must be at least 4M");
+}
+
 static bool read_options(const struct tkl_arguments *args, struct tkl_record_options *options,
                          struct tkl_error *err)
 {
@@ -125,6 +151,7 @@ static bool read_options(const struct tkl_arguments *args, struct tkl_record_opt
     if (!check_combination(args, err) || !choose_tracer(args, options, err) ||
         !tkl_lttng_read_options(args, options, err) || !tkl_etw_read_options(args, options, err) ||
         !tkl_android_read_options(args, options, err) ||
+        !read_flight_options(args, options, err) ||
         !tkl_option_count(args, "pid", &options->pid, err) ||
         !tkl_option_duration(args, "duration", &options->duration_ns, err))
         return false;
@@ -185,6 +212,9 @@ static const struct tkl_option options[] = {
     {"pid", "PID", "attach to a process that is running"},
     {"start", NULL, "begin recording, and return"},
     {"stop", NULL, "end that recording, and save it"},
+    {"last", "TIME", "keep only this much of the past, and save it on SIGUSR1 or at the end"},
+    {"trigger", "TIME", "also save it for a frame longer than this (default --last: 10s)"},
+    {"memory", "SIZE", "for what --last keeps (default: 256M)"},
     {"no-system", NULL, "record the probe alone"},
     {"all", NULL, "record the threads of other programs too"},
     {"ticket", "NAME"}, // how --start runs the recorder
@@ -202,6 +232,7 @@ const struct tkl_command tkl_record_command = {
                "any moment, and keeps everything up to a crash.\n",
     .examples = "  tickline record -- ./game --level docks\n"
                 "  tickline record --pid 4242 --duration 10s -o docks.tkl\n"
+                "  tickline record --trigger 33ms -o hitch.tkl -- ./game\n"
                 "  tickline record --start\n"
                 "  tickline record --stop -o benchmark.tkl\n"
                 "  tickline record --lttng 'ez_*:*' -- ./game\n"

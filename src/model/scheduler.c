@@ -50,7 +50,7 @@ struct tkl_scheduler *tkl_scheduler_create(struct tkl_builder *builder, const ch
         return NULL;
     }
     scheduler->store.builder = builder;
-    scheduler->store.pool = builder->file ? NULL : tkl_pool_create();
+    scheduler->store.pool = builder->file || builder->live ? NULL : tkl_pool_create();
     scheduler->now = scheduler->lost_somewhere = INT64_MIN;
     scheduler->system = system;
     scheduler->kind_of_state[scheduler->state_count++] = TKL_STEP_BLOCKED;

@@ -5,6 +5,12 @@
 
 #include "base/error.h"
 
+#ifdef _WIN32
+#define TKL_PROGRAM_HAS_REQUESTS false
+#else
+#define TKL_PROGRAM_HAS_REQUESTS true
+#endif
+
 struct tkl_program {
     int64_t pid;
     int descriptor; // ready when tkl_program_update has something to do; or -1
@@ -12,6 +18,7 @@ struct tkl_program {
     bool has_descendants;   // of those that it left behind, some are still running
     int status;             // once it has ended, as a shell gives it: 128 + signal if it was killed
     unsigned interruptions; // how many signals have asked us to stop
+    unsigned requests;      // and how many (SIGUSR1) to save and go on
 #ifdef _WIN32
     void *job;
 #else

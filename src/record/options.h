@@ -14,6 +14,10 @@ struct tkl_record_options {
     bool no_system; // the probe alone
     bool all;       // other programs' threads too
 
+    int64_t last_ns;      // keeps only this much of the past: see flight.h
+    int64_t trigger_ns;   // and saves it for a frame that is longer than this
+    int64_t memory_bytes; // for that past
+
     const struct tkl_tracer *tracer; // NULL for our own recorder
     const char *device;              // which one the tracer is to drive, where there are several
     const char *providers;           // for the tracer to add, with commas between; or ""

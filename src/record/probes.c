@@ -33,7 +33,7 @@ struct tkl_probes {
     struct tkl_control control;
     struct tkl_heartbeat heartbeat;
     struct process *processes; // newest first
-    size_t running;
+    size_t running, died;
     bool found;
     int64_t read_at_ns, sleep_ns;
     struct tkl_clock_map counter, system_clock; // a process uses one or the other
@@ -252,6 +252,15 @@ static void review_threads(struct tkl_probes *probes)
     }
 }
 
+// The probe notes its threads' names then. Where it had none to note, this errs towards a crash.
+static bool has_called_exit(const struct process *process)
+{
+    for (size_t i = 0; i < process->rings.count; i++)
+        if (((const struct tkl_wire_ring *)process->rings.items[i].region.memory)->last_name[0])
+            return true;
+    return !process->rings.count;
+}
+
 // Each step relies on those before: a process that was gone can send no more rings, a ring holds
 // all that was written before the read began, and the clock's reading is later than all that we
 // read.
@@ -261,6 +270,7 @@ void tkl_probes_read(struct tkl_probes *probes)
     probes->read_at_ns = now_ns;
     for (struct process *process = probes->processes; process; process = process->next) {
         process->ended = tkl_process_is_gone(process->pid);
+        probes->died += process->ended && !has_called_exit(process);
         atomic_store(&shared_of(process)->called, 0);
     }
     admit_arrivals(probes);
@@ -285,6 +295,11 @@ void tkl_probes_wait(struct tkl_probes *probes, int other_descriptor)
 size_t tkl_probes_running(const struct tkl_probes *probes)
 {
     return probes->running;
+}
+
+size_t tkl_probes_died(const struct tkl_probes *probes)
+{
+    return probes->died;
 }
 
 bool tkl_probes_found(const struct tkl_probes *probes)

@@ -20,5 +20,7 @@ void tkl_probes_read(struct tkl_probes *probes);
 
 // How many processes are running, as of the last read.
 size_t tkl_probes_running(const struct tkl_probes *probes);
+// How many have ended other than by exit or exec, as in a crash.
+size_t tkl_probes_died(const struct tkl_probes *probes);
 // Whether any probe has called, even in vain.
 bool tkl_probes_found(const struct tkl_probes *probes);

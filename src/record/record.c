@@ -3,6 +3,7 @@
 #include "os/clock.h"
 #include "os/disk.h"
 #include "record/dated_name.h"
+#include "record/flight.h"
 #include "record/probes.h"
 #include "record/ticket.h"
 #include "record/watch.h"
@@ -23,7 +24,8 @@ struct session {
     struct tkl_builder *builder;
     struct tkl_probes *probes;
     struct tkl_sources sources;
-    int64_t checkpoint_at_ns;
+    struct tkl_flight flight; // with `last_ns`; `file` then only holds the name of its first save
+    int64_t read_at_ns, checkpoint_at_ns;
     enum tkl_ending ending;
 };
 
@@ -42,6 +44,8 @@ static bool create_dated(struct tkl_file *file, struct tkl_error *err)
 static bool create_output(const struct tkl_record_options *options, struct tkl_file *file,
                           struct tkl_error *err)
 {
+    if (!options->path && options->last_ns)
+        return tkl_file_create_unpublished(file, tkl_dated_name_unused(".tkl").text, false, err);
     if (!options->path)
         return create_dated(file, err);
     if (!options->command || !tkl_file_same(options->path, options->command[0]))
@@ -56,8 +60,10 @@ static bool open_sources(struct session *session, struct tkl_error *err)
 {
     const struct tkl_record_options *options = session->options;
     // Many busy threads then write shorter blocks, rather than making the recorder grow.
-    struct tkl_builder_options settings = {
-        .memory_bytes = (size_t)16 << 20, .output = &session->file, .live = true};
+    struct tkl_builder_options settings = {.memory_bytes = (size_t)16 << 20,
+                                           .output = options->last_ns ? NULL : &session->file,
+                                           .live = true,
+                                           .forgets = options->last_ns > 0};
     if (!(session->builder = tkl_builder_create(&settings, err)))
         return false;
     tkl_builder_set_metadata(session->builder, "format", TKL_STR("tickline"));
@@ -80,6 +86,21 @@ static bool note_path(struct session *session, struct tkl_error *err)
     return noted;
 }
 
+static bool start_flight(struct session *session, struct tkl_error *err)
+{
+    if (!tkl_flight_init(&session->flight, &session->watch, session->builder, session->file.path,
+                         err))
+        return false;
+    tkl_flight_announce(&session->flight);
+    return true;
+}
+
+static bool publish(struct session *session, struct tkl_error *err)
+{
+    return (!session->options->path || tkl_file_publish(&session->file, err)) &&
+           note_path(session, err);
+}
+
 static bool start(struct session *session, struct tkl_error *err)
 {
     const struct tkl_record_options *options = session->options;
@@ -87,15 +108,15 @@ static bool start(struct session *session, struct tkl_error *err)
     struct tkl_file *file = &session->file;
     if (!create_output(options, file, err))
         return false;
-    if (!open_sources(session, err) ||
+    if (!open_sources(session, err) || (options->last_ns && !start_flight(session, err)) ||
         (options->command && !tkl_watch_begin(watch, file->path, err))) {
-        if (!options->path)
+        if (!options->path && !options->last_ns)
             tkl_file_remove(file->path);
         return false;
     }
     if (options->command || options->pid)
         tkl_sources_follow(&session->sources, options->command ? watch->program.pid : options->pid);
-    return (!options->path || tkl_file_publish(file, err)) && note_path(session, err) &&
+    return (options->last_ns || publish(session, err)) &&
            (options->command || tkl_watch_begin(watch, file->path, err));
 }
 
@@ -107,7 +128,11 @@ static bool step(struct session *session, struct tkl_error *err)
     int64_t now_ns = tkl_monotonic_ns();
     tkl_probes_read(session->probes);
     tkl_sources_read(&session->sources, now_ns);
-    if (now_ns < session->checkpoint_at_ns)
+    session->read_at_ns = now_ns;
+    if (session->options->last_ns &&
+        !tkl_flight_step(&session->flight, now_ns, tkl_probes_died(session->probes), err))
+        session->ending = TKL_MEMORY_FULL;
+    if (session->options->last_ns || now_ns < session->checkpoint_at_ns)
         return tkl_builder_check(session->builder, err);
     session->checkpoint_at_ns = now_ns + CHECKPOINT_NS;
     return tkl_builder_checkpoint(session->builder, err);
@@ -165,10 +190,13 @@ bool tkl_record(const struct tkl_record_options *options, struct tkl_recording *
     tkl_probes_destroy(session.probes);
     tkl_sources_finish(&session.sources);
     done = done && tkl_builder_finish(session.builder, err);
+    if (done && options->last_ns)
+        done = tkl_flight_finish(&session.flight, session.read_at_ns, err);
+    tkl_flight_deinit(&session.flight);
     tkl_builder_destroy(session.builder);
-    if (done)
+    if (done && !options->last_ns)
         options->saved(session.file.path);
-    done = done && session.ending != TKL_DISK_FULL;
+    done = done && session.ending != TKL_DISK_FULL && session.ending != TKL_MEMORY_FULL;
     if (!done && session.watch.program.running) {
         char message[sizeof *err];
         tkl_error_format(err, message, sizeof message);

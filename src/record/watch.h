@@ -10,6 +10,7 @@ enum tkl_ending {
     TKL_PROGRAM_ENDED, // the one that we ran or attached to
     TKL_TOLD_TO_STOP,  // or the time is up
     TKL_DISK_FULL,
+    TKL_MEMORY_FULL, // the flight recorder's, which finds this out itself
 };
 
 struct tkl_watch {

@@ -18,6 +18,9 @@ target_link_libraries(scopes tkl_probe)
 add_executable(servant servant.c)
 target_link_libraries(servant tkl_probe)
 
+add_executable(hitches hitches.c)
+target_link_libraries(hitches tkl_probe tkl_os)
+
 add_executable(marks marks.c)
 target_link_libraries(marks tkl_probe)
 

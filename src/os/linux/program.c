@@ -10,7 +10,8 @@
 
 bool tkl_program_init(struct tkl_program *program, struct tkl_error *err)
 {
-    static const int watched[] = {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXFSZ};
+    static const int watched[] = {SIGCHLD, SIGINT,  SIGTERM, SIGHUP,
+                                  SIGQUIT, SIGPIPE, SIGXFSZ, SIGUSR1};
     sigset_t signals;
     sigemptyset(&signals);
     for (size_t i = 0; i < TKL_COUNT_OF(watched); i++)
@@ -56,7 +57,8 @@ bool tkl_program_start(struct tkl_program *program, char *const *arguments, stru
 static void take_signal(struct tkl_program *program, const struct signalfd_siginfo *info)
 {
     int number = (int)info->ssi_signo;
-    if (number == SIGCHLD || number == SIGPIPE || number == SIGXFSZ)
+    program->requests += number == SIGUSR1;
+    if (number == SIGUSR1 || number == SIGCHLD || number == SIGPIPE || number == SIGXFSZ)
         return;
     program->interruptions++;
     // The terminal sends a key's signal to the whole group, so the program has it already.

@@ -1,0 +1,115 @@
+#include "record/flight_saver.h"
+
+#include "base/units.h"
+#include "model/excerpt.h"
+#include "os/path.h"
+
+static const struct tkl_stat window_cut = {"window_cut_ms", TKL_DATA_LOSS,
+                                           "milliseconds at the start that did not fit --memory"};
+
+bool tkl_flight_saver_init(struct tkl_flight_saver *saver, const struct tkl_record_options *options,
+                           const char *first_path, struct tkl_error *err)
+{
+    *saver = (struct tkl_flight_saver){options};
+    tkl_buffer_printf(&saver->first_path, "%s%c", first_path, 0);
+    return !saver->first_path.failed || tkl_fail_memory(err);
+}
+
+void tkl_flight_saver_deinit(struct tkl_flight_saver *saver)
+{
+    tkl_buffer_deinit(&saver->first_path);
+    tkl_buffer_deinit(&saver->path);
+}
+
+// run.tkl, run-2.tkl, run-3.tkl. NULL when memory runs out.
+static const char *numbered_path(struct tkl_flight_saver *saver, unsigned number)
+{
+    const char *first = (const char *)saver->first_path.data, *name = tkl_path_name(first);
+    const char *ending = strrchr(name, '.');
+    ending = ending && ending > name ? ending : name + strlen(name);
+    saver->path.size = 0;
+    if (number == 1)
+        tkl_buffer_printf(&saver->path, "%s%c", first, 0);
+    else
+        tkl_buffer_printf(&saver->path, "%.*s-%u%s%c", (int)(ending - first), first, number, ending,
+                          0);
+    return saver->path.failed ? NULL : (const char *)saver->path.data;
+}
+
+static bool write_window(struct tkl_flight_saver *saver, struct tkl_file *file,
+                         struct tkl_error *err)
+{
+    struct tkl_builder_options settings = {.memory_bytes = (size_t)16 << 20, .output = file};
+    struct tkl_builder *builder = tkl_builder_create(&settings, err);
+    if (!builder)
+        return false;
+    const struct tkl_flight_window *window = &saver->window;
+    struct tkl_filter filter = {window->from_ts, window->to_ts};
+    tkl_builder_confine(builder, window->from_ts, window->to_ts);
+    tkl_builder_set_metadata(builder, "saved_because", tkl_str_of(window->reason));
+    if (saver->cut_ns)
+        tkl_builder_count(builder, &window_cut, (saver->cut_ns + 999999) / 1000000);
+    bool written = tkl_builder_copy(builder, saver->snapshot, &filter, err) &&
+                   tkl_builder_finish(builder, err);
+    tkl_builder_destroy(builder);
+    return written;
+}
+
+// Takes the first name that is free, and the next if another takes that one while we write.
+static bool save(struct tkl_flight_saver *saver, struct tkl_error *err)
+{
+    for (unsigned number = saver->saved_count + 1;; number++) {
+        const char *path = numbered_path(saver, number);
+        bool replace = number == 1 && saver->options->path && saver->options->replace;
+        if (!path)
+            return tkl_fail_memory(err);
+        if (!replace && tkl_file_exists(path))
+            continue;
+        struct tkl_file file;
+        bool saved = tkl_file_create_unpublished(&file, path, replace, err) &&
+                     write_window(saver, &file, err) && tkl_file_publish(&file, err);
+        tkl_file_close(&file);
+        if (saved || replace || !tkl_file_exists(path))
+            return saved;
+    }
+}
+
+static void run(void *context)
+{
+    struct tkl_flight_saver *saver = context;
+    saver->saved = save(saver, &saver->error);
+    saver->ended = true;
+}
+
+bool tkl_flight_saver_begin(struct tkl_flight_saver *saver, struct tkl_builder *builder,
+                            const struct tkl_flight_window *window, int64_t whole_from_ts,
+                            struct tkl_error *err)
+{
+    if (!(saver->snapshot = tkl_builder_snapshot(builder, err)))
+        return false;
+    saver->window = *window;
+    saver->window.from_ts = TKL_MIN(TKL_MAX(window->from_ts, whole_from_ts), window->to_ts);
+    saver->cut_ns = saver->window.from_ts - window->from_ts;
+    saver->ended = false;
+    saver->has_thread = tkl_os_thread_start(&saver->thread, run, saver);
+    if (!saver->has_thread)
+        run(saver);
+    return true;
+}
+
+bool tkl_flight_saver_end(struct tkl_flight_saver *saver, struct tkl_error *err)
+{
+    if (!saver->snapshot)
+        return true;
+    if (saver->has_thread)
+        tkl_os_thread_join(&saver->thread);
+    tkl_trace_destroy(saver->snapshot);
+    saver->snapshot = NULL;
+    if (!saver->saved) {
+        *err = saver->error;
+        return false;
+    }
+    saver->saved_count++;
+    saver->options->saved((const char *)saver->path.data);
+    return true;
+}
