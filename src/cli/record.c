@@ -17,6 +17,8 @@
 #include "record/record.h"
 #include "record/tracer.h"
 
+#define MOST_RATE_HZ 10000
+
 static struct tkl_buffer last_saved; // as a word for the shell
 
 static void notify(const char *message)
@@ -73,6 +75,7 @@ static bool check_combination(const struct tkl_arguments *args, struct tkl_error
         {"--pid", "--"},
         {"--last", "--stop", "--unreal"},
         {"--trigger", "--stop", "--unreal"},
+        {"--rate", "--stop", "--no-system", "--unreal"},
         {"--all", "--no-system"},
         {"--no-system", "--etw", "--kernel"},
         {"--android", "--pid", "--all", "--no-system"},
@@ -155,6 +158,12 @@ static bool read_options(const struct tkl_arguments *args, struct tkl_record_opt
         !tkl_option_count(args, "pid", &options->pid, err) ||
         !tkl_option_duration(args, "duration", &options->duration_ns, err))
         return false;
+    if (!tkl_option_count(args, "rate", &options->rate_hz, err))
+        return false;
+    if (tkl_option(args, "rate") && options->tracer)
+        return tkl_fail_usage(err, "--rate does not go with --%s", options->tracer->name);
+    if (tkl_option(args, "rate") && (!options->rate_hz || options->rate_hz > MOST_RATE_HZ))
+        return tkl_fail_usage(err, "--rate must be from 1 to %d", MOST_RATE_HZ);
     if (tkl_option(args, "pid") && !options->pid)
         return tkl_fail_usage(err, "--pid must be more than 0");
     return !tkl_option(args, "duration") || options->duration_ns ||
@@ -217,6 +226,7 @@ static const struct tkl_option options[] = {
     {"memory", "SIZE", "for what --last keeps (default: 256M)"},
     {"no-system", NULL, "record the probe alone"},
     {"all", NULL, "record the threads of other programs too"},
+    {"rate", "HZ", "stack samples a second, on Linux (default: 499)"},
     {"ticket", "NAME"}, // how --start runs the recorder
     {0},
 };

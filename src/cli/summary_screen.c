@@ -145,7 +145,8 @@ static void print_functions(const struct tkl_summary *summary)
     struct tkl_table table;
     begin_section(&table, "Hottest functions", headers, TKL_COUNT_OF(headers));
     table.max_text_columns = 80;
-    for (size_t i = 0; i < TKL_MIN(summary->functions.count, HOTTEST_FUNCTIONS); i++) {
+    size_t limit = HOTTEST_FUNCTIONS + (summary->zones.zone_count ? 0 : HOTTEST_ZONES);
+    for (size_t i = 0; i < TKL_MIN(summary->functions.count, limit); i++) {
         const struct tkl_ranked *function = &summary->functions.items[i];
         if (function->measure)
             tkl_table_row(&table,

@@ -100,12 +100,20 @@ void tkl_address_space_inherit(struct tkl_address_space *space,
     }
 }
 
-static int64_t frame_at(struct tkl_address_space *space, uint64_t address)
+int64_t tkl_address_space_find(const struct tkl_address_space *space, uint64_t address,
+                               uint64_t *rel_pc)
 {
     struct module module = module_before(space, address);
-    if (address < module.end)
-        return tkl_builder_stack_frame(space->builder, module.mapping_id, address - module.origin,
-                                       0);
+    *rel_pc = address < module.end ? address - module.origin : address;
+    return address < module.end ? module.mapping_id : TKL_NONE;
+}
+
+static int64_t frame_at(struct tkl_address_space *space, uint64_t address)
+{
+    uint64_t rel_pc;
+    int64_t mapping_id = tkl_address_space_find(space, address, &rel_pc);
+    if (mapping_id != TKL_NONE)
+        return tkl_builder_stack_frame(space->builder, mapping_id, rel_pc, 0);
     int64_t id = (int64_t)tkl_map_get(&space->bare_frame_at, address, 0) - 1;
     if (id == TKL_NONE) {
         id = tkl_builder_add_unnamed_frame(space->builder, TKL_NONE, address);

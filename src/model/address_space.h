@@ -29,6 +29,10 @@ void tkl_address_space_map(struct tkl_address_space *space, const struct tkl_map
 void tkl_address_space_inherit(struct tkl_address_space *space,
                                const struct tkl_address_space *from);
 
+// The mapping that holds an address, and the `rel_pc` there; else TKL_NONE, and the address itself.
+int64_t tkl_address_space_find(const struct tkl_address_space *space, uint64_t address,
+                               uint64_t *rel_pc);
+
 // The callsite `parent_id` with these frames inside it. `addresses` are little-endian numbers of
 // `width` bytes each, innermost first.
 int64_t tkl_address_space_extend(struct tkl_address_space *space, int64_t parent_id,

@@ -63,12 +63,23 @@ static const struct tkl_elf_function *function_of(const struct tkl_elf *elf, uin
     return function ? function : tkl_elf_function_at(elf, address);
 }
 
+// A symbol may end with its version, as in "fmod@@GLIBC_2.2.5".
 static tkl_name_id intern_symbol(struct tkl_trace *trace, const char *symbol)
 {
+    struct tkl_buffer bare = {0};
+    tkl_buffer_printf(&bare, "%.*s%c", (int)(1 + strcspn(symbol + 1, "@")), symbol, 0);
+    if (tkl_trace_allocated(trace, !bare.failed))
+        symbol = tkl_buffer_str(&bare).data;
     char *demangled = tkl_demangle(symbol);
     tkl_name_id name = tkl_trace_intern(trace, tkl_str_of(demangled ? demangled : symbol));
     free(demangled);
+    tkl_buffer_deinit(&bare);
     return name;
+}
+
+tkl_name_id tkl_builder_intern_symbol(struct tkl_builder *builder, const char *symbol)
+{
+    return intern_symbol(builder->trace, symbol);
 }
 
 static uint64_t address_of(const struct tkl_elf *elf, const struct tkl_mapping *mapping,

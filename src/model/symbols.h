@@ -8,6 +8,9 @@
 bool tkl_trace_symbolize(struct tkl_trace *trace, const struct tkl_symbol_files *files,
                          struct tkl_error *err);
 
+// The name of the function that has this ELF symbol, which is not empty.
+tkl_name_id tkl_builder_intern_symbol(struct tkl_builder *builder, const char *symbol);
+
 // The file for a mapping, or NULL. Mappings that get the same pointer share one reading of it.
 typedef const struct tkl_symbol_file *tkl_find_symbols_fn(void *context, struct tkl_trace *trace,
                                                           int64_t mapping_id);

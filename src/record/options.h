@@ -11,8 +11,9 @@ struct tkl_record_options {
     const char *path; // NULL makes up a name from the time
     bool replace;
     int64_t duration_ns;
-    bool no_system; // the probe alone
-    bool all;       // other programs' threads too
+    bool no_system;  // the probe alone
+    bool all;        // other programs' threads too
+    int64_t rate_hz; // of stack samples, for each running thread
 
     int64_t last_ns;      // keeps only this much of the past: see flight.h
     int64_t trigger_ns;   // and saves it for a frame that is longer than this

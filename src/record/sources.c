@@ -1,11 +1,13 @@
 #include "record/source.h"
 
+#include "record/linux/perf/source.h"
 #include "record/linux/tracefs/source.h"
 
 // Each gives NULL if it has nothing to add.
 static struct tkl_source *(*const openers[])(struct tkl_sources *sources) = {
 #ifdef __linux__
     tkl_tracefs_source_open,
+    tkl_perf_source_open,
 #endif
     NULL,
 };

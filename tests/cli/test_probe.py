@@ -55,7 +55,8 @@ class Macros(ProbeCase):
                       "lead(ts, 1, ts + dur) over (order by ts) as gap from frame f join thread t "
                       "using (utid) join process p on p.upid = f.upid order by ts"),
             [("game", number, "Game", SCENES.name, 0) for number in range(3)])
-        self.assertEqual(dict(self.rows("select name, count from event_type")),
+        self.assertEqual(dict(self.rows("select name, count from event_type "
+                                        "where name = lower(name)")),
                          {"zone": 7, "instant": 3, "counter": 6, "frame": 4, "thread_start": 1,
                           "thread_name": 1})
 

@@ -75,3 +75,12 @@ endif()
 
 add_executable(rivals rivals.c)
 target_link_libraries(rivals tkl_probe Threads::Threads)
+
+# For cli/test_system_linux.py: optimized as games are, with no frame pointers.
+function(workload_program name)
+    add_executable(${name} workload.c)
+    target_compile_options(${name} PRIVATE -O2 -fomit-frame-pointer -fno-sanitize=all)
+    target_link_options(${name} PRIVATE -fno-sanitize=all -pthread LINKER:--build-id ${ARGN})
+endfunction()
+workload_program(workload)
+workload_program(workload_static -static)

@@ -2,19 +2,22 @@
 
 #include <gelf.h>
 
+#include "base/cursor.h"
 #include "os/library.h"
 
-#define FUNCTIONS(X) \
-    X(elf_begin)     \
-    X(elf_end)       \
-    X(elf_getdata)   \
-    X(elf_nextscn)   \
-    X(elf_strptr)    \
-    X(elf_version)   \
-    X(gelf_getehdr)  \
-    X(gelf_getnote)  \
-    X(gelf_getphdr)  \
-    X(gelf_getshdr)  \
+#define FUNCTIONS(X)        \
+    X(elf_begin)            \
+    X(elf_cntl)             \
+    X(elf_end)              \
+    X(elf_getdata)          \
+    X(elf_getdata_rawchunk) \
+    X(elf_nextscn)          \
+    X(elf_strptr)           \
+    X(elf_version)          \
+    X(gelf_getehdr)         \
+    X(gelf_getnote)         \
+    X(gelf_getphdr)         \
+    X(gelf_getshdr)         \
     X(gelf_getsym)
 TKL_LIBRARY(libelf, "libelf.so.1", FUNCTIONS);
 
@@ -76,6 +79,13 @@ void tkl_elf_close(struct tkl_elf *elf)
     tkl_file_close(&elf->file);
 }
 
+void tkl_elf_leave_file(struct tkl_elf *elf)
+{
+    libelf.elf_cntl(elf->handle, ELF_C_FDDONE);
+    tkl_file_close(&elf->file);
+    elf->file = (struct tkl_file){0};
+}
+
 uint64_t tkl_elf_address_of(const struct tkl_elf *elf, uint64_t offset, uint64_t mapped_offset)
 {
     GElf_Phdr segment;
@@ -131,4 +141,43 @@ const struct tkl_elf_function *tkl_elf_function_at(const struct tkl_elf *elf, ui
     TKL_BISECT(after, elf->functions.count, elf->functions.items[at].address > address)
     const struct tkl_elf_function *before = after ? &elf->functions.items[after - 1] : NULL;
     return before && address - before->address < before->size_bytes ? before : NULL;
+}
+
+// .eh_frame_hdr, in the one encoding that linkers use: pairs of signed 32-bit offsets from itself.
+#define INDEX_ENCODING 0x3b031b01
+#define INDEX_ENTRY_BYTES 8
+
+void tkl_elf_read_starts(struct tkl_elf *elf)
+{
+    GElf_Phdr segment;
+    for (int i = 0; libelf.gelf_getphdr(elf->handle, i, &segment); i++) {
+        const Elf_Data *index =
+            segment.p_type == PT_GNU_EH_FRAME
+                ? libelf.elf_getdata_rawchunk(elf->handle, (int64_t)segment.p_offset,
+                                              segment.p_filesz, ELF_T_BYTE)
+                : NULL;
+        if (!index)
+            continue;
+        struct tkl_cursor in = tkl_cursor_of((struct tkl_str){index->d_buf, index->d_size});
+        uint32_t encoding = tkl_cursor_u32le(&in);
+        tkl_cursor_u32le(&in); // where the table is
+        struct tkl_str starts =
+            tkl_cursor_str(&in, (size_t)tkl_cursor_u32le(&in) * INDEX_ENTRY_BYTES);
+        if (encoding == INDEX_ENCODING && !in.failed)
+            elf->starts = starts;
+        elf->starts_origin = segment.p_vaddr;
+    }
+}
+
+static uint64_t start_at(const struct tkl_elf *elf, size_t index)
+{
+    int32_t offset = (int32_t)tkl_load(elf->starts.data + index * INDEX_ENTRY_BYTES, 4);
+    return elf->starts_origin + (uint64_t)(int64_t)offset;
+}
+
+bool tkl_elf_start_before(const struct tkl_elf *elf, uint64_t address, uint64_t *start)
+{
+    TKL_BISECT(after, elf->starts.size / INDEX_ENTRY_BYTES, start_at(elf, at) > address)
+    *start = after ? start_at(elf, after - 1) : 0;
+    return after > 0;
 }

@@ -14,7 +14,7 @@
 static const struct tkl_stat records_lost = {
     "perf_records_lost", TKL_DATA_LOSS,
     "samples and other records that the kernel dropped, as when perf's buffer was full"};
-static const struct tkl_stat throttled = {
+const struct tkl_stat tkl_stat_perf_throttled = {
     "perf_throttled", TKL_DATA_LOSS,
     "times that the kernel paused sampling for being too frequent"};
 static const struct tkl_stat not_unwound = {
@@ -250,7 +250,7 @@ static void add_counts(struct import *import)
     tkl_builder_count(builder, &records_lost,
                       tkl_add_clamped(TKL_MAX(import->lost_in_buffers, import->lost_in_all),
                                       import->lost_in_hardware));
-    tkl_builder_count(builder, &throttled, import->counts[TKL_PERF_THROTTLE]);
+    tkl_builder_count(builder, &tkl_stat_perf_throttled, import->counts[TKL_PERF_THROTTLE]);
     tkl_builder_count(builder, &not_unwound, import->not_unwound);
 }
 

@@ -139,3 +139,29 @@ struct tkl_perf_mapped_file tkl_perf_read_mapped_file(struct tkl_cursor *in, uin
     file.generation = tkl_cursor_u64le(in);
     return file;
 }
+
+bool tkl_perf_read_mmap(const struct tkl_perf_record *record, struct tkl_perf_mmap *mmap)
+{
+    struct tkl_cursor in = record->body;
+    *mmap = (struct tkl_perf_mmap){tkl_perf_read_id(&in)};
+    mmap->tid = tkl_perf_read_id(&in);
+    mmap->start = tkl_cursor_u64le(&in);
+    mmap->length = tkl_cursor_u64le(&in);
+    mmap->offset = tkl_cursor_u64le(&in);
+    if (record->type == TKL_PERF_MMAP2) {
+        mmap->file = tkl_perf_read_mapped_file(&in, record->misc);
+        tkl_cursor_u64le(&in); // protection and flags
+    }
+    mmap->path = tkl_perf_read_text(&in);
+    return !in.failed;
+}
+
+bool tkl_perf_read_family(const struct tkl_perf_record *record, struct tkl_perf_family *family)
+{
+    struct tkl_cursor in = record->body;
+    family->pid = tkl_perf_read_id(&in);
+    family->parent_pid = tkl_perf_read_id(&in);
+    family->tid = tkl_perf_read_id(&in);
+    family->parent_tid = tkl_perf_read_id(&in);
+    return !in.failed;
+}

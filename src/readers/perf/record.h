@@ -188,3 +188,18 @@ struct tkl_perf_mapped_file {
 };
 
 struct tkl_perf_mapped_file tkl_perf_read_mapped_file(struct tkl_cursor *in, uint16_t misc);
+
+// The bodies of MMAP and MMAP2, and of FORK and EXIT. Each is false for a malformed record.
+struct tkl_perf_mmap {
+    int64_t pid, tid;
+    uint64_t start, length, offset;
+    struct tkl_perf_mapped_file file;
+    struct tkl_str path;
+};
+
+struct tkl_perf_family {
+    int64_t pid, parent_pid, tid, parent_tid;
+};
+
+bool tkl_perf_read_mmap(const struct tkl_perf_record *record, struct tkl_perf_mmap *mmap);
+bool tkl_perf_read_family(const struct tkl_perf_record *record, struct tkl_perf_family *family);

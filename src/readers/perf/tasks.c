@@ -29,10 +29,6 @@ struct tkl_perf_process {
     size_t live_threads;
 };
 
-struct family {
-    int64_t pid, parent_pid, tid, parent_tid;
-};
-
 void tkl_perf_tasks_init(struct tkl_perf_tasks *tasks, const struct tkl_perf_header *header,
                          struct tkl_linux *kernel, size_t record_count)
 {
@@ -47,9 +43,20 @@ void tkl_perf_tasks_deinit(struct tkl_perf_tasks *tasks)
         tkl_address_space_deinit(&tasks->processes.items[i].space);
     free(tasks->processes.items);
     free(tasks->lives.items);
+    tkl_map_deinit(&tasks->first_rows);
     tkl_address_space_deinit(&tasks->kernel_space);
     tkl_address_space_deinit(&tasks->unknown_space);
     tkl_perf_modules_deinit(&tasks->modules);
+}
+
+// The first row that had this id of the system's.
+static int64_t first_row(struct tkl_perf_tasks *tasks, enum tkl_kind kind, int64_t id, int64_t row)
+{
+    uint64_t first = tkl_map_get(&tasks->first_rows, kind, (uint64_t)id);
+    if (!first)
+        tkl_builder_allocated(
+            tasks->builder, tkl_map_set(&tasks->first_rows, kind, (uint64_t)id, (uint64_t)row + 1));
+    return first ? (int64_t)first - 1 : row;
 }
 
 // NULL if the thread is in none. Valid until another process is met.
@@ -58,6 +65,9 @@ static struct tkl_perf_process *process_of(struct tkl_perf_tasks *tasks, int64_t
     int64_t upid = utid == TKL_NONE ? TKL_NONE : tkl_builder_thread(tasks->builder, utid)->upid;
     if (upid == TKL_NONE)
         return NULL;
+    if (tasks->is_live)
+        upid = first_row(tasks, TKL_KIND_PROCESS, tkl_builder_process(tasks->builder, upid)->pid,
+                         upid);
     if (TKL_UNLIKELY(!tkl_array_extend(&tasks->processes, (size_t)upid + 1))) {
         tkl_builder_allocated(tasks->builder, false);
         return NULL;
@@ -73,19 +83,29 @@ static void forget_mappings(struct tkl_perf_process *process)
     process->space = (struct tkl_address_space){0};
 }
 
-static enum life life_of(const struct tkl_perf_tasks *tasks, int64_t utid)
+static size_t place_of_life(struct tkl_perf_tasks *tasks, int64_t utid)
 {
-    return (uint64_t)utid < tasks->lives.count ? tasks->lives.items[utid] : UNSEEN;
+    if (!tasks->is_live)
+        return (size_t)utid;
+    int64_t tid = tkl_builder_thread(tasks->builder, utid)->tid;
+    return (size_t)first_row(tasks, TKL_KIND_THREAD, tid, utid);
+}
+
+static enum life life_of(struct tkl_perf_tasks *tasks, int64_t utid)
+{
+    size_t place = place_of_life(tasks, utid);
+    return place < tasks->lives.count ? tasks->lives.items[place] : UNSEEN;
 }
 
 static void set_life(struct tkl_perf_tasks *tasks, int64_t utid, enum life life)
 {
     struct tkl_perf_process *process = process_of(tasks, utid);
+    size_t place = place_of_life(tasks, utid);
     if (!process ||
-        !tkl_builder_allocated(tasks->builder, tkl_array_extend(&tasks->lives, (size_t)utid + 1)))
+        !tkl_builder_allocated(tasks->builder, tkl_array_extend(&tasks->lives, place + 1)))
         return;
     process->live_threads += (size_t)((life == ALIVE) - (life_of(tasks, utid) == ALIVE));
-    tasks->lives.items[utid] = (uint8_t)life;
+    tasks->lives.items[place] = (uint8_t)life;
 }
 
 int64_t tkl_perf_thread(struct tkl_perf_tasks *tasks, int64_t pid, int64_t tid)
@@ -120,16 +140,6 @@ bool tkl_perf_comm(struct tkl_perf_tasks *tasks, const struct tkl_perf_record *r
     return true;
 }
 
-static bool read_family(const struct tkl_perf_record *record, struct family *family)
-{
-    struct tkl_cursor in = record->body;
-    family->pid = tkl_perf_read_id(&in);
-    family->parent_pid = tkl_perf_read_id(&in);
-    family->tid = tkl_perf_read_id(&in);
-    family->parent_tid = tkl_perf_read_id(&in);
-    return !in.failed;
-}
-
 static void inherit_mappings(struct tkl_perf_tasks *tasks, int64_t utid, int64_t parent_utid)
 {
     if (!process_of(tasks, parent_utid))
@@ -148,8 +158,8 @@ static void inherit_mappings(struct tkl_perf_tasks *tasks, int64_t utid, int64_t
 bool tkl_perf_fork(struct tkl_perf_tasks *tasks, const struct tkl_perf_record *record)
 {
     struct tkl_builder *builder = tasks->builder;
-    struct family family;
-    if (!read_family(record, &family))
+    struct tkl_perf_family family;
+    if (!tkl_perf_read_family(record, &family))
         return false;
     // perf describes the tasks that it finds running as forks with no time.
     bool is_new = record->ts != 0;
@@ -160,8 +170,10 @@ bool tkl_perf_fork(struct tkl_perf_tasks *tasks, const struct tkl_perf_record *r
     if (utid <= TKL_IDLE)
         return true;
     struct tkl_thread creator = *tkl_builder_thread(builder, parent);
-    if (is_new)
+    if (is_new) {
+        set_life(tasks, utid, ALIVE);
         tkl_linux_thread(tasks->kernel, family.tid, (tkl_name_id)creator.name);
+    }
     if (family.pid == family.parent_pid)
         return true;
     tkl_builder_process(builder, tkl_builder_thread(builder, utid)->upid)->parent_upid =
@@ -174,8 +186,8 @@ bool tkl_perf_fork(struct tkl_perf_tasks *tasks, const struct tkl_perf_record *r
 // The thread keeps its id until a fork takes it: it is still sampled and switched as it dies.
 bool tkl_perf_exit(struct tkl_perf_tasks *tasks, const struct tkl_perf_record *record)
 {
-    struct family family;
-    if (!read_family(record, &family))
+    struct tkl_perf_family family;
+    if (!tkl_perf_read_family(record, &family))
         return false;
     int64_t utid = tkl_perf_thread(tasks, family.pid, family.tid);
     struct tkl_perf_process *process = process_of(tasks, utid);
@@ -191,54 +203,62 @@ bool tkl_perf_exit(struct tkl_perf_tasks *tasks, const struct tkl_perf_record *r
     return true;
 }
 
+static struct tkl_mapping range_of(const struct tkl_perf_mmap *mmap)
+{
+    return (struct tkl_mapping){.start = (int64_t)mmap->start,
+                                .end =
+                                    (int64_t)(mmap->start + TKL_MIN(mmap->length, ~mmap->start))};
+}
+
 // It gets no build id, since its addresses are not those of any file.
-static void map_in_kernel(struct tkl_perf_tasks *tasks, struct tkl_mapping *mapping,
-                          struct tkl_str path)
+static void map_in_kernel(struct tkl_perf_tasks *tasks, const struct tkl_perf_mmap *mmap)
 {
     struct tkl_str kernel = TKL_STR("[kernel.kallsyms]"); // and then the name of a symbol
-    mapping->name =
-        tkl_builder_intern(tasks->builder, tkl_str_starts(path, kernel) ? kernel : path);
-    tkl_address_space_map(&tasks->kernel_space, mapping);
+    struct tkl_mapping mapping = range_of(mmap);
+    mapping.name = tkl_builder_intern(tasks->builder,
+                                      tkl_str_starts(mmap->path, kernel) ? kernel : mmap->path);
+    tkl_address_space_map(&tasks->kernel_space, &mapping);
+}
+
+const struct tkl_address_space *tkl_perf_map_code(struct tkl_perf_tasks *tasks,
+                                                  const struct tkl_perf_mmap *mmap)
+{
+    struct tkl_builder *builder = tasks->builder;
+    struct tkl_mapping mapping = range_of(mmap);
+    tkl_name_id name = tkl_builder_intern(builder, mmap->path);
+    mapping.name = name;
+    mapping.is_segment = !tkl_str_starts(mmap->path, TKL_STR("//anon"));
+    mapping.exact_offset = mapping.is_segment ? (int64_t)mmap->offset : 0;
+    mapping.build_id = mmap->file.build_id.size
+                           ? tkl_builder_build_id(builder, mmap->file.build_id)
+                           : (int64_t)tkl_map_get(&tasks->header->build_id_of_path, name, 0);
+    if (!mapping.build_id)
+        tkl_perf_modules_note(&tasks->modules, name, &mmap->file);
+    struct tkl_perf_process *process =
+        process_of(tasks, tkl_perf_thread(tasks, mmap->pid, mmap->tid));
+    if (!process)
+        return NULL;
+    tkl_address_space_map(&process->space, &mapping);
+    return &process->space;
 }
 
 bool tkl_perf_mmap(struct tkl_perf_tasks *tasks, const struct tkl_perf_record *record)
 {
-    struct tkl_builder *builder = tasks->builder;
-    struct tkl_cursor in = record->body;
-    int64_t pid = tkl_perf_read_id(&in);
-    int64_t tid = tkl_perf_read_id(&in);
-    uint64_t start = tkl_cursor_u64le(&in);
-    uint64_t length = tkl_cursor_u64le(&in);
-    uint64_t offset = tkl_cursor_u64le(&in);
-    struct tkl_perf_mapped_file file = {0};
-    if (record->type == TKL_PERF_MMAP2) {
-        file = tkl_perf_read_mapped_file(&in, record->misc);
-        tkl_cursor_u64le(&in); // protection and flags
-    }
-    struct tkl_str path = tkl_perf_read_text(&in);
-    if (in.failed || record->misc & TKL_PERF_MMAP_IS_DATA)
-        return !in.failed;
-
-    struct tkl_mapping mapping = {.start = (int64_t)start,
-                                  .end = (int64_t)(start + TKL_MIN(length, ~start))};
-    unsigned mode = record->misc & TKL_PERF_MODE_MASK;
+    struct tkl_perf_mmap mmap;
+    if (!tkl_perf_read_mmap(record, &mmap))
+        return false;
+    unsigned mode = record->misc & TKL_PERF_MMAP_IS_DATA ? 0 : record->misc & TKL_PERF_MODE_MASK;
     if (mode == TKL_PERF_MODE_KERNEL)
-        map_in_kernel(tasks, &mapping, path);
-    if (mode != TKL_PERF_MODE_USER)
-        return true;
-    tkl_name_id name = tkl_builder_intern(builder, path);
-    mapping.name = name;
-    mapping.is_segment = !tkl_str_starts(path, TKL_STR("//anon"));
-    mapping.exact_offset = mapping.is_segment ? (int64_t)offset : 0;
-    mapping.build_id = file.build_id.size
-                           ? tkl_builder_build_id(builder, file.build_id)
-                           : (int64_t)tkl_map_get(&tasks->header->build_id_of_path, name, 0);
-    if (!mapping.build_id)
-        tkl_perf_modules_note(&tasks->modules, name, &file);
-    struct tkl_perf_process *process = process_of(tasks, tkl_perf_thread(tasks, pid, tid));
-    if (process)
-        tkl_address_space_map(&process->space, &mapping);
+        map_in_kernel(tasks, &mmap);
+    else if (mode == TKL_PERF_MODE_USER)
+        tkl_perf_map_code(tasks, &mmap);
     return true;
+}
+
+const struct tkl_address_space *tkl_perf_space(struct tkl_perf_tasks *tasks, int64_t utid)
+{
+    const struct tkl_perf_process *process = process_of(tasks, utid);
+    return process ? &process->space : &tasks->unknown_space;
 }
 
 static int64_t add_frames(struct tkl_perf_tasks *tasks, int64_t utid, uint64_t context,

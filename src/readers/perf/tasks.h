@@ -16,6 +16,10 @@ struct tkl_perf_tasks {
     TKL_ARRAY(struct tkl_perf_process) processes; // by upid
     TKL_ARRAY(uint8_t) lives;                     // by utid
     size_t may_inherit;                           // mappings, in all
+    // In a recording of our own a probe may give a task new rows at any moment (see identity.h), so
+    // those two go by the first rows that had its ids.
+    bool is_live;
+    struct tkl_map first_rows;
 };
 
 // `record_count` is that of the whole recording.
@@ -30,6 +34,12 @@ bool tkl_perf_comm(struct tkl_perf_tasks *tasks, const struct tkl_perf_record *r
 bool tkl_perf_fork(struct tkl_perf_tasks *tasks, const struct tkl_perf_record *record);
 bool tkl_perf_exit(struct tkl_perf_tasks *tasks, const struct tkl_perf_record *record);
 bool tkl_perf_mmap(struct tkl_perf_tasks *tasks, const struct tkl_perf_record *record);
+
+// Maps a program's code, and returns the space that has it, or NULL. Either of these results is
+// valid until another process is met.
+const struct tkl_address_space *tkl_perf_map_code(struct tkl_perf_tasks *tasks,
+                                                  const struct tkl_perf_mmap *mmap);
+const struct tkl_address_space *tkl_perf_space(struct tkl_perf_tasks *tasks, int64_t utid);
 
 // The stack of a sample of this thread, or TKL_NONE if it has not even an address.
 int64_t tkl_perf_callsite(struct tkl_perf_tasks *tasks, int64_t utid,
