@@ -204,7 +204,7 @@ class InAGuest(Stacks):
     @classmethod
     def setUpClass(cls):
         record = "TICKLINE_TRACEFS=off tickline record -o t.tkl --rate 199"
-        jobs = {}
+        jobs = {"shared memory": guest.Job("mkdir -p -m 1777 /dev/shm")}
         for level in 3, 2, 1, 0:
             jobs[f"set {level}"] = guest.Job(f"echo {level} >/proc/sys/kernel/perf_event_paranoid")
             jobs[f"own {level}"] = guest.Job(f"{record} -- workload family naps", as_root=False)

@@ -15,14 +15,14 @@ static const struct tkl_stat not_attached = {
 
 struct tkl_perf_request {
     int64_t pid, due_ts;
-    struct tkl_proc_threads waiting;
+    struct tkl_proc_ids waiting;
     bool has_attached; // some, which may have started others just before
 };
 
 void tkl_perf_attacher_deinit(struct tkl_perf_attacher *attacher)
 {
     for (size_t i = 0; i < attacher->requests.count; i++)
-        free(attacher->requests.items[i].waiting.tids.items);
+        free(attacher->requests.items[i].waiting.list.items);
     free(attacher->requests.items);
 }
 
@@ -69,15 +69,15 @@ void tkl_perf_attacher_work(struct tkl_perf_attacher *attacher, int64_t settled_
         struct tkl_perf_request *request = &attacher->requests.items[i];
         if (request->due_ts > settled_ts)
             continue;
-        while (request->waiting.tids.count) {
-            attach(attacher, request, request->waiting.tids.items[--request->waiting.tids.count]);
+        while (request->waiting.list.count) {
+            attach(attacher, request, request->waiting.list.items[--request->waiting.list.count]);
             if (tkl_monotonic_ns() > deadline_ns)
                 return;
         }
         if (request->has_attached) {
             list_threads(attacher, request);
         } else {
-            free(request->waiting.tids.items);
+            free(request->waiting.list.items);
             *request = attacher->requests.items[--attacher->requests.count];
         }
     }
@@ -89,6 +89,6 @@ void tkl_perf_attacher_request(struct tkl_perf_attacher *attacher, int64_t pid)
     list_threads(attacher, &request);
     if (!tkl_builder_allocated(attacher->live->builder,
                                tkl_array_push(&attacher->requests, request)))
-        free(request.waiting.tids.items);
+        free(request.waiting.list.items);
     tkl_perf_attacher_work(attacher, 0, tkl_monotonic_ns() + FIRST_WORK_NS);
 }

@@ -103,6 +103,15 @@ void tkl_perf_live_meet(struct tkl_perf_live *live, int64_t pid, int64_t tid)
     tkl_proc_walk_code(pid, add_mapping, live);
 }
 
+void tkl_perf_live_meet_all(struct tkl_perf_live *live)
+{
+    struct tkl_proc_ids pids = {0};
+    tkl_builder_allocated(live->builder, tkl_proc_list_processes(&pids));
+    for (size_t i = 0; i < pids.list.count; i++)
+        tkl_perf_live_meet(live, pids.list.items[i], pids.list.items[i]);
+    free(pids.list.items);
+}
+
 // The scheduler must have them in order. A CPU that is held up, as a virtual one may be, can write
 // a record long after it has read the clock.
 static void add_switch(struct tkl_perf_live *live, struct tkl_perf_record *record)

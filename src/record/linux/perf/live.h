@@ -27,6 +27,8 @@ void tkl_perf_live_finish(struct tkl_perf_live *live);
 
 // Learns from /proc what no record has told of a thread, and of its process.
 void tkl_perf_live_meet(struct tkl_perf_live *live, int64_t pid, int64_t tid);
+// The same for every process, since one may end before its first sample is read.
+void tkl_perf_live_meet_all(struct tkl_perf_live *live);
 
 // False if it must be given again later: see tkl_perf_samples_add.
 bool tkl_perf_live_add(struct tkl_perf_live *live, struct tkl_perf_record *record,

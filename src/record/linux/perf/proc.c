@@ -22,20 +22,30 @@ bool tkl_proc_line(char *line, size_t size, const char *format, ...)
     return found;
 }
 
-bool tkl_proc_list_threads(int64_t pid, struct tkl_proc_threads *threads)
+static bool list_ids(const char *path, struct tkl_proc_ids *ids)
 {
-    char path[48];
-    snprintf(path, sizeof path, "/proc/%" PRId64 "/task", pid);
     DIR *folder = opendir(path);
     if (!folder)
         return true;
     bool ok = true;
     for (const struct dirent *entry; ok && (entry = readdir(folder));) {
-        int64_t tid = strtoll(entry->d_name, NULL, 10);
-        ok = tid <= 0 || tkl_array_push(&threads->tids, tid);
+        int64_t id = strtoll(entry->d_name, NULL, 10);
+        ok = id <= 0 || tkl_array_push(&ids->list, id);
     }
     closedir(folder);
     return ok;
+}
+
+bool tkl_proc_list_processes(struct tkl_proc_ids *pids)
+{
+    return list_ids("/proc", pids);
+}
+
+bool tkl_proc_list_threads(int64_t pid, struct tkl_proc_ids *tids)
+{
+    char path[48];
+    snprintf(path, sizeof path, "/proc/%" PRId64 "/task", pid);
+    return list_ids(path, tids);
 }
 
 // "55d0c1a00000-55d0c1a21000 r-xp 00002000 fe:01 1234    /usr/bin/game"

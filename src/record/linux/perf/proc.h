@@ -4,15 +4,16 @@
 #include "base/array.h"
 #include "readers/perf/record.h"
 
-struct tkl_proc_threads {
-    TKL_ARRAY(int64_t) tids;
+struct tkl_proc_ids {
+    TKL_ARRAY(int64_t) list;
 };
 
 // The first line of a file under /proc, without its end.
 TKL_PRINTF(3, 4) bool tkl_proc_line(char *line, size_t size, const char *format, ...);
 
-// Adds the threads that the process has now. False when memory runs out.
-bool tkl_proc_list_threads(int64_t pid, struct tkl_proc_threads *threads);
+// Each adds those that there are now. False when memory runs out.
+bool tkl_proc_list_processes(struct tkl_proc_ids *pids);
+bool tkl_proc_list_threads(int64_t pid, struct tkl_proc_ids *tids);
 
 struct tkl_perf_mmap;
 // Visits the mappings that hold code.

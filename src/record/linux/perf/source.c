@@ -105,10 +105,12 @@ static int start(struct perf_source *perf, struct tkl_sources *sources)
     if (!is_cpu_wide && options->command &&
         (error = tkl_perf_session_watch(session, TKL_PERF_NEXT_PROGRAM)))
         return error;
-    return tkl_perf_live_init(&perf->live, sources->builder, session, is_cpu_wide) &&
-                   tkl_perf_drain_start(&perf->drain, session)
-               ? 0
-               : ENOMEM;
+    if (!tkl_perf_live_init(&perf->live, sources->builder, session, is_cpu_wide) ||
+        !tkl_perf_drain_start(&perf->drain, session))
+        return ENOMEM;
+    if (is_cpu_wide)
+        tkl_perf_live_meet_all(&perf->live);
+    return 0;
 }
 
 struct tkl_source *tkl_perf_source_open(struct tkl_sources *sources)
@@ -125,13 +127,13 @@ struct tkl_source *tkl_perf_source_open(struct tkl_sources *sources)
         (struct tkl_perf_session){options->rate_hz ? options->rate_hz : DEFAULT_RATE_HZ,
                                   !sources->has_switches, has_libelf && tkl_unwind_prepare(&err)};
     perf->attacher = (struct tkl_perf_attacher){options, &perf->session, &perf->live};
+    perf->live.samples.binaries.has_libelf = has_libelf;
     int error = start(perf, sources);
     if (error) {
         tkl_sources_lack(sources, what, tkl_perf_remedy(error));
         destroy(perf);
         return NULL;
     }
-    perf->live.samples.binaries.has_libelf = has_libelf;
     if (!perf->session.wants_stacks)
         tkl_sources_lack(sources, has_libelf ? "callers" : "function names, callers",
                          "install libdw (libdw1 on Debian)");
