@@ -113,6 +113,12 @@ def place_program(root: Path, path: str, program: Path) -> None:
             place(root, str(unwinder), unwinder.read_bytes())
 
 
+def place_libdw(root: Path) -> None:
+    """The recorder loads it on demand."""
+    found = subprocess.check_output(["cc", "-print-file-name=libdw.so.1"], text=True).strip()
+    place_program(root, os.path.normpath(found), Path(found))
+
+
 def pack(root: Path, archive: Path) -> None:
     paths = [root, *root.rglob("*")]
     for path in paths:
@@ -147,6 +153,7 @@ def run(jobs: Mapping[str, Job], programs: Sequence[Path] = (),
         for empty in ("proc", "sys", "dev", "tmp"):
             (root / empty).mkdir(parents=True)
         place_program(root, "bin/busybox", Path(str(shutil.which("busybox"))))
+        place_libdw(root)
         for program in programs:
             place_program(root, f"programs/{program.name}", program)
         order = ""

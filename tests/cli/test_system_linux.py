@@ -7,7 +7,6 @@ import signal
 import subprocess
 import time
 import unittest
-from pathlib import Path
 
 import guest
 from support import TICKLINE, Case, main, native_only
@@ -191,14 +190,6 @@ class Recorded(ModeCase, Stacks):
         self.assertGreaterEqual(self.switches()["S"], 190)
 
 
-def loaded_on_demand():
-    """libdw and what it needs, by path."""
-    libdw = subprocess.check_output(["cc", "-print-file-name=libdw.so.1"], text=True).strip()
-    words = subprocess.check_output(["ldd", libdw], text=True).split()
-    return {path: Path(path).read_bytes()
-            for path in [os.path.normpath(libdw), *(word for word in words if word.startswith("/"))]}
-
-
 @guest.needs_guest
 class InAGuest(Stacks):
     @classmethod
@@ -216,7 +207,7 @@ class InAGuest(Stacks):
         jobs["not ours"] = guest.Job(f"{record} --pid 1 --duration 100ms", as_root=False)
         jobs["remove libdw"] = guest.Job("rm /usr/lib/*/libdw.so.1")
         jobs["no libdw"] = guest.Job(f"{record} -- workload signal", as_root=False)
-        cls.results = guest.run(jobs, [TICKLINE, WORKLOAD], loaded_on_demand())
+        cls.results = guest.run(jobs, [TICKLINE, WORKLOAD])
 
     def result(self, job):
         result = self.results[job]
