@@ -50,6 +50,11 @@ struct tkl_builder {
     int64_t nowhere[TKL_MAX_COLUMNS];
 };
 
+static inline bool tkl_builder_allows_workers(const struct tkl_builder *builder)
+{
+    return !builder->file && !builder->store->shares;
+}
+
 // The stream's writer, made on first use from `size` zeroed bytes and passed to `init`; or NULL.
 struct tkl_writer *tkl_builder_writer(struct tkl_builder *builder, enum tkl_kind kind,
                                       int64_t owner, size_t size,

@@ -1,6 +1,6 @@
 #include "model/recent.h"
 
-#include "model/builder_state.h"
+#include "model/span_state.h"
 #include "model/zone_block.h"
 
 #define STREAM_BYTES 640 // a writer and a list with nothing in them, as the allocator has them
@@ -90,10 +90,14 @@ static void forget_before(struct tkl_builder *builder, int64_t ts)
 {
     struct tkl_slices slices = {0};
     builder->recent.whole_from_ts = ts;
+    tkl_sorter_forget(&builder->async_spans, ts);
+    tkl_sorter_forget(&builder->flow_marks, ts);
     // A track's zone writer was made before that of its arguments, so it has forgotten by then.
     for (size_t i = 0; i < builder->writers.count; i++) {
         struct tkl_writer *writer = builder->writers.items[i];
         struct tkl_block_list *list = writer->list;
+        if (!list)
+            tkl_spans_forget((struct tkl_span_writer *)writer, ts);
         if (!list || !list->blocks.count)
             continue;
         if (list->kind == TKL_KIND_ZONES)
@@ -181,20 +185,24 @@ static bool share_list(struct tkl_trace *copy, const struct tkl_block_list *list
     return true;
 }
 
-struct tkl_trace *tkl_builder_snapshot(struct tkl_builder *builder, struct tkl_error *err)
+struct tkl_builder *tkl_builder_fork(struct tkl_builder *builder, struct tkl_error *err)
 {
-    struct tkl_trace *trace = builder->trace;
-    struct tkl_trace *copy =
-        tkl_builder_checkpoint(builder, err) ? tkl_trace_create(trace->memory_bytes, err) : NULL;
+    struct tkl_builder_options options = {2 * builder->trace->memory_bytes, .forgets = true};
+    struct tkl_builder *copy =
+        tkl_builder_checkpoint(builder, err) ? tkl_builder_create(&options, err) : NULL;
     if (!copy)
         return NULL;
-    copy->stored.shares = true;
-    bool ok = copy_catalog(copy, trace);
-    for (size_t i = 0; ok && i < trace->lists.count; i++)
-        ok = !trace->lists.items[i]->blocks.count || share_list(copy, trace->lists.items[i]);
-    if (ok && tkl_trace_list_streams(copy))
+    bool ok = copy_catalog(copy->trace, builder->trace) &&
+              tkl_sorter_share(&copy->async_spans, &builder->async_spans) &&
+              tkl_sorter_share(&copy->flow_marks, &builder->flow_marks);
+    for (size_t i = 0; ok && i < builder->writers.count; i++) {
+        struct tkl_writer *writer = builder->writers.items[i];
+        ok = writer->list ? !writer->list->blocks.count || share_list(copy->trace, writer->list)
+                          : tkl_spans_share(copy, (struct tkl_span_writer *)writer);
+    }
+    if (ok)
         return copy;
-    tkl_trace_destroy(copy);
+    tkl_builder_destroy(copy);
     tkl_fail_memory(err);
     return NULL;
 }

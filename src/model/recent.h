@@ -1,8 +1,9 @@
-// What a builder made with `forgets` can do: drop the blocks of its past, and show what is left as
-// a trace while it goes on. For the thread that drives the builder.
+// What a builder made with `forgets` can do: drop the blocks of its past, and hand what is left
+// to another thread while it goes on. For the thread that drives the builder.
 //
 // Names and catalog rows cannot be dropped, since sources hold on to their ids. Once they take a
-// quarter of the memory, new names and stacks share a stand-in, which `stats` counts.
+// quarter of the memory, new names and stacks share a stand-in, which `stats` counts. What
+// comes through spans.h and async.h is paired only at the finish, so it is dropped by its start.
 #pragma once
 
 #include "model/builder.h"
@@ -21,7 +22,8 @@ size_t tkl_builder_held_bytes(const struct tkl_builder *builder);
 // The longest frame added since the last call; or one whose `dur` is 0.
 struct tkl_frame tkl_builder_take_longest_frame(struct tkl_builder *builder);
 
-// All that the builder has now, or NULL. The two share their blocks, so this is quick, and another
-// thread may read it and destroy it, which must be before the builder is. Its first zones and rows
-// are missing: pass it through excerpt.h from `whole_from_ts` on.
-struct tkl_trace *tkl_builder_snapshot(struct tkl_builder *builder, struct tkl_error *err);
+// A second builder with all that this one has now, or NULL. The two share their blocks, so this is
+// quick. Another thread may finish it, and must be done with its trace before this one is
+// destroyed. That trace lacks its first zones and rows: pass it through excerpt.h from
+// `whole_from_ts` on.
+struct tkl_builder *tkl_builder_fork(struct tkl_builder *builder, struct tkl_error *err);

@@ -50,7 +50,7 @@ struct tkl_scheduler *tkl_scheduler_create(struct tkl_builder *builder, const ch
         return NULL;
     }
     scheduler->store.builder = builder;
-    scheduler->store.pool = builder->file || builder->live ? NULL : tkl_pool_create();
+    scheduler->store.pool = tkl_builder_allows_workers(builder) ? tkl_pool_create() : NULL;
     scheduler->now = scheduler->lost_somewhere = INT64_MIN;
     scheduler->system = system;
     scheduler->kind_of_state[scheduler->state_count++] = TKL_STEP_BLOCKED;
@@ -68,6 +68,8 @@ void tkl_scheduler_flush(struct tkl_scheduler *scheduler)
         tkl_step_log_store(&scheduler->threads.items[utid], store, TKL_KIND_THREAD_STATE,
                            (int64_t)utid);
     tkl_step_store_flush(store);
+    if (scheduler->cpus.count || scheduler->threads.count) // for what is read before the end
+        tkl_builder_set_metadata(store->builder, "scheduler", tkl_str_of(scheduler->system));
 }
 
 void tkl_scheduler_finish(struct tkl_scheduler *scheduler)

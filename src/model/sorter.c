@@ -32,6 +32,21 @@ struct tkl_merge {
     struct run runs[];
 };
 
+static struct tkl_store *store_of(const struct tkl_sorter *sorter)
+{
+    struct tkl_builder *builder = sorter->builder;
+    return builder->store->shares ? builder->store : &builder->trace->scratch;
+}
+
+// Only the first time counts.
+static void discard(struct tkl_sorter *sorter, size_t chunk)
+{
+    struct tkl_block *block = &sorter->stored.items[chunk].block;
+    if (block->size)
+        tkl_store_discard(store_of(sorter), block);
+    block->size = 0;
+}
+
 static bool before(struct tkl_sort_key a, struct tkl_sort_key b)
 {
     return (a.key < b.key) | ((a.key == b.key) & (a.order < b.order));
@@ -143,7 +158,7 @@ static void store_chunk(struct tkl_sorter *sorter)
                                          !count ||
                                              before(first, sorter->stored.items[count - 1].last)};
         struct tkl_error err;
-        if (tkl_store_write(&builder->trace->scratch, bytes, &chunk.block.offset, &err))
+        if (tkl_store_write(store_of(sorter), bytes, &chunk.block.offset, &err))
             tkl_builder_allocated(builder, tkl_array_push(&sorter->stored, chunk));
         else
             tkl_builder_fail(builder, &err);
@@ -192,9 +207,9 @@ void tkl_sorter_add_varint(struct tkl_sorter *sorter, int64_t key, uint32_t numb
 static bool advance(struct tkl_sorter *sorter, struct run *run)
 {
     if (TKL_UNLIKELY(!tkl_cursor_left(&run->in))) {
-        struct tkl_store *store = &sorter->builder->trace->scratch;
+        struct tkl_store *store = store_of(sorter);
         if (run->work)
-            tkl_store_discard(store, &sorter->stored.items[run->next_chunk - 1].block);
+            discard(sorter, run->next_chunk - 1);
         if (run->next_chunk == run->end_chunk)
             return false;
         if (!run->work)
@@ -235,7 +250,7 @@ static void sink(struct tkl_merge *merge, size_t i)
 static void end_merge(struct tkl_sorter *sorter)
 {
     for (size_t i = 0; sorter->merge && i < sorter->merge->run_count; i++)
-        tkl_store_take_back(&sorter->builder->trace->scratch, sorter->merge->runs[i].work);
+        tkl_store_take_back(store_of(sorter), sorter->merge->runs[i].work);
     free(sorter->merge);
     sorter->merge = NULL;
 }
@@ -342,9 +357,42 @@ size_t tkl_sorter_next_varints(struct tkl_sorter *sorter, uint32_t refused_bits,
     return count;
 }
 
+void tkl_sorter_forget(struct tkl_sorter *sorter, int64_t key)
+{
+    store_chunk(sorter);
+    struct tkl_sorted_chunk *chunks = sorter->stored.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < sorter->stored.count; i++) {
+        if (chunks[i].last.key >= key) {
+            chunks[kept++] = chunks[i];
+            continue;
+        }
+        discard(sorter, i);
+        if (i + 1 < sorter->stored.count)
+            chunks[i + 1].starts_run |= chunks[i].starts_run;
+    }
+    sorter->stored.count = kept;
+    if (!kept)
+        tkl_sorter_deinit(sorter);
+}
+
+bool tkl_sorter_share(struct tkl_sorter *copy, struct tkl_sorter *sorter)
+{
+    store_chunk(sorter);
+    copy->count = sorter->count;
+    for (size_t i = 0; i < sorter->stored.count; i++) {
+        if (!tkl_array_push(&copy->stored, sorter->stored.items[i]))
+            return false;
+        tkl_store_share(store_of(copy), &sorter->stored.items[i].block);
+    }
+    return true;
+}
+
 void tkl_sorter_deinit(struct tkl_sorter *sorter)
 {
     end_merge(sorter);
+    for (size_t i = 0; i < sorter->stored.count && store_of(sorter)->shares; i++)
+        discard(sorter, i);
     if (sorter->granted_bytes)
         tkl_builder_release(sorter->builder, sorter->granted_bytes);
     tkl_buffer_deinit(&sorter->chunk);

@@ -35,6 +35,11 @@ void tkl_sorter_add(struct tkl_sorter *sorter, struct tkl_sort_key key, struct t
 // The record lasts until the next call. Nothing may be added after the first.
 bool tkl_sorter_next(struct tkl_sorter *sorter, struct tkl_sort_key *key, struct tkl_str *record);
 
+// For builders that forget, and before any record is taken. The first drops records with lesser
+// keys, though not all. The second gives an empty sorter the same ones, unless memory runs out.
+void tkl_sorter_forget(struct tkl_sorter *sorter, int64_t key);
+bool tkl_sorter_share(struct tkl_sorter *copy, struct tkl_sorter *sorter);
+
 // Faster ways for records that are one varint, of order 0.
 void tkl_sorter_add_varint(struct tkl_sorter *sorter, int64_t key, uint32_t number);
 // Between calls of tkl_sorter_next, takes such records for as long as they have none of

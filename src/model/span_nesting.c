@@ -232,7 +232,7 @@ void tkl_builder_nest_spans(struct tkl_builder *builder)
     }
     tkl_array_sort(&all, compare_sizes); // the longest first, so that the cores finish together
     struct tkl_error err;
-    if (total >= WORTH_A_THREAD && !builder->file) {
+    if (total >= WORTH_A_THREAD && tkl_builder_allows_workers(builder)) {
         tkl_parallel_for(all.count, nest_one, all.items, &err);
     } else {
         for (size_t i = 0; i < all.count; i++)

@@ -38,5 +38,9 @@ bool tkl_span_next(struct tkl_sorter *sorter, struct tkl_stored_span *span);
 size_t tkl_span_next_bare(struct tkl_sorter *sorter, int64_t *times, tkl_name_id *names,
                           size_t most);
 
+// As tkl_sorter_forget and tkl_sorter_share, for a whole track.
+void tkl_spans_forget(struct tkl_span_writer *spans, int64_t ts);
+bool tkl_spans_share(struct tkl_builder *builder, struct tkl_span_writer *spans);
+
 // Turns begins and ends into wholes.
 void tkl_spans_pair(struct tkl_span_writer *spans);

@@ -159,3 +159,23 @@ void tkl_builder_span(struct tkl_builder *builder, int64_t track_id, const struc
     if (spans)
         tkl_spans_add(spans, span);
 }
+
+void tkl_spans_forget(struct tkl_span_writer *spans, int64_t ts)
+{
+    tkl_sorter_forget(&spans->edges, ts);
+    tkl_sorter_forget(&spans->wholes, ts);
+}
+
+bool tkl_spans_share(struct tkl_builder *builder, struct tkl_span_writer *spans)
+{
+    if (!spans->edges.count && !spans->wholes.count)
+        return true;
+    struct tkl_span_writer *copy = tkl_builder_spans(builder, spans->base.owner);
+    if (!copy)
+        return false;
+    copy->has_named_end = spans->has_named_end;
+    copy->is_out_of_order = spans->is_out_of_order;
+    copy->ends_outer_zone = spans->ends_outer_zone;
+    return tkl_sorter_share(&copy->edges, &spans->edges) &&
+           tkl_sorter_share(&copy->wholes, &spans->wholes);
+}

@@ -138,11 +138,9 @@ static void heed_requests(struct tkl_flight *flight, int64_t now_ns)
         plan->requested = true;
 }
 
-static bool begin_save(struct tkl_flight *flight, struct tkl_flight_window window, int64_t now_ns,
+static bool begin_save(struct tkl_flight *flight, struct tkl_flight_window window,
                        struct tkl_error *err)
 {
-    // So that the zones of a program that hangs, and has written nothing, reach into the window.
-    tkl_builder_cover(flight->builder, now_ns, now_ns);
     // The time before we began is not lost for want of memory.
     if (flight->recent.whole_from_ts > flight->begun_ns)
         window.from_ts = TKL_MAX(window.from_ts, flight->begun_ns);
@@ -175,7 +173,7 @@ static void carry_out_plans(struct tkl_flight *flight, int64_t now_ns)
     memmove(&plans[i], &plans[i + 1], (--flight->plans.count - i) * sizeof *plans);
     tkl_record_notify(flight->options, "saving, as %s", window.reason);
     struct tkl_error err;
-    if (!has_room_on_disk(flight, &err) || !begin_save(flight, window, now_ns, &err))
+    if (!has_room_on_disk(flight, &err) || !begin_save(flight, window, &err))
         complain(flight, &err);
 }
 
@@ -209,6 +207,8 @@ static void forget(struct tkl_flight *flight, int64_t now_ns)
 bool tkl_flight_step(struct tkl_flight *flight, int64_t now_ns, size_t death_count,
                      struct tkl_error *err)
 {
+    // So that the zones of a program that hangs, and has written nothing, reach into the window.
+    tkl_builder_cover(flight->builder, now_ns, now_ns);
     heed_frames(flight);
     heed_deaths(flight, now_ns, death_count);
     heed_requests(flight, now_ns);
@@ -231,5 +231,5 @@ bool tkl_flight_finish(struct tkl_flight *flight, int64_t now_ns, struct tkl_err
         window = flight->plans.items[0].window;
     window.from_ts = earliest_wanted(flight, now_ns);
     window.to_ts = INT64_MAX;
-    return begin_save(flight, window, now_ns, err) && tkl_flight_saver_end(&flight->saver, err);
+    return begin_save(flight, window, err) && tkl_flight_saver_end(&flight->saver, err);
 }

@@ -36,8 +36,8 @@ static const char *numbered_path(struct tkl_flight_saver *saver, unsigned number
     return saver->path.failed ? NULL : (const char *)saver->path.data;
 }
 
-static bool write_window(struct tkl_flight_saver *saver, struct tkl_file *file,
-                         struct tkl_error *err)
+static bool write_window(const struct tkl_flight_saver *saver, struct tkl_trace *trace,
+                         struct tkl_file *file, struct tkl_error *err)
 {
     struct tkl_builder_options settings = {.memory_bytes = (size_t)16 << 20, .output = file};
     struct tkl_builder *builder = tkl_builder_create(&settings, err);
@@ -49,14 +49,14 @@ static bool write_window(struct tkl_flight_saver *saver, struct tkl_file *file,
     tkl_builder_set_metadata(builder, "saved_because", tkl_str_of(window->reason));
     if (saver->cut_ns)
         tkl_builder_count(builder, &window_cut, (saver->cut_ns + 999999) / 1000000);
-    bool written = tkl_builder_copy(builder, saver->snapshot, &filter, err) &&
-                   tkl_builder_finish(builder, err);
+    bool written =
+        tkl_builder_copy(builder, trace, &filter, err) && tkl_builder_finish(builder, err);
     tkl_builder_destroy(builder);
     return written;
 }
 
 // Takes the first name that is free, and the next if another takes that one while we write.
-static bool save(struct tkl_flight_saver *saver, struct tkl_error *err)
+static bool save(struct tkl_flight_saver *saver, struct tkl_trace *trace, struct tkl_error *err)
 {
     for (unsigned number = saver->saved_count + 1;; number++) {
         const char *path = numbered_path(saver, number);
@@ -67,7 +67,7 @@ static bool save(struct tkl_flight_saver *saver, struct tkl_error *err)
             continue;
         struct tkl_file file;
         bool saved = tkl_file_create_unpublished(&file, path, replace, err) &&
-                     write_window(saver, &file, err) && tkl_file_publish(&file, err);
+                     write_window(saver, trace, &file, err) && tkl_file_publish(&file, err);
         tkl_file_close(&file);
         if (saved || replace || !tkl_file_exists(path))
             return saved;
@@ -77,7 +77,12 @@ static bool save(struct tkl_flight_saver *saver, struct tkl_error *err)
 static void run(void *context)
 {
     struct tkl_flight_saver *saver = context;
-    saver->saved = save(saver, &saver->error);
+    struct tkl_error *err = &saver->error;
+    struct tkl_trace *trace =
+        tkl_builder_finish(saver->snapshot, err) ? tkl_builder_take(saver->snapshot) : NULL;
+    saver->saved = trace && save(saver, trace, err);
+    tkl_builder_destroy(saver->snapshot);
+    tkl_trace_destroy(trace);
     saver->ended = true;
 }
 
@@ -85,7 +90,7 @@ bool tkl_flight_saver_begin(struct tkl_flight_saver *saver, struct tkl_builder *
                             const struct tkl_flight_window *window, int64_t whole_from_ts,
                             struct tkl_error *err)
 {
-    if (!(saver->snapshot = tkl_builder_snapshot(builder, err)))
+    if (!(saver->snapshot = tkl_builder_fork(builder, err)))
         return false;
     saver->window = *window;
     saver->window.from_ts = TKL_MIN(TKL_MAX(window->from_ts, whole_from_ts), window->to_ts);
@@ -103,7 +108,6 @@ bool tkl_flight_saver_end(struct tkl_flight_saver *saver, struct tkl_error *err)
         return true;
     if (saver->has_thread)
         tkl_os_thread_join(&saver->thread);
-    tkl_trace_destroy(saver->snapshot);
     saver->snapshot = NULL;
     if (!saver->saved) {
         *err = saver->error;

@@ -19,7 +19,7 @@ struct tkl_flight_saver {
     struct tkl_buffer first_path, path; // each with a terminator
     unsigned saved_count;
 
-    struct tkl_trace *snapshot; // while a save is under way
+    struct tkl_builder *snapshot; // while a save is under way
     struct tkl_flight_window window;
     int64_t cut_ns; // from its start, for want of memory
     struct tkl_os_thread thread;

@@ -132,6 +132,22 @@ class Flight(ModeCase):
         [trace] = self.files()
         self.assertEqual(self.value(trace, "select count(*) from slice where name = 'task'"), 20)
 
+    @linux_only("signals")
+    def test_what_the_system_adds_is_kept_and_dropped_too(self):
+        recorder = self.spawn(TICKLINE, "record", "--last", "300ms", "-o", "t.tkl", "--", HITCHES,
+                              stderr=subprocess.PIPE)
+        self.tell(recorder, "f100", "z1000000", "f10")
+        recorder.send_signal(signal.SIGUSR1)
+        self.wait_for("t.tkl")
+        if re.search("without .*(switches|samples)", self.land(recorder)):
+            self.skipTest("this system refuses perf events")
+        for table, end in ("sched", "ts + dur"), ("thread_state", "ts + dur"), ("perf_sample", "ts"):
+            self.assertEqual(self.sql("t.tkl", f"select min({end} >= start_ts) as recent, count(*) > 0 as any "
+                                               f"from {table}, trace_bounds"), [(1, 1)], table)
+        self.assertGreater(self.value("t.tkl", "select count(*) from perf_sample join stack_profile_callsite c on "
+                                               "c.id = callsite_id join stack_profile_frame f on f.id = frame_id "
+                                               "where f.name not like '%0x%'"), 0)
+
     def test_what_does_not_fit_is_said(self):
         recorder = self.fly("--last", "1h", "--memory", "4M")
         self.tell(recorder, "z3000000", "n15000", "s600", "n1")

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "model/args.h"
+#include "model/async.h"
 #include "model/excerpt.h"
 #include "model/recent.h"
 #include "model/rows.h"
@@ -275,6 +276,14 @@ static struct tkl_builder *forgetful_builder(void)
     return builder;
 }
 
+static struct tkl_trace *snapshot(struct tkl_builder *builder)
+{
+    struct tkl_error err;
+    struct tkl_builder *fork = tkl_builder_fork(builder, &err);
+    assert_ok(fork);
+    return finish_builder(fork);
+}
+
 TEST(forgetting_changes_nothing_after_its_time_nor_in_an_earlier_snapshot)
 {
     for (uint64_t round = 0; round < 8; round++) {
@@ -282,13 +291,10 @@ TEST(forgetting_changes_nothing_after_its_time_nor_in_an_earlier_snapshot)
         struct scene scene;
         struct tkl_builder *builder = forgetful_builder();
         build(&scene, builder, seed);
-        struct tkl_error err;
-        struct tkl_trace *before = tkl_builder_snapshot(builder, &err);
-        assert_ok(before);
+        struct tkl_trace *before = snapshot(builder);
         int64_t ts = random_time(&scene, &seed);
         assert_true(tkl_builder_forget(builder, ts, SIZE_MAX).whole_from_ts == ts);
-        struct tkl_trace *after = tkl_builder_snapshot(builder, &err);
-        assert_ok(after);
+        struct tkl_trace *after = snapshot(builder);
         require(tkl_trace_stream(after, TKL_KIND_ZONES, 0)->block_count <
                 tkl_trace_stream(before, TKL_KIND_ZONES, 0)->block_count);
         check_excerpt(&scene, after, &(struct tkl_filter){ts, INT64_MAX});
@@ -319,8 +325,7 @@ TEST(memory_stays_level_and_a_zone_outlives_its_blocks)
     }
     assert_in_range(tkl_builder_held_bytes(builder), 1, early_bytes + 100);
     tkl_zones_end(zones, 1020000);
-    struct tkl_error err;
-    struct tkl_trace *trace = tkl_builder_snapshot(builder, &err);
+    struct tkl_trace *trace = snapshot(builder);
     struct tkl_slices slices = {0};
     require(trace &&
             tkl_slices_load(&slices, trace, tkl_trace_stream(trace, TKL_KIND_ZONES, 0), 0));
@@ -329,6 +334,32 @@ TEST(memory_stays_level_and_a_zone_outlives_its_blocks)
     assert_true(stat_value(trace, "old_args_forgotten") > 0);
     tkl_slices_deinit(&slices);
     tkl_trace_destroy(trace);
+    tkl_builder_destroy(builder);
+}
+
+TEST(spans_that_wait_to_be_sorted_are_forgotten_and_shared_too)
+{
+    struct tkl_builder *builder = forgetful_builder();
+    tkl_name_id name = tkl_builder_intern_text(builder, "job");
+    int64_t track = tkl_builder_add_track(builder, "gpu", name);
+    size_t early_bytes = 0;
+    for (int64_t ts = 1000000; ts < 1050000; ts += 100) {
+        for (int64_t late = 50; late >= 0; late -= 50)
+            tkl_builder_span(builder, track,
+                             &(struct tkl_span){TKL_SPAN_WHOLE, ts + late, 7, name});
+        struct tkl_async_key key = {(uint64_t)ts, .upid = TKL_NONE};
+        tkl_builder_async(builder, &key, &(struct tkl_span){TKL_SPAN_BEGIN, ts, .name = name});
+        tkl_builder_async(builder, &key, &(struct tkl_span){TKL_SPAN_END, ts + 7});
+        tkl_builder_forget(builder, ts - 900, SIZE_MAX);
+        early_bytes = ts <= 1002000 ? tkl_builder_held_bytes(builder) : early_bytes;
+        if (ts % 10000 != 9900)
+            continue;
+        struct tkl_trace *trace = snapshot(builder);
+        assert_int_equal(tkl_trace_row_count(trace, TKL_KIND_ZONES), 30);
+        assert_int_equal(tkl_trace_bounds(trace).start_ts, ts - 900);
+        tkl_trace_destroy(trace);
+    }
+    assert_in_range(tkl_builder_held_bytes(builder), 1, early_bytes + 100);
     tkl_builder_destroy(builder);
 }
 
@@ -359,6 +390,7 @@ int main(void)
         cmocka_unit_test(an_excerpt_equals_the_naive_one),
         cmocka_unit_test(forgetting_changes_nothing_after_its_time_nor_in_an_earlier_snapshot),
         cmocka_unit_test(memory_stays_level_and_a_zone_outlives_its_blocks),
+        cmocka_unit_test(spans_that_wait_to_be_sorted_are_forgotten_and_shared_too),
         cmocka_unit_test(once_crowded_a_new_stack_keeps_its_innermost_frame),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
