@@ -61,7 +61,10 @@ bool tkl_tracer_stop(const struct tkl_record_options *options, struct tkl_ticket
                      const char *path, struct tkl_error *err)
 {
     const struct tkl_tracer *tracer = tkl_tracer_named(tkl_ticket_get(ticket, "kind"));
-    char *target = strdup(path ? path : tkl_str_of(tkl_ticket_get(ticket, "path")).data);
+    if (!path && !(path = tkl_ticket_get(ticket, "path")))
+        return tkl_fail(err, TKL_ERROR_MALFORMED, TKL_NO_OFFSET,
+                        "the note of the recording names no file; give one with -o");
+    char *target = strdup(path); // the ticket's text may move
     if (!target)
         return tkl_fail_memory(err);
     struct tkl_record_options own = *options;
