@@ -5,7 +5,7 @@ from support import Case, main
 
 class WithoutAdb(Case):
     def record(self, *args, status):
-        env = {"PATH": str(self.tmp), "TICKLINE_STATE": str(self.tmp / "state")}
+        env = {"PATH": str(self.tmp), "TICKLINE_STATE": str(self.tmp)}
         return self.tickline("record", *args, status=status, env=env).err
 
     def test_usage_errors(self):

@@ -63,7 +63,7 @@ void tkl_android_config_make(struct tkl_buffer *config, const char *apps, int64_
 static bool check_text(struct tkl_str text, struct tkl_error *err)
 {
     for (size_t i = 0; i < text.size; i++)
-        if ((unsigned char)text.data[i] < ' ' && !memchr("\t\r\n", text.data[i], 3))
+        if ((unsigned char)text.data[i] < ' ' && (!text.data[i] || !strchr("\t\r\n", text.data[i])))
             return tkl_fail(err, TKL_ERROR_MALFORMED, (int64_t)i,
                             "found a control character; --config takes Perfetto's text format");
     return (text.size && text.size <= MOST_CONFIG_BYTES) ||
