@@ -78,7 +78,7 @@ static bool check_combination(const struct tkl_arguments *args, struct tkl_error
         {"--rate", "--stop", "--no-system", "--unreal"},
         {"--all", "--no-system"},
         {"--no-system", "--etw", "--kernel"},
-        {"--android", "--pid", "--all", "--no-system"},
+        {"--android", "--pid", "--all", "--no-system", "--rate"},
         {"--cleanup", "--start", "--stop", "--", "--output", "--duration"},
         {"--app", "--config", "--stop", "--cleanup"},
         {"--config", "--stop", "--cleanup"},

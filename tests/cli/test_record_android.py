@@ -22,6 +22,7 @@ class WithoutAdb(Case):
             ("--android --stop --app a", "--app does not go with --stop"),
             ("--android --config a --app b", "--app does not go with --config"),
             ("--android --pid 1", "--android does not go with --pid"),
+            ("--android --rate 10", "does not go with"),
             ("--android --serial=", "--serial is empty"),
             *((f"--android --app={app}", "--app takes package names")
               for app in ("", "a,", 'a"}', "a;b", "$(a)")),
