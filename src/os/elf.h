@@ -16,6 +16,7 @@ struct tkl_elf_function {
 struct tkl_elf {
     struct tkl_str build_id; // bytes; empty if there is none
     uint64_t image_address;  // that the linker gave to the first byte
+    uint64_t entry_address;  // where it starts to run
     bool has_all_symbols;    // and not just the exported ones
     bool is_unsupported;     // it is an ELF file, but this system cannot open one
     TKL_ARRAY(struct tkl_elf_function) functions;

@@ -23,7 +23,7 @@ with recursive stack(id, text) as (
   on c.parent_id = stack.id join stack_profile_frame f on f.id = frame_id)
 select t.name, text, unwind_error from perf_sample join stack on stack.id = callsite_id
 join thread t using (utid)"""
-OURS = {"main", "family", "simulate", "bake", "interrupted", "on_signal", "deep", "spin", "crunch"}
+OURS = {"main", "family", "simulate", "bake", "interrupted", "on_signal", "deep", "early", "spin", "crunch"}
 FAMILY = {("physics", "simulate spin crunch", None), ("workload", "main family bake spin crunch", None)}
 
 
@@ -65,11 +65,12 @@ class Recorded(ModeCase, Stacks):
 
     def test_stacks_are_whole_without_frame_pointers_and_named_without_the_program(self):
         program = shutil.copy(WORKLOAD, self.tmp)
-        self.record(program, "family", "signal", "deep")
+        self.record(program, "early", "family", "signal", "deep")
         os.unlink(program)
         crunches = self.crunches("t.tkl")
         self.assertEqual(set(crunches), FAMILY | {
             ("workload", "main interrupted on_signal spin crunch", None),
+            ("workload", "early spin crunch", None),
             ("workload", "crunch", "memory_invalid")})
         self.assertTrue(all(10 <= count <= 90 for count in crunches.values()), crunches)  # of 30
         self.assertEqual(self.sql("t.tkl", "select p.name, q.name as parent from process p left join "
@@ -173,6 +174,11 @@ class Recorded(ModeCase, Stacks):
         self.assertEqual(self.losses("t.tkl"), {})
         self.assertEqual(set(self.crunches("t.tkl")), FAMILY)
         self.assertAlmostEqual(self.switches()["S"], 205, delta=20)  # and so not twice over
+
+    def test_the_flight_recorder_has_them_too(self):
+        self.record(WORKLOAD, "family", "naps", options=["--last", "1min"])
+        self.assertEqual(set(self.crunches("t.tkl")), FAMILY)
+        self.assertGreaterEqual(self.switches()["S"], 190)
 
     def test_no_system(self):
         self.record(WORKLOAD, "signal", options=["--no-system"])

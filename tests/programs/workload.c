@@ -136,6 +136,17 @@ static void await_line(void)
         continue;
 }
 
+// The dynamic loader calls this itself.
+FRAME static void early(int argc, char **argv, char **environment)
+{
+    if (argc > 1 && strcmp(argv[1], "early") == 0)
+        spin();
+    sink = environment != NULL;
+}
+
+__attribute__((section(".preinit_array"), used)) static void (*const run_early)(int, char **,
+                                                                                char **) = early;
+
 int main(int argc, char **argv)
 {
     for (int i = 1; i < argc; i++) {
@@ -159,7 +170,7 @@ int main(int argc, char **argv)
             report();
         else if (strcmp(argv[i], "wait") == 0)
             await_line();
-        else
+        else if (strcmp(argv[i], "early") != 0)
             return 2;
     }
     return 0;

@@ -65,6 +65,8 @@ bool tkl_elf_open(struct tkl_elf *elf, const char *path)
     for (int i = 0; libelf.gelf_getphdr(elf->handle, i, &segment); i++) {
         if (segment.p_type == PT_LOAD) {
             elf->image_address = segment.p_vaddr - segment.p_offset;
+            GElf_Ehdr file;
+            elf->entry_address = libelf.gelf_getehdr(elf->handle, &file) ? file.e_entry : 0;
             read_sections(elf);
             return true;
         }

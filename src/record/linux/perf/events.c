@@ -249,10 +249,8 @@ void tkl_perf_session_close(struct tkl_perf_session *session)
 
 const char *tkl_perf_remedy(int error)
 {
-    char level[16];
     bool is_refused = error == EACCES || error == EPERM;
-    if (is_refused && tkl_proc_line(level, sizeof level, "sys/kernel/perf_event_paranoid") &&
-        strtol(level, NULL, 10) > 2)
+    if (is_refused && tkl_proc_perf_paranoia() > 2)
         return "run `sudo sysctl kernel.perf_event_paranoid=2`";
     if (is_refused)
         return "let the container or security policy permit perf_event_open";

@@ -4,6 +4,7 @@
 
 #include "readers/perf/import.h"
 #include "record/linux/perf/proc.h"
+#include "record/system.h"
 
 static const struct tkl_stat samples_lost = {
     "perf_samples_lost", TKL_DATA_LOSS,
@@ -81,9 +82,9 @@ static void meet_thread(struct tkl_perf_live *live, int64_t pid, int64_t tid)
 {
     if (pid <= 0 || tid <= 0 || tkl_map_get(&live->comm_of, (uint64_t)tid, 0))
         return;
-    char comm[64] = "";
-    tkl_proc_line(comm, sizeof comm, "%" PRId64 "/task/%" PRId64 "/comm", pid, tid);
-    name_thread(live, pid, tid, *comm ? tkl_builder_intern_text(live->builder, comm) : 0);
+    char room[TKL_WIRE_THREAD_NAME_BYTES];
+    struct tkl_str comm = tkl_thread_system_name(pid, tid, room);
+    name_thread(live, pid, tid, comm.size ? tkl_builder_intern(live->builder, comm) : 0);
 }
 
 static void add_mapping(void *context, const struct tkl_perf_mmap *mmap)
@@ -182,6 +183,9 @@ static void add_exit(struct tkl_perf_live *live, struct tkl_perf_record *record)
     tkl_perf_exit(&live->tasks, record);
     add_switch(live, record);
     note(live, &live->comm_of, record->tid, 0);
+    int64_t utid = tkl_perf_thread(&live->tasks, record->pid, record->tid);
+    if (!tkl_perf_space(&live->tasks, utid)->mapping_at.count) // it was the last of its process
+        note(live, &live->described, record->pid, false);
 }
 
 void tkl_perf_live_lose(struct tkl_perf_live *live, enum tkl_perf_ring_kind kind, int64_t total)

@@ -2,24 +2,17 @@
 
 #include <dirent.h>
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdio.h>
 
-bool tkl_proc_line(char *line, size_t size, const char *format, ...)
+long tkl_proc_perf_paranoia(void)
 {
-    char path[96] = "/proc/";
-    va_list args;
-    va_start(args, format);
-    vsnprintf(path + strlen(path), sizeof path - strlen(path), format, args);
-    va_end(args);
-    FILE *file = fopen(path, "re");
+    FILE *file = fopen("/proc/sys/kernel/perf_event_paranoid", "re");
     if (!file)
-        return false;
-    bool found = fgets(line, (int)size, file) != NULL;
+        return 0;
+    char line[16];
+    long level = fgets(line, sizeof line, file) ? strtol(line, NULL, 10) : 0;
     fclose(file);
-    if (found)
-        line[strcspn(line, "\n")] = '\0';
-    return found;
+    return level;
 }
 
 static bool list_ids(const char *path, struct tkl_proc_ids *ids)

@@ -1,4 +1,4 @@
-// What /proc says of tasks that began before their records did.
+// What /proc says that no record does, as of tasks that began before their events.
 #pragma once
 
 #include "base/array.h"
@@ -8,8 +8,8 @@ struct tkl_proc_ids {
     TKL_ARRAY(int64_t) list;
 };
 
-// The first line of a file under /proc, without its end.
-TKL_PRINTF(3, 4) bool tkl_proc_line(char *line, size_t size, const char *format, ...);
+// kernel.perf_event_paranoid, or 0 if there is none.
+long tkl_proc_perf_paranoia(void);
 
 // Each adds those that there are now. False when memory runs out.
 bool tkl_proc_list_processes(struct tkl_proc_ids *pids);

@@ -4,6 +4,7 @@
 #include "record/linux/perf/events.h"
 
 #define MOST_FRAMES 1024
+#define ENTRY_CODE_BYTES 96
 
 static const struct tkl_stat not_unwound = {
     "perf_callers_unknown", TKL_INFO,
@@ -72,6 +73,13 @@ static const char *obstacle_at(const struct place *place)
                                           : NULL;
 }
 
+// The dynamic loader's first instructions, which call libraries' constructors, have no rules.
+static bool is_entry_code(const struct place *place)
+{
+    uint64_t entry = place->binary->code.entry_address;
+    return place->is_calling && entry && place->address - entry < ENTRY_CODE_BYTES;
+}
+
 // False while a file is being read.
 static bool unwind(struct tkl_perf_samples *samples, const struct tkl_address_space *space,
                    const struct tkl_perf_record *sample, struct stack *stack)
@@ -89,7 +97,7 @@ static bool unwind(struct tkl_perf_samples *samples, const struct tkl_address_sp
         enum tkl_unwind_step step =
             tkl_unwind(&samples->rules, place->binary->unwind_table, place->address, &frame);
         place->has_rule = step != TKL_UNWIND_NO_RULE;
-        if (step == TKL_UNWIND_OUTERMOST)
+        if (step == TKL_UNWIND_OUTERMOST || (!place->has_rule && is_entry_code(place)))
             break;
         stack->error = step == TKL_UNWIND_NO_RULE     ? "unwind_info"
                        : step == TKL_UNWIND_OFF_STACK ? "memory_invalid"
