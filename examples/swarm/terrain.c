@@ -62,6 +62,7 @@ static void load(int level)
     erode(land, 150 + 60 * (level % 4));
     memcpy(loaded, land, sizeof land);
     loaded_level = level;
+    TKL_SIGNAL(&lock);
     pthread_mutex_unlock(&lock);
     TKL_END();
 }
@@ -108,9 +109,9 @@ void terrain_request(int level)
 void terrain_sync(void)
 {
     TKL_ZONE("Sync terrain");
-    TKL_BEGIN("Wait for terrain lock");
+    TKL_WAIT_BEGIN("Terrain lock", &lock);
     pthread_mutex_lock(&lock);
-    TKL_END();
+    TKL_WAIT_END();
     memcpy(in_use, loaded, sizeof loaded);
     pthread_mutex_unlock(&lock);
 }

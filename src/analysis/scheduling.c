@@ -29,7 +29,12 @@ struct job {
     struct worker workers[TKL_MAX_WORKERS];
 };
 
-static unsigned classify(struct tkl_str state, bool is_windows)
+bool tkl_scheduler_is_windows(struct tkl_trace *trace)
+{
+    return tkl_str_is(tkl_str_of(tkl_trace_metadata(trace, "scheduler")), "windows");
+}
+
+unsigned tkl_activity_of(struct tkl_str state, bool is_windows)
 {
     static const struct {
         const char *state;
@@ -78,7 +83,8 @@ static void add_states(struct job *job, struct worker *worker, int64_t utid)
                          !worker->remembered[slot].activity_plus_one)) {
             worker->remembered[slot].state = states[i];
             worker->remembered[slot].activity_plus_one =
-                1 + classify(tkl_name_text(tkl_trace_name(job->trace, states[i])), job->is_windows);
+                1 + tkl_activity_of(tkl_name_text(tkl_trace_name(job->trace, states[i])),
+                                    job->is_windows);
         }
         ns[worker->remembered[slot].activity_plus_one - 1] += times[i];
     }
@@ -155,7 +161,7 @@ bool tkl_scheduling_init(struct tkl_scheduling *scheduling, struct tkl_trace *tr
 {
     *scheduling = (struct tkl_scheduling){0};
     struct job job = {scheduling, trace, filter};
-    job.is_windows = tkl_str_is(tkl_str_of(tkl_trace_metadata(trace, "scheduler")), "windows");
+    job.is_windows = tkl_scheduler_is_windows(trace);
     bool ok = select_states(&job, err) && (!cpus || select_cpus(&job, err)) &&
               tkl_selection_visit(&job.blocks, visit_block, &job, err);
     for (size_t i = 0; i < TKL_MAX_WORKERS; i++)

@@ -11,6 +11,10 @@ enum tkl_activity {
     TKL_ACTIVITIES,
 };
 
+bool tkl_scheduler_is_windows(struct tkl_trace *trace);
+// Of a `thread_state`. TKL_ACTIVITIES for one that is not known, or a thread that has ended.
+unsigned tkl_activity_of(struct tkl_str state, bool is_windows);
+
 struct tkl_activity_times {
     int64_t ns[TKL_ACTIVITIES];
 };

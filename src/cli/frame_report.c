@@ -25,6 +25,17 @@ bool tkl_frame_options_read(const struct tkl_arguments *args, struct tkl_frame_o
            tkl_fail_usage(err, "--budget must be more than 0");
 }
 
+bool tkl_frames_require(const struct tkl_report *report, const struct tkl_frame_times *times,
+                        struct tkl_error *err)
+{
+    if (!times->frames.count)
+        return tkl_fail(err, TKL_ERROR_MALFORMED, TKL_NO_OFFSET, "%s",
+                        tkl_trace_row_count(report->trace, TKL_KIND_FRAME)
+                            ? "no finished frame is in the part that was selected"
+                            : "has no frames; --frame-zone NAME treats a zone as the frame");
+    return true;
+}
+
 static void print_heading(const struct tkl_report *report, const struct tkl_frame_times *times)
 {
     printf("%sFrames%s  %s in series ", tkl_style(TKL_STYLE_BOLD), tkl_style(TKL_STYLE_PLAIN),

@@ -11,6 +11,10 @@ extern const struct tkl_option tkl_frame_choice_options[]; // --series, --budget
 bool tkl_frame_options_read(const struct tkl_arguments *args, struct tkl_frame_options *options,
                             struct tkl_error *err);
 
+// Fails, saying why, if there is no frame.
+bool tkl_frames_require(const struct tkl_report *report, const struct tkl_frame_times *times,
+                        struct tkl_error *err);
+
 // Each of these needs at least one frame.
 
 // The series, its percentiles, a strip of its frame times, and a line on the hitches.

@@ -107,11 +107,8 @@ static void list_frames(const struct tkl_report *report, const struct tkl_frame_
 static bool show(const struct tkl_report *report, const struct tkl_frame_times *times,
                  int64_t limit, struct tkl_error *err)
 {
-    if (!times->frames.count)
-        return tkl_fail(err, TKL_ERROR_MALFORMED, TKL_NO_OFFSET, "%s",
-                        tkl_trace_row_count(report->trace, TKL_KIND_FRAME)
-                            ? "no finished frame is in the part that was selected"
-                            : "has no frames; --frame-zone NAME treats a zone as the frame");
+    if (!tkl_frames_require(report, times, err))
+        return false;
     if (tkl_option(report->args, "list")) {
         list_frames(report, times, limit > 0 ? (size_t)limit : SIZE_MAX);
         return true;

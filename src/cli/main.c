@@ -14,6 +14,7 @@
     X(summary) \
     X(top) \
     X(frames) \
+    X(why) \
     X(sql) \
     X(dump) \
     X(convert)

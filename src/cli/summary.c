@@ -165,6 +165,9 @@ static bool print_for_programs(const struct tkl_summary *summary, struct tkl_err
     bool ok = true;
     if (summary->frames.frames.count) {
         tkl_frames_put_overview(&document, report, &summary->frames);
+        if (summary->hitches.groups.count)
+            tkl_document_put(&document, "leading_cause",
+                             tkl_text_value(summary->hitches.groups.items[0].text));
         ok = tkl_frames_put_worst(&document, "worst", report, &summary->frames, ITEMS_FOR_PROGRAMS,
                                   err);
     } else {
@@ -189,12 +192,14 @@ static int run(const struct tkl_arguments *args)
     if (!tkl_frame_options_read(args, &options, &err))
         return tkl_command_fail(args, &err);
     struct tkl_summary summary = {0};
-    bool ok = tkl_report_open(&summary.report, args, &err) && gather(&summary, &options, &err);
+    bool ok = tkl_report_open(&summary.report, args, &err) && gather(&summary, &options, &err) &&
+              tkl_why_hitches(&summary.hitches, summary.report.trace, &summary.frames, true, &err);
     ok = ok && (summary.report.format == TKL_FORMAT_TABLE ? tkl_summary_print
                                                           : print_for_programs)(&summary, &err);
     tkl_sample_counts_deinit(&summary.samples);
     free(summary.functions.items);
     tkl_scheduling_deinit(&summary.scheduling);
+    tkl_hitch_groups_deinit(&summary.hitches);
     tkl_frame_times_deinit(&summary.frames);
     tkl_profile_deinit(&summary.zones);
     free(summary.rings.items);

@@ -6,12 +6,14 @@
 #include "analysis/longest.h"
 #include "analysis/samples.h"
 #include "analysis/threads.h"
+#include "analysis/why/why.h"
 #include "cli/frame_report.h"
 
 struct tkl_summary {
     struct tkl_report report;
     struct tkl_bounds bounds; // of the selected part
     struct tkl_frame_times frames;
+    struct tkl_hitch_groups hitches; // of the worst
     struct tkl_profile zones;
     struct tkl_longest_zones longest; // only where there are no frames
     struct tkl_sample_counts samples;

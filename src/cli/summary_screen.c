@@ -4,6 +4,7 @@
 #include "cli/summary.h"
 
 enum {
+    CAUSE_COLUMNS = 120,
     WORST_FRAMES = 3,
     HOTTEST_ZONES = 8,
     HOTTEST_FUNCTIONS = 4,
@@ -60,6 +61,21 @@ static void print_other_tables(struct tkl_trace *trace)
         printf("\n");
 }
 
+static void print_leading_cause(const struct tkl_summary *summary)
+{
+    const struct tkl_hitch_group *leading = summary->hitches.groups.items;
+    if (!leading)
+        return;
+    printf("  Leading cause: ");
+    tkl_print_text(leading->text, CAUSE_COLUMNS);
+    printf("\n  That cost %s in %zu", tkl_label_duration(leading->lost_ns).text, leading->count);
+    if (summary->hitches.hitch_count < summary->frames.hitch_count)
+        printf(" of the worst %zu", summary->hitches.hitch_count);
+    else
+        printf(" of them");
+    printf("; 'tickline why' has more.\n");
+}
+
 static bool print_frames(const struct tkl_summary *summary, struct tkl_error *err)
 {
     printf("\n");
@@ -69,6 +85,7 @@ static bool print_frames(const struct tkl_summary *summary, struct tkl_error *er
         return true;
     }
     tkl_frames_print_overview(&summary->report, &summary->frames);
+    print_leading_cause(summary);
     tkl_print_heading("Worst frames");
     return tkl_frames_print_worst(&summary->report, &summary->frames, WORST_FRAMES, err);
 }

@@ -48,7 +48,7 @@ enum tkl_column_type {
     X(ts, INT) X(dur, INT) X(cpu, INT) X(utid, INT) X(end_state, NAME) X(priority, INT)
 #define TKL_THREAD_STATE_COLUMNS(X) \
     X(ts, INT) X(dur, INT) X(utid, INT) X(state, NAME) X(cpu, OPTIONAL) X(waker_utid, OPTIONAL) \
-    X(io_wait, OPTIONAL) X(blocked_function, NAME)
+    X(io_wait, OPTIONAL) X(blocked_function, NAME) X(irq_context, OPTIONAL)
 #define TKL_SAMPLE_COLUMNS(X) \
     X(ts, INT) X(utid, INT) X(cpu, OPTIONAL) X(cpu_mode, NAME) X(callsite_id, OPTIONAL) \
     X(unwind_error, NAME)
