@@ -17,7 +17,8 @@
     X(why) \
     X(sql) \
     X(dump) \
-    X(convert)
+    X(convert) \
+    X(doctor)
 // clang-format on
 
 #define DECLARE(name) extern const struct tkl_command tkl_##name##_command;

@@ -74,7 +74,7 @@ static bool start(struct tracefs *tracefs, int root, struct tkl_builder *builder
     return false;
 }
 
-static bool is_switched_off(void)
+bool tkl_tracefs_is_switched_off(void)
 {
     char *value = tkl_environment_get("TICKLINE_TRACEFS");
     bool is_off = value && strcmp(value, "off") == 0;
@@ -84,7 +84,7 @@ static bool is_switched_off(void)
 
 struct tkl_source *tkl_tracefs_source_open(struct tkl_sources *sources)
 {
-    if (is_switched_off())
+    if (tkl_tracefs_is_switched_off())
         return NULL;
     const char *remedy;
     int root = tkl_instance_root(&remedy);

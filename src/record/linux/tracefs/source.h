@@ -5,3 +5,6 @@
 
 // With TICKLINE_TRACEFS=off this does nothing at all.
 struct tkl_source *tkl_tracefs_source_open(struct tkl_sources *sources);
+
+// By TICKLINE_TRACEFS.
+bool tkl_tracefs_is_switched_off(void);
