@@ -19,7 +19,7 @@ bool tkl_flight_init(struct tkl_flight *flight, const struct tkl_watch *watch,
     const struct tkl_record_options *options = watch->options;
     *flight = (struct tkl_flight){options, watch, builder, .recent = {INT64_MIN}};
     flight->begun_ns = tkl_monotonic_ns();
-    flight->slow_frames.latest_ts = flight->deaths.latest_ts = INT64_MIN;
+    flight->slow_frames = flight->deaths = (struct tkl_flight_ration){0, INT64_MIN, INT64_MIN};
     return tkl_flight_saver_init(&flight->saver, options, path, err);
 }
 
@@ -55,14 +55,11 @@ void tkl_flight_deinit(struct tkl_flight *flight)
     free(flight->plans.items);
 }
 
-static struct tkl_flight_plan *add_plan(struct tkl_flight *flight, int64_t from_ts, int64_t to_ts,
-                                        const char *reason)
+static void add_plan(struct tkl_flight *flight, struct tkl_flight_plan plan, const char *reason)
 {
-    struct tkl_flight_plan plan = {{from_ts, to_ts}, tkl_add_clamped(to_ts, SETTLE_NS)};
+    plan.due_ns = tkl_add_clamped(plan.window.to_ts, SETTLE_NS);
     snprintf(plan.window.reason, sizeof plan.window.reason, "%s", reason);
-    return tkl_builder_allocated(flight->builder, tkl_array_push(&flight->plans, plan))
-               ? &flight->plans.items[flight->plans.count - 1]
-               : NULL;
+    tkl_builder_allocated(flight->builder, tkl_array_push(&flight->plans, plan));
 }
 
 // Events that fall in the last save need no other. Those soon after it wait, and share the next,
@@ -72,15 +69,17 @@ static bool plan_rationed(struct tkl_flight *flight, struct tkl_flight_ration *r
                           const char *reason)
 {
     int64_t last_ns = flight->options->last_ns;
-    if (event.end_ts <= tkl_add_clamped(ration->latest_ts, after_ns))
+    if (event.end_ts <= ration->covered_ts)
         return true;
     if (ration->saves >= MOST_SAVES && !regardless)
         return false;
     ration->saves++;
     ration->latest_ts = TKL_MAX(event.end_ts, tkl_add_clamped(ration->latest_ts, last_ns));
     int64_t start_ts = TKL_MAX(event.start_ts, flight->recent.whole_from_ts);
-    add_plan(flight, TKL_MIN(ration->latest_ts - last_ns, start_ts),
-             tkl_add_clamped(ration->latest_ts, after_ns), reason);
+    ration->covered_ts = tkl_add_clamped(ration->latest_ts, after_ns);
+    struct tkl_flight_window window = {TKL_MIN(ration->latest_ts - last_ns, start_ts),
+                                       ration->covered_ts};
+    add_plan(flight, (struct tkl_flight_plan){window, event.end_ts, .ration = ration}, reason);
     return true;
 }
 
@@ -127,15 +126,13 @@ static void heed_requests(struct tkl_flight *flight, int64_t now_ns)
         return;
     flight->requests = flight->watch->program.requests;
     for (size_t i = 0; i < flight->plans.count; i++) {
-        if (flight->plans.items[i].requested) {
+        if (!flight->plans.items[i].ration) {
             flight->plans.items[i].window.to_ts = now_ns;
             return;
         }
     }
-    struct tkl_flight_plan *plan =
-        add_plan(flight, now_ns - flight->options->last_ns, now_ns, "a signal asked for it");
-    if (plan)
-        plan->requested = true;
+    struct tkl_flight_window window = {now_ns - flight->options->last_ns, now_ns};
+    add_plan(flight, (struct tkl_flight_plan){window, now_ns}, "a signal asked for it");
 }
 
 static bool begin_save(struct tkl_flight *flight, struct tkl_flight_window window,
@@ -158,6 +155,16 @@ static bool has_room_on_disk(const struct tkl_flight *flight, struct tkl_error *
                     tkl_label_bytes(free_bytes).text);
 }
 
+// Where memory is short, waiting would lose the event itself. A third of what is left comes after
+// it.
+static bool is_urgent(const struct tkl_flight *flight, const struct tkl_flight_plan *plan,
+                      int64_t now_ns)
+{
+    int64_t from_ts = flight->recent.whole_from_ts;
+    return from_ts > TKL_MAX(plan->window.from_ts, flight->begun_ns) &&
+           now_ns - plan->event_ts > (plan->event_ts - from_ts) / 2;
+}
+
 static void carry_out_plans(struct tkl_flight *flight, int64_t now_ns)
 {
     if (flight->saver.snapshot && !flight->saver.ended)
@@ -165,11 +172,17 @@ static void carry_out_plans(struct tkl_flight *flight, int64_t now_ns)
     end_save(flight);
     struct tkl_flight_plan *plans = flight->plans.items;
     size_t i = 0;
-    while (i < flight->plans.count && plans[i].due_ns > now_ns)
+    while (i < flight->plans.count && plans[i].due_ns > now_ns &&
+           !is_urgent(flight, &plans[i], now_ns))
         i++;
     if (i == flight->plans.count)
         return;
     struct tkl_flight_window window = plans[i].window;
+    struct tkl_flight_ration *ration = plans[i].ration;
+    if (ration && window.to_ts > now_ns) { // what happens next needs another save
+        ration->latest_ts = TKL_MIN(ration->latest_ts, now_ns);
+        ration->covered_ts = window.to_ts = now_ns;
+    }
     memmove(&plans[i], &plans[i + 1], (--flight->plans.count - i) * sizeof *plans);
     tkl_record_notify(flight->options, "saving, as %s", window.reason);
     struct tkl_error err;

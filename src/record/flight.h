@@ -12,14 +12,14 @@
 // Keeps a storm of events of one kind from making a storm of files.
 struct tkl_flight_ration {
     unsigned saves;
-    int64_t latest_ts; // the moment that the last of them was for
-    bool told;         // that there will be no more
+    int64_t latest_ts, covered_ts; // the moment that the last of them was for, and its end
+    bool told;                     // that there will be no more
 };
 
 struct tkl_flight_plan {
     struct tkl_flight_window window;
-    int64_t due_ns;
-    bool requested; // by the user
+    int64_t event_ts, due_ns;
+    struct tkl_flight_ration *ration; // NULL if the user asked for it
 };
 
 struct tkl_flight {

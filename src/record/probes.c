@@ -22,6 +22,7 @@ struct process {
     struct process *next;
     int64_t pid;
     bool ended; // its rings are read once more
+    bool gone;  // rather than replaced by exec
     struct tkl_process_reader reader;
     TKL_ARRAY(struct tkl_ring_reader) rings;
 };
@@ -269,11 +270,12 @@ void tkl_probes_read(struct tkl_probes *probes)
     int64_t now_ns = tkl_monotonic_ns(), elapsed_ns = now_ns - probes->read_at_ns;
     probes->read_at_ns = now_ns;
     for (struct process *process = probes->processes; process; process = process->next) {
-        process->ended = tkl_process_is_gone(process->pid);
-        probes->died += process->ended && !has_called_exit(process);
+        process->ended = process->gone = tkl_process_is_gone(process->pid);
         atomic_store(&shared_of(process)->called, 0);
     }
     admit_arrivals(probes);
+    for (struct process *process = probes->processes; process; process = process->next)
+        probes->died += process->gone && !has_called_exit(process);
     double fullest = look_at_rings(probes);
     read_clocks(probes);
     read_rings(probes, now_ns);

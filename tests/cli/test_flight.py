@@ -30,7 +30,7 @@ class Flight(ModeCase):
         return said
 
     def wait_for(self, name):
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + 20
         while not (self.tmp / name).exists():
             self.assertLess(time.monotonic(), deadline, f"{name} did not appear")
             time.sleep(0.01)
@@ -68,7 +68,7 @@ class Flight(ModeCase):
 
     def test_a_storm_of_slow_frames_makes_few_files_and_a_far_worse_one_still_counts(self):
         recorder = self.fly("--last", "20ms", "--trigger", "1ms")
-        self.tell(recorder, "s100", "f150")
+        self.tell(recorder, "s100", "f70")
         self.wait_for("t-10.tkl")
         self.tell(recorder, "s900")
         said = self.land(recorder)
@@ -81,7 +81,7 @@ class Flight(ModeCase):
         recorder = self.fly("--last", "100ms")
         self.tell(recorder, "t3", "z5")
         recorder.stdin.write(b"s5000\n")
-        time.sleep(1)
+        time.sleep(0.9)
         recorder.send_signal(signal.SIGUSR1)
         self.wait_for("t.tkl")
         self.assertIsNone(recorder.poll())
@@ -136,7 +136,7 @@ class Flight(ModeCase):
     def test_what_the_system_adds_is_kept_and_dropped_too(self):
         recorder = self.spawn(TICKLINE, "record", "--last", "300ms", "-o", "t.tkl", "--", HITCHES,
                               stderr=subprocess.PIPE)
-        self.tell(recorder, "f100", "z1000000", "f10")
+        self.tell(recorder, "f70", "z1000000", "f10")
         recorder.send_signal(signal.SIGUSR1)
         self.wait_for("t.tkl")
         if re.search("without .*(switches|samples)", self.land(recorder)):
@@ -148,20 +148,21 @@ class Flight(ModeCase):
                                                "c.id = callsite_id join stack_profile_frame f on f.id = frame_id "
                                                "where f.name not like '%0x%'"), 0)
 
-    def test_what_does_not_fit_is_said(self):
-        recorder = self.fly("--last", "1h", "--memory", "4M")
-        self.tell(recorder, "z3000000", "n15000", "s600", "n1")
+    def test_what_does_not_fit_is_said_and_is_not_the_slow_frame(self):
+        recorder = self.fly("--last", "1h", "--memory", "4M", "--trigger", "90ms")
+        self.tell(recorder, "z1500000", "s100", "z3000000", "n15000", "z1500000", "n1")
         said = self.land(recorder)
+        self.assertGreater(self.value("t.tkl", "select dur from frame"), 9e7)
         self.assertEqual((said.count("fit in memory"), said.count("no longer kept")), (1, 1), said)
-        self.assertEqual(set(self.losses("t.tkl")), {"window_cut_ms", "names_not_kept"})
-        self.assertLess(self.value("t.tkl", "select count(*) from slice"), 2_000_000)
-        self.assertEqual(self.value("t.tkl", "select name from slice order by id desc limit 1"),
+        self.assertEqual(set(self.losses("t-2.tkl")), {"window_cut_ms", "names_not_kept"})
+        self.assertLess(self.value("t-2.tkl", "select count(*) from slice"), 2_000_000)
+        self.assertEqual(self.value("t-2.tkl", "select name from slice order by id desc limit 1"),
                          "tickline: too many names")
 
     @linux_only("threads that start this quickly")
     def test_endless_threads_stop_it_before_it_outgrows_its_memory(self):
         recorder = self.fly("--last", "1h", "--memory", "4M")
-        self.tell(recorder, "t6000")
+        self.tell(recorder, "t4000")
         self.wait_for("t.tkl")
         self.assertIn("have used up --memory", self.land(recorder, 1))
 
