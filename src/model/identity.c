@@ -183,6 +183,25 @@ void tkl_identity_rewind(struct tkl_builder *builder)
     }
 }
 
+void tkl_identity_forget(struct tkl_builder *builder)
+{
+    tkl_map_deinit(&builder->system_ids);
+    if (builder->tid_cache)
+        *builder->tid_cache = (struct tkl_tid_cache){builder};
+}
+
+void tkl_identity_recall_process(struct tkl_builder *builder, int64_t upid)
+{
+    assign(builder, tkl_builder_process(builder, upid)->pid, TKL_NONE, upid);
+}
+
+void tkl_identity_recall_thread(struct tkl_builder *builder, int64_t utid)
+{
+    struct tkl_thread thread = *tkl_builder_thread(builder, utid);
+    assign(builder, tkl_builder_process(builder, thread.upid)->pid, thread.tid, utid);
+    assign(builder, TKL_NONE, thread.tid, utid);
+}
+
 struct tkl_tid_cache *tkl_builder_tid_cache(struct tkl_builder *builder)
 {
     if (!builder->tid_cache)

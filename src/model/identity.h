@@ -35,6 +35,12 @@ int64_t tkl_claim_thread(struct tkl_builder *builder, int64_t upid, int64_t tid)
 // another, unless tkl_identify_tid has met that thread since.
 void tkl_identity_rewind(struct tkl_builder *builder);
 
+// For a source that is read after the probe has ended, and tells when each id came to mean what.
+// All ids are freed, and it gives them back to the probe's rows as it comes to them.
+void tkl_identity_forget(struct tkl_builder *builder);
+void tkl_identity_recall_process(struct tkl_builder *builder, int64_t upid);
+void tkl_identity_recall_thread(struct tkl_builder *builder, int64_t utid);
+
 // The latest answers of tkl_identify_tid, which the functions above keep true.
 #define TKL_CACHED_TIDS 8192
 struct tkl_tid_cache {

@@ -67,10 +67,12 @@ static bool open_sources(struct session *session, struct tkl_error *err)
     if (!(session->builder = tkl_builder_create(&settings, err)))
         return false;
     tkl_builder_set_metadata(session->builder, "format", TKL_STR("tickline"));
-    if (!(session->probes = tkl_probes_create(session->builder, &session->sources, err)) ||
-        (!options->command && !tkl_probes_invite(session->probes, options->pid, err)))
+    if (!(session->probes = tkl_probes_create(session->builder, &session->sources, err)))
         return false;
+    // A source may take seconds to open, for which no program should have to wait.
     tkl_sources_open(&session->sources, options, session->builder);
+    if (!options->command && !tkl_probes_invite(session->probes, options->pid, err))
+        return false;
     session->checkpoint_at_ns = tkl_monotonic_ns() + CHECKPOINT_NS;
     return tkl_builder_checkpoint(session->builder, err);
 }

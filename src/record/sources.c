@@ -2,12 +2,16 @@
 
 #include "record/linux/perf/source.h"
 #include "record/linux/tracefs/source.h"
+#include "record/windows/wpr/source.h"
 
 // Each gives NULL if it has nothing to add.
 static struct tkl_source *(*const openers[])(struct tkl_sources *sources) = {
 #ifdef __linux__
     tkl_tracefs_source_open,
     tkl_perf_source_open,
+#endif
+#ifdef _WIN32
+    tkl_wpr_source_open,
 #endif
     NULL,
 };

@@ -7,6 +7,7 @@
 #include "record/watch.h"
 
 #ifdef _WIN32
+#include "record/windows/wpr/tracer.h"
 #else
 #include "record/linux/lttng/tracer.h"
 #endif
@@ -17,6 +18,7 @@
 static const struct tkl_tracer *const tracers[] = {
     &tkl_android_tracer,
 #ifdef _WIN32
+    &tkl_etw_tracer,
 #else
     &tkl_lttng_tracer,
 #endif

@@ -31,6 +31,8 @@ endif()
 
 if(WIN32)
     add_subdirectory(windows/etw)
+    add_executable(wpr wpr_windows.c) # a stand-in, in a folder of its own for the PATH
+    set_target_properties(wpr PROPERTIES RUNTIME_OUTPUT_DIRECTORY stand-ins)
 endif()
 
 add_executable(known_trace known_trace.c)

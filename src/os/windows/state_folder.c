@@ -1,10 +1,24 @@
 #include "os/state_folder.h"
 
 #include <stdlib.h>
+#include <wchar.h>
 
 #include "base/buffer.h"
 #include "os/environment.h"
 #include "os/windows/wide.h"
+
+// A failure shows when the file is used.
+static void create_with_parents(wchar_t *folder)
+{
+    if (CreateDirectoryW(folder, NULL) || GetLastError() != ERROR_PATH_NOT_FOUND)
+        return;
+    for (wchar_t *slash = folder; (slash = wcschr(slash + 1, '\\'));) {
+        *slash = 0;
+        CreateDirectoryW(folder, NULL);
+        *slash = '\\';
+    }
+    CreateDirectoryW(folder, NULL);
+}
 
 char *tkl_state_path(const char *name)
 {
@@ -16,7 +30,7 @@ char *tkl_state_path(const char *name)
     free(root);
     wchar_t *folder = path.size && !path.failed ? tkl_wide_path((char *)path.data) : NULL;
     if (folder) {
-        CreateDirectoryW(folder, NULL); // a failure shows when the file is used
+        create_with_parents(folder);
         path.size--;
         tkl_buffer_printf(&path, "\\%s%c", name, 0);
     }

@@ -275,6 +275,19 @@ bool tkl_etl_file_open(struct tkl_etl_file *file, struct tkl_input *input,
     return tkl_builder_check(builder, err) && check_support(file, tkl_load(head.data + 44, 2), err);
 }
 
+bool tkl_etl_file_open_path(struct tkl_etl_file *file, const char *path,
+                            struct tkl_builder *builder, struct tkl_error *err)
+{
+    *file = (struct tkl_etl_file){0};
+    struct tkl_input *input = tkl_input_open(path, NULL, NULL, err);
+    bool ok = input &&
+              (tkl_etl_recognize(tkl_input_head(input)) ||
+               tkl_fail(err, TKL_ERROR_MALFORMED, 0, "it is not an .etl file")) &&
+              tkl_etl_file_open(file, input, builder, err);
+    tkl_input_close(input);
+    return ok;
+}
+
 void tkl_etl_file_close(struct tkl_etl_file *file)
 {
     free(file->buffers.items);

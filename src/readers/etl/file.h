@@ -39,6 +39,8 @@ bool tkl_etl_recognize(struct tkl_str head);
 // Gives the builder the header's `metadata` and losses. Close the file whatever this returns.
 bool tkl_etl_file_open(struct tkl_etl_file *file, struct tkl_input *input,
                        struct tkl_builder *builder, struct tkl_error *err);
+bool tkl_etl_file_open_path(struct tkl_etl_file *file, const char *path,
+                            struct tkl_builder *builder, struct tkl_error *err);
 void tkl_etl_file_close(struct tkl_etl_file *file);
 
 static inline int64_t tkl_etl_duration(const struct tkl_etl_clock *clock, int64_t ticks)

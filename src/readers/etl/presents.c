@@ -14,6 +14,22 @@ static bool is_test(const struct tkl_etl_record *record, const struct tkl_etl_fi
     return !is_direct3d9 && TKL_ETL_NUMBER(fields, Flags) & DXGI_PRESENT_TEST;
 }
 
+// "game.exe:1234", and for that pid's later swap chains "game.exe:1234:2".
+static tkl_name_id next_series_name(struct tkl_etl_presents *presents, int64_t upid)
+{
+    struct tkl_builder *builder = presents->threads->builder;
+    const struct tkl_process *process = tkl_builder_process(builder, upid);
+    uint64_t pid = (uint64_t)process->pid,
+             ordinal = tkl_map_get(&presents->count_by_pid, pid, 0) + 1;
+    tkl_builder_allocated(builder, tkl_map_set(&presents->count_by_pid, pid, 0, ordinal));
+    struct tkl_str name =
+        process->name ? tkl_builder_text(builder, (tkl_name_id)process->name) : TKL_STR("present");
+    if (ordinal == 1)
+        return tkl_builder_intern_printf(builder, "%.*s:%u", TKL_STR_ARGS(name), (unsigned)pid);
+    return tkl_builder_intern_printf(builder, "%.*s:%u:%u", TKL_STR_ARGS(name), (unsigned)pid,
+                                     (unsigned)ordinal);
+}
+
 void tkl_etl_present_add(struct tkl_etl_presents *presents, const struct tkl_etl_record *record,
                          const struct tkl_etl_fields *fields)
 {
@@ -34,6 +50,8 @@ void tkl_etl_present_add(struct tkl_etl_presents *presents, const struct tkl_etl
         return;
     }
     struct tkl_etl_swap_chain *chain = &presents->chains.items[number - 1];
+    if (presents->names_at_once && !chain->frame_count)
+        chain->series = next_series_name(presents, upid);
     struct tkl_frame frame = {
         chain->last_ts, TKL_MAX(tkl_sub_clamped(record->ts, chain->last_ts), 0),
         chain->series,  chain->frame_count++,
@@ -42,35 +60,15 @@ void tkl_etl_present_add(struct tkl_etl_presents *presents, const struct tkl_etl
     chain->last_ts = record->ts;
 }
 
-// "game.exe:1234", and for that pid's later swap chains "game.exe:1234:2".
-static tkl_name_id series_name(struct tkl_builder *builder, const struct tkl_process *process,
-                               uint64_t ordinal)
-{
-    struct tkl_str name =
-        process->name ? tkl_builder_text(builder, (tkl_name_id)process->name) : TKL_STR("present");
-    if (ordinal == 1)
-        return tkl_builder_intern_printf(builder, "%.*s:%u", TKL_STR_ARGS(name),
-                                         (unsigned)process->pid);
-    return tkl_builder_intern_printf(builder, "%.*s:%u:%u", TKL_STR_ARGS(name),
-                                     (unsigned)process->pid, (unsigned)ordinal);
-}
-
 void tkl_etl_presents_finish(struct tkl_etl_presents *presents)
 {
-    struct tkl_builder *builder = presents->threads->builder;
-    struct tkl_map count_by_pid = {0};
-    for (size_t i = 0; i < presents->chains.count; i++) {
+    for (size_t i = 0; !presents->names_at_once && i < presents->chains.count; i++) {
         const struct tkl_etl_swap_chain *chain = &presents->chains.items[i];
-        const struct tkl_process *process = tkl_builder_process(builder, chain->upid);
-        if (!chain->frame_count)
-            continue;
-        uint64_t ordinal = tkl_map_get(&count_by_pid, (uint64_t)process->pid, 0) + 1;
-        tkl_builder_allocated(builder,
-                              tkl_map_set(&count_by_pid, (uint64_t)process->pid, 0, ordinal));
-        tkl_builder_define_site(builder, chain->series,
-                                (struct tkl_site){series_name(builder, process, ordinal)});
+        if (chain->frame_count)
+            tkl_builder_define_site(presents->threads->builder, chain->series,
+                                    (struct tkl_site){next_series_name(presents, chain->upid)});
     }
-    tkl_map_deinit(&count_by_pid);
+    tkl_map_deinit(&presents->count_by_pid);
     tkl_map_deinit(&presents->number_of);
     free(presents->chains.items);
 }

@@ -9,6 +9,8 @@
 // Set `threads` and leave the rest zero.
 struct tkl_etl_presents {
     struct tkl_etl_threads *threads;
+    bool names_at_once;          // for a builder with an output, which cannot rename a series
+    struct tkl_map count_by_pid; // of the series that have names
     TKL_ARRAY(struct tkl_etl_swap_chain) chains;
     struct tkl_map number_of; // by upid and address
 };

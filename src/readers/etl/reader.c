@@ -4,6 +4,7 @@
 #include "readers/etl/batches.h"
 #include "readers/etl/dump.h"
 #include "readers/etl/events.h"
+#include "readers/etl/focus.h"
 #include "readers/etl/io.h"
 #include "readers/etl/presents.h"
 #include "readers/etl/probe.h"
@@ -18,6 +19,7 @@ struct import {
     struct tkl_etl_streams streams;
     struct tkl_etl_batches batches;
     struct tkl_etl_threads threads;
+    struct tkl_etl_focus focus;
     struct tkl_etl_images images;
     struct tkl_etl_samples samples;
     struct tkl_etl_io io;
@@ -48,10 +50,10 @@ static bool add_by_layout(struct import *import, const struct tkl_etl_record_typ
             (TKL_ETL_NUMBER(&fields, GroupMask2) & COMPACT_SWITCHES_ENABLED) != 0;
         break;
     case TKL_ETL_ROLE_PROCESS:
-        tkl_etl_process_add(&import->threads, record, &fields);
+        tkl_etl_focus_process(&import->focus, record, &fields);
         break;
     case TKL_ETL_ROLE_THREAD:
-        tkl_etl_thread_add(&import->threads, record, &fields);
+        tkl_etl_focus_thread(&import->focus, record, &fields);
         break;
     case TKL_ETL_ROLE_IMAGE:
         tkl_etl_image_add(&import->images, record, &fields);
@@ -87,7 +89,7 @@ static bool add_by_role(struct import *import, const struct tkl_etl_record_type 
     case TKL_ETL_ROLE_NONE:
         return true;
     case TKL_ETL_ROLE_SWITCH:
-        return tkl_etl_switch_add(import->kernel, record);
+        return tkl_etl_switch_add(import->kernel, &import->focus, record);
     case TKL_ETL_ROLE_READY:
         return tkl_etl_ready_add(import->kernel, record);
     case TKL_ETL_ROLE_SAMPLE:
@@ -103,6 +105,31 @@ static bool add_by_role(struct import *import, const struct tkl_etl_record_type 
     }
 }
 
+// Whether it is the detail of a process that is out of focus.
+static bool is_left_out(const struct import *import, const struct tkl_etl_record_type *type,
+                        const struct tkl_etl_record *record)
+{
+    struct tkl_cursor in = tkl_etl_payload(record);
+    switch (type->role) {
+    case TKL_ETL_ROLE_ENABLED_GROUPS:
+    case TKL_ETL_ROLE_PROCESS:
+    case TKL_ETL_ROLE_THREAD:
+    case TKL_ETL_ROLE_IMAGE:
+    case TKL_ETL_ROLE_IMAGE_ID:
+    case TKL_ETL_ROLE_PAGES:
+    case TKL_ETL_ROLE_SWITCH:
+    case TKL_ETL_ROLE_STACK: // which is kept only if its sample was
+        return false;
+    case TKL_ETL_ROLE_SAMPLE:
+        tkl_cursor_bytes(&in, record->pointer_size);
+        return !tkl_etl_focus_has_tid(&import->focus, tkl_cursor_u32le(&in));
+    case TKL_ETL_ROLE_READY:
+        return !tkl_etl_focus_has_tid(&import->focus, tkl_cursor_u32le(&in));
+    default:
+        return !tkl_etl_focus_has_pid(&import->focus, record->pid);
+    }
+}
+
 static void add_record(struct import *import, const struct tkl_etl_record *record)
 {
     struct tkl_etl_event event; // which no kernel record needs
@@ -111,7 +138,8 @@ static void add_record(struct import *import, const struct tkl_etl_record *recor
         tkl_etl_event_read(&event, record);
         type = tkl_etl_type_count(&import->types, record, &event);
     }
-    if (type && !add_by_role(import, type, record, &event))
+    if (type && !(tkl_etl_focus_is_narrow(&import->focus) && is_left_out(import, type, record)) &&
+        !add_by_role(import, type, record, &event))
         tkl_etl_report_malformed(import->types.builder, type, import->streams.latest->offset);
 }
 
@@ -140,12 +168,12 @@ static void add_records(struct import *import, const struct tkl_read_options *op
         }
     }
     tkl_etl_batches_play(&import->batches, INT64_MAX);
-    if (first_ts <= last_ts)
+    if (first_ts <= last_ts && !import->focus.recording) // wpr takes seconds to start and stop
         tkl_builder_cover(streams->builder, first_ts, last_ts);
 }
 
 static void import_file(const struct tkl_etl_file *file, const struct tkl_read_options *options,
-                        struct tkl_builder *builder)
+                        const struct tkl_etl_recording *recording, struct tkl_builder *builder)
 {
     struct tkl_windows *kernel = tkl_windows_create(builder);
     if (!kernel)
@@ -154,15 +182,18 @@ static void import_file(const struct tkl_etl_file *file, const struct tkl_read_o
         kernel,
         .streams = {file, builder},
         .threads = {builder, tkl_builder_tid_cache(builder)},
+        .focus = {recording, &import.threads},
         .images = {builder},
         .samples = {builder, &import.threads, &file->clock, {builder}},
         .io = {kernel, &import.args, &file->counter},
         .events = {&import.threads, &import.args},
-        .presents = {&import.threads},
+        .presents = {&import.threads, .names_at_once = recording},
         .probe = {&import.threads, file->is_on_counter, {builder}},
         .types = {builder},
     };
     tkl_etl_arguments_init(&import.args, builder);
+    if (recording)
+        tkl_etl_focus_start(&import.focus, file);
     add_records(&import, options);
 
     tkl_etl_streams_deinit(&import.streams);
@@ -176,6 +207,7 @@ static void import_file(const struct tkl_etl_file *file, const struct tkl_read_o
     tkl_etl_io_deinit(&import.io);
     tkl_etl_events_deinit(&import.events);
     tkl_etl_arguments_deinit(&import.args);
+    tkl_etl_focus_deinit(&import.focus);
     tkl_etl_threads_deinit(&import.threads);
 }
 
@@ -185,7 +217,22 @@ static bool import(struct tkl_input *input, const struct tkl_read_options *optio
     struct tkl_etl_file file;
     bool ok = tkl_etl_file_open(&file, input, builder, err);
     if (ok)
-        import_file(&file, options, builder);
+        import_file(&file, options, NULL, builder);
+    tkl_etl_file_close(&file);
+    return ok;
+}
+
+bool tkl_etl_join(const char *path, const struct tkl_etl_recording *recording,
+                  struct tkl_builder *builder, struct tkl_error *err)
+{
+    struct tkl_etl_file file;
+    bool ok = tkl_etl_file_open_path(&file, path, builder, err) &&
+              (file.is_on_counter || tkl_fail(err, TKL_ERROR_UNSUPPORTED, TKL_NO_OFFSET,
+                                              "its clock is not the performance counter"));
+    if (ok)
+        import_file(&file, &(struct tkl_read_options){0}, recording, builder);
+    else
+        tkl_error_name_file(err, path);
     tkl_etl_file_close(&file);
     return ok;
 }

@@ -5,21 +5,29 @@ enum {
     KERNEL_PRIORITY_LEVELS = 8,
 };
 
-bool tkl_etl_switch_add(struct tkl_windows *kernel, const struct tkl_etl_record *record)
+bool tkl_etl_switch_add(struct tkl_windows *kernel, const struct tkl_etl_focus *focus,
+                        const struct tkl_etl_record *record)
 {
     struct tkl_cursor in = tkl_etl_payload(record);
     const uint8_t *bytes = tkl_cursor_bytes(&in, 16);
-    if (bytes)
-        tkl_windows_switch(kernel, &(struct tkl_windows_switch){
-                                       record->ts,
-                                       record->cpu,
-                                       .new_tid = (int64_t)tkl_load(bytes, 4),
-                                       .old_tid = (int64_t)tkl_load(bytes + 4, 4),
-                                       .new_priority = (int32_t)tkl_sign_extend(bytes[8], 1),
-                                       .wait_reason = bytes[12],
-                                       .old_state = bytes[14],
-                                   });
-    return bytes;
+    if (!bytes)
+        return false;
+    struct tkl_windows_switch event = {
+        record->ts,
+        record->cpu,
+        .new_tid = (int64_t)tkl_load(bytes, 4),
+        .old_tid = (int64_t)tkl_load(bytes + 4, 4),
+        .new_priority = (int32_t)tkl_sign_extend(bytes[8], 1),
+        .wait_reason = bytes[12],
+        .old_state = bytes[14],
+    };
+    if (tkl_etl_focus_is_narrow(focus)) {
+        event.old_tid = tkl_etl_focus_has_tid(focus, event.old_tid) ? event.old_tid : TKL_NONE;
+        event.new_tid = tkl_etl_focus_has_tid(focus, event.new_tid) ? event.new_tid : TKL_NONE;
+    }
+    if (event.old_tid != TKL_NONE || event.new_tid != TKL_NONE)
+        tkl_windows_switch(kernel, &event);
+    return true;
 }
 
 bool tkl_etl_ready_add(struct tkl_windows *kernel, const struct tkl_etl_record *record)

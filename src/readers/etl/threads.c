@@ -58,6 +58,12 @@ void tkl_etl_thread_add(struct tkl_etl_threads *threads, const struct tkl_etl_re
     set_text(threads, &thread->name, TKL_ETL_VALUE(fields, ThreadName));
 }
 
+bool tkl_etl_process_start_read(struct tkl_etl_fields *fields, const struct tkl_etl_record *record)
+{
+    return record->form == TKL_ETL_KERNEL && record->id == TKL_ETL_HOOK(PROCESS, TKL_ETL_START) &&
+           tkl_etl_fields_read(fields, tkl_etl_layout_of(record), record, tkl_etl_payload(record));
+}
+
 int64_t tkl_etl_utid(struct tkl_etl_threads *threads, uint32_t pid, uint32_t tid)
 {
     if (tid == TKL_ETL_NO_ID)

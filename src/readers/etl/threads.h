@@ -19,5 +19,8 @@ void tkl_etl_process_add(struct tkl_etl_threads *threads, const struct tkl_etl_r
 void tkl_etl_thread_add(struct tkl_etl_threads *threads, const struct tkl_etl_record *record,
                         const struct tkl_etl_fields *fields);
 
+// False unless the record is the start of a process.
+bool tkl_etl_process_start_read(struct tkl_etl_fields *fields, const struct tkl_etl_record *record);
+
 // Either id may be TKL_ETL_NO_ID. With no tid, the utid is TKL_NONE.
 int64_t tkl_etl_utid(struct tkl_etl_threads *threads, uint32_t pid, uint32_t tid);
