@@ -79,10 +79,9 @@ static bool apply_filter(struct tkl_report *report, struct tkl_error *err)
            (!frame_zone || tkl_use_zone_as_frame(report->trace, filter, frame_zone, err));
 }
 
-bool tkl_report_open(struct tkl_report *report, const struct tkl_arguments *args,
-                     struct tkl_error *err)
+bool tkl_report_open_path(struct tkl_report *report, const struct tkl_arguments *args,
+                          const char *path, struct tkl_error *err)
 {
-    const char *path = args->operands[0];
     *report = (struct tkl_report){args, strcmp(path, "-") == 0 ? "standard input" : path};
     int64_t memory_bytes = 0;
     // Bad usage is refused before a long read.
@@ -96,6 +95,12 @@ bool tkl_report_open(struct tkl_report *report, const struct tkl_arguments *args
     report->trace = tkl_trace_open(path, &options, err);
     tkl_progress_clear();
     return report->trace && apply_filter(report, err);
+}
+
+bool tkl_report_open(struct tkl_report *report, const struct tkl_arguments *args,
+                     struct tkl_error *err)
+{
+    return tkl_report_open_path(report, args, args->operands[0], err);
 }
 
 int tkl_report_close(struct tkl_report *report, bool ok, struct tkl_error *err)

@@ -27,6 +27,9 @@ bool tkl_option_format(const struct tkl_arguments *args, enum tkl_format *format
 // Opens the first operand. Whatever this returns, call tkl_report_close.
 bool tkl_report_open(struct tkl_report *report, const struct tkl_arguments *args,
                      struct tkl_error *err);
+// Likewise for any other trace of the command, under the same options.
+bool tkl_report_open_path(struct tkl_report *report, const struct tkl_arguments *args,
+                          const char *path, struct tkl_error *err);
 // Prints the trace's losses, and the error unless `ok`. Returns the exit status.
 int tkl_report_close(struct tkl_report *report, bool ok, struct tkl_error *err);
 
