@@ -5,6 +5,7 @@ from support import BUILD, TICKLINE, Case, main
 
 PROGRAMS = [TICKLINE, BUILD / "tests/programs/rivals", BUILD / "tests/programs/marker_scenes"]
 PRELUDE = """T=/sys/kernel/tracing
+RECORD="tickline record --rate 1" # samples are slow under emulation
 export TICKLINE_STATE=/tmp/state$(id -u) ASAN_OPTIONS=detect_leaks=0:symbolize=0
 settings() {
     (cd $T; grep -r '' trace_clock tracing_on current_tracer set_event set_event_pid trace_options \
@@ -13,7 +14,7 @@ settings() {
 await() { for _ in $(seq 200); do eval "$1" && return; sleep 0.05; done; cat ./*.err >&2; false; }
 begin() { # a recorder, as $recorder
     name=$1; shift
-    tickline record -o $name --duration 30s "$@" 2>$name.err & recorder=$!
+    $RECORD -o $name --duration 100s "$@" 2>$name.err & recorder=$!
     await "grep -qs 'recording for' $name.err"
 }
 end() { kill -${1:-TERM} $recorder; wait $recorder; }
@@ -26,15 +27,15 @@ def watched(script, setup="", cleanup=""):
 
 
 JOBS = {
-    "unmounted": guest.Job(PRELUDE + "mkdir -pm 1777 /dev/shm; tickline record -o t -- true"),
-    "off": watched("TICKLINE_TRACEFS=off tickline record -o t -- ls $T/instances",
+    "unmounted": guest.Job(PRELUDE + "mkdir -pm 1777 /dev/shm; $RECORD -o t -- true"),
+    "off": watched("TICKLINE_TRACEFS=off $RECORD -o t -- ls $T/instances",
                    setup="mount -t tracefs none $T"),
-    "first": guest.Job(PRELUDE + "cat $T/buffer_size_kb; tickline record -o t -- true; cat $T/buffer_size_kb"),
-    "user": guest.Job(PRELUDE + "tickline record -o t -- rivals game 2", as_root=False),
-    "container": watched("unshare -pf --mount-proc tickline record -o t -- true"),
+    "first": guest.Job(PRELUDE + "cat $T/buffer_size_kb; $RECORD -o t -- true; cat $T/buffer_size_kb"),
+    "user": guest.Job(PRELUDE + "$RECORD -o t -- rivals game 2", as_root=False),
+    "container": watched("unshare -pf --mount-proc $RECORD -o t -- true"),
     "game": watched("""rivals hog & hog=$!
         tickline record -o t -- rivals game 20
-        tickline record -o all --all -- rivals game 5
+        $RECORD -o all --all -- rivals game 5
         kill $hog"""),
     "markers": watched(f"""begin t; {MARK}; TICKLINE_BACKEND=gpuvis marker_scenes game
         rivals game 5; end INT""", setup="echo 0 >$T/tracing_on; echo global >$T/trace_clock",
@@ -43,26 +44,30 @@ JOBS = {
         await '[ $(ls /proc/$game/task | wc -l) = 2 ]'
         begin t --pid $game; sleep 0.5; end; kill $game; wait $game || :""", cleanup="echo >$T/trace"),
     "background": watched("tickline record --start; rivals game 3; tickline record --stop -o t"),
+    "flight": watched("tickline record --last 10s -o t -- rivals game 3"),
     "two": watched(f"""begin a; first=$recorder; {MARK}
-        tickline record -o b -- rivals game 5 2>b.err
+        $RECORD -o b -- rivals game 5 2>b.err
         ls $T/instances >instances; {MARK}; recorder=$first; end"""),
-    "killed": watched(f"""tickline record -o t -- sh -c \
+    "killed": watched(f"""$RECORD -o t -- sh -c \
             'rivals game 20; sleep 1.5; kill -KILL $PPID; sleep 0.1; rivals game 3; {MARK}; : >done' || :
         await '[ -e done ]'; settings >left
-        (cd /proc; tickline record -o /tmp/kept -- true 2>&1) >refused; settings >still
-        tickline record -o next -- true; mv *-leftover.tkl leftover"""),
+        (cd /proc; $RECORD -o /tmp/kept -- true 2>&1) >refused; settings >still
+        $RECORD -o next -- true; mv *-leftover.tkl leftover"""),
     "lost": watched("""begin t --all; echo 8 >$(echo $T/instances/*)/buffer_size_kb
         kill -STOP $recorder; TICKLINE_GROUP=apart rivals game 40; kill -CONT $recorder; sleep 0.2
         cat $T/instances/*/per_cpu/*/stats >stats; end"""),
     "in use": watched(
-        "tickline record -o t -- rivals game 3; cat $T/trace >top; cat $T/instances/theirs/trace >theirs",
+        "$RECORD -o t -- rivals game 3; cat $T/trace >top; cat $T/instances/theirs/trace >theirs",
         setup="""echo 1 >$T/events/task/task_rename/enable; echo precious >$T/trace_marker
             mkdir $T/instances/theirs; echo precious >$T/instances/theirs/trace_marker""",
         cleanup="echo 0 >$T/events/enable; rmdir $T/instances/theirs"),
-    "unread": watched("tickline record -o t -- true; cat $T/trace >top", cleanup="echo >$T/trace"),
+    "unread": watched("$RECORD -o t -- true; cat $T/trace >top", cleanup="echo >$T/trace"),
     "taken": watched("""begin t; echo 1 >$T/events/task/task_rename/enable; sleep 0.2
         echo precious >$T/trace_marker; sleep 0.2; end; cat $T/trace >top"""),
 }
+if "TICKLINE_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text():
+    # Each program then takes seconds to start.
+    JOBS = {name: JOBS[name] for name in ("unmounted", "off", "markers", "killed")}
 
 STATES = ("select distinct name from thread_state join thread using (utid) order by 1")
 WAKERS = ("select w.name, count(*) as n from thread_state s join thread t on t.utid = s.utid "
@@ -74,10 +79,12 @@ UPDATES = "select count(*) from slice where name = 'Update' and dur > 0"
 class InKernel(Case):
     @classmethod
     def setUpClass(cls):
-        cls.results = guest.run(JOBS, PROGRAMS, timeout_s=200)
+        cls.results = guest.run(JOBS, PROGRAMS)
 
     def job(self, name, restores=True):
         """Its files are then in self.tmp."""
+        if name not in JOBS:
+            self.skipTest("too slow under a sanitizer")
         result = self.results[name]
         self.assertEqual(result.status, 0, result.err)
         for file, content in result.files.items():
@@ -101,7 +108,7 @@ class InKernel(Case):
                              ("container", "outside this container")):
             [line] = [line for line in self.job(name).err.split("\n") if "recording without" in line]
             self.assertIn("wakers", line)
-            if name != "user":  # for whom perf's remedy comes first
+            if name != "user":  # who is told how to allow perf events
                 self.assertIn(remedy, line)
         self.job("user")
         self.assertEqual(self.value("t", "select count(*) from slice where name = 'Work'"), 2)
@@ -119,6 +126,8 @@ class InKernel(Case):
     def test_wakers_are_on_the_rows_and_the_clock_of_the_zones(self):
         self.assertNotIn("without", self.job("game").err)
         self.assertEqual(self.losses("t"), {})
+        self.assertGreater(self.value("t", "select count(*) from perf_sample join thread_track using (utid) "
+                                           "join thread using (utid) where thread.name = 'game'"), 0)
         self.assertEqual(self.value("t", """select count(distinct z.id) from slice z
             join thread_track t on t.id = z.track_id join thread_state s on s.utid = t.utid
             join thread w on w.utid = s.waker_utid
@@ -159,6 +168,10 @@ class InKernel(Case):
 
     def test_start_and_stop(self):
         self.job("background")
+        self.assertGreaterEqual(self.wakers("t", "game")["loader"], 3)
+
+    def test_flight_recorder(self):
+        self.assertIn("without GPU events and markers", self.job("flight").err)
         self.assertGreaterEqual(self.wakers("t", "game")["loader"], 3)
 
     def test_two_recorders(self):

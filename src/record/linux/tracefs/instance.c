@@ -67,9 +67,11 @@ static bool open_folder(struct tkl_instance *instance, const struct tkl_ticket *
     return instance->folder >= 0;
 }
 
-static bool enable_events(int folder)
+static bool enable_events(int folder, bool wants_zones)
 {
     for (const struct tkl_tracefs_event *event = tkl_tracefs_events; event->folder; event++) {
+        if (!wants_zones && (event->role == TKL_ROLE_WRITER || event->role == TKL_ROLE_DEVICE))
+            continue;
         struct path path;
         snprintf(path.text, sizeof path.text, "events/%s/enable", event->folder);
         if (!tkl_tracefs_set(folder, path.text, "1") && event->role == TKL_ROLE_SWITCH)
@@ -89,24 +91,26 @@ static void size_buffers(int folder)
 
 // Events come before the size. Older kernels give the top level its full buffer at the first event
 // of any instance, and never do once any instance has been resized.
-static bool configure(struct tkl_instance *instance)
+static bool configure(struct tkl_instance *instance, bool wants_zones)
 {
     int folder = instance->folder;
     if (!tkl_tracefs_set(folder, "tracing_on", "0") ||
-        !tkl_tracefs_set(folder, "trace_clock", "mono") || !enable_events(folder))
+        !tkl_tracefs_set(folder, "trace_clock", "mono") || !enable_events(folder, wants_zones))
         return false;
     size_buffers(folder);
     // An instance starts with the options of the top level.
     tkl_tracefs_set(folder, "options/overwrite", "1");
     tkl_tracefs_set(folder, "options/stacktrace", "0");
     tkl_tracefs_set(folder, "options/userstacktrace", "0");
-    instance->has_markers =
-        tkl_tracefs_set(folder, "options/copy_trace_marker", "1") ||
-        (instance->has_top_level = tkl_top_level_borrow(instance->root, &instance->ticket));
+    if (wants_zones)
+        instance->has_markers =
+            tkl_tracefs_set(folder, "options/copy_trace_marker", "1") ||
+            (instance->has_top_level = tkl_top_level_borrow(instance->root, &instance->ticket));
     return tkl_tracefs_set(folder, "tracing_on", "1");
 }
 
-bool tkl_instance_create(struct tkl_instance *instance, int root, struct tkl_error *err)
+bool tkl_instance_create(struct tkl_instance *instance, int root, bool wants_zones,
+                         struct tkl_error *err)
 {
     *instance = (struct tkl_instance){root, -1};
     struct tkl_ticket *ticket = &instance->ticket;
@@ -118,7 +122,7 @@ bool tkl_instance_create(struct tkl_instance *instance, int root, struct tkl_err
         tkl_ticket_remove(ticket);
         return false;
     }
-    if (open_folder(instance, ticket) && configure(instance))
+    if (open_folder(instance, ticket) && configure(instance, wants_zones))
         return true;
     tkl_fail_errno(err, path.text, "cannot set up");
     tkl_instance_remove(instance, &(struct tkl_error){0});

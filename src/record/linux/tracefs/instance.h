@@ -16,8 +16,9 @@ struct tkl_instance {
 // The folder of tracefs, in which this user may make instances; else -1, and what would allow it.
 int tkl_instance_root(const char **remedy);
 
-// It is recording when this returns.
-bool tkl_instance_create(struct tkl_instance *instance, int root, struct tkl_error *err);
+// It is recording when this returns. Zones are those of markers and of GPU jobs.
+bool tkl_instance_create(struct tkl_instance *instance, int root, bool wants_zones,
+                         struct tkl_error *err);
 
 // Takes over a ticket that nobody holds. False if there is nothing to do now: its recorder is
 // alive, a live one has the top level that it borrowed, or its instance has gone, in which case the

@@ -23,8 +23,7 @@ static void warn(const struct tkl_record_options *options, const char *what,
                  const struct tkl_error *err)
 {
     char cause[sizeof *err];
-    tkl_error_format(err, cause, sizeof cause);
-    tkl_record_notify(options, "%s: %s", what, cause);
+    tkl_record_notify(options, "%s: %s", what, tkl_error_format(err, cause, sizeof cause));
 }
 
 static void follow(struct tkl_source *source, int64_t pid)
@@ -60,7 +59,9 @@ static bool start(struct tracefs *tracefs, int root, struct tkl_builder *builder
                   struct tkl_error *err)
 {
     struct tkl_instance *instance = &tracefs->instance;
-    if (!tkl_instance_create(instance, root, err))
+    // Such zones are sorted when the builder finishes, so a flight recorder could neither save nor
+    // forget them.
+    if (!tkl_instance_create(instance, root, !tracefs->options->last_ns, err))
         return false;
     bool all = tracefs->options->all;
     if (tkl_drain_init(&tracefs->drain, instance, builder, err) &&
@@ -103,7 +104,9 @@ struct tkl_source *tkl_tracefs_source_open(struct tkl_sources *sources)
         free(tracefs);
         return NULL;
     }
-    if (!tracefs->instance.has_markers)
+    if (sources->options->last_ns)
+        tkl_sources_lack(sources, "GPU events and markers", "record without --last");
+    else if (!tracefs->instance.has_markers)
         tkl_sources_lack(sources, "markers",
                          "free the top level of tracefs, which is in use or holds events");
     sources->has_switches = true;
