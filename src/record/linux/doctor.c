@@ -1,6 +1,5 @@
 #include "record/doctor.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "os/elf.h"
@@ -31,11 +30,9 @@ static const char *tracefs_remedy(void)
 
 static bool may_sample_everyone(void)
 {
-    char level[16];
-    return geteuid() == 0 ||
-           (tkl_proc_line(level, sizeof level, "sys/kernel/perf_event_paranoid") &&
-            strtol(level, NULL, 10) <= 0);
+    return geteuid() == 0 || tkl_proc_perf_paranoia() <= 0;
 }
+
 
 void tkl_doctor_examine_system(tkl_ability_fn *report, void *context)
 {
