@@ -33,7 +33,6 @@ static bool may_sample_everyone(void)
     return geteuid() == 0 || tkl_proc_perf_paranoia() <= 0;
 }
 
-
 void tkl_doctor_examine_system(tkl_ability_fn *report, void *context)
 {
     struct tkl_error ignored;
