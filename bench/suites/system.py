@@ -12,7 +12,7 @@ from statistics import median
 
 from harness import Bench, Command
 
-RATE_HZ = 499  # record's default
+RATE_HZ = 251  # record's default
 FRAMES = 300
 TURNS = 21
 LONG_RUN_S = int(os.environ.get("LONG_RUN_S", 600))
@@ -25,8 +25,8 @@ def slowdown(bench: Bench, folder: Path) -> None:
     ways: dict[str, Command] = {
         "alone": [], "tickline": [bench.tickline, "record", "--force", "-o", folder / "t.tkl", "--"]}
     if shutil.which("perf"):
-        ways["perf"] = ["perf", "record", "-q", "-N", "-g", "--user-callchains", "-e", "cpu-clock",
-                        "-F", str(RATE_HZ), "-o", folder / "perf.data", "--"]
+        ways["perf"] = ["perf", "record", "-q", "-N", "--no-bpf-event", "-g", "--user-callchains",
+                        "-e", "cpu-clock", "-F", str(RATE_HZ), "-o", folder / "perf.data", "--"]
 
     def once(prefix: Command) -> tuple[float, float]:
         wall_s, user_s, system_s = map(float, subprocess.run(

@@ -227,7 +227,7 @@ static const struct tkl_option options[] = {
     {"memory", "SIZE", "for what --last keeps (default: 256M)"},
     {"no-system", NULL, "record the probe alone"},
     {"all", NULL, "record the threads of other programs too"},
-    {"rate", "HZ", "stack samples a second, on Linux (default: 499)"},
+    {"rate", "HZ", "stack samples a second, on Linux (default: 251)"},
     {"ticket", "NAME"}, // how --start runs the recorder
     {0},
 };

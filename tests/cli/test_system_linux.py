@@ -72,7 +72,7 @@ class Recorded(ModeCase, Stacks):
             ("workload", "main interrupted on_signal spin crunch", None),
             ("workload", "early spin crunch", None),
             ("workload", "crunch", "memory_invalid")})
-        self.assertTrue(all(10 <= count <= 90 for count in crunches.values()), crunches)  # of 30
+        self.assertTrue(all(5 <= count <= 45 for count in crunches.values()), crunches)  # of 15
         self.assertEqual(self.sql("t.tkl", "select p.name, q.name as parent from process p left join "
                                            "process q on q.upid = p.parent_upid where p.pid order by p.upid"),
                          [("workload", None), ("workload", "workload")])
@@ -81,7 +81,7 @@ class Recorded(ModeCase, Stacks):
     def test_a_static_program_and_the_vdso(self):
         self.record(PROGRAMS / "workload_static", "family", "time")
         self.assertEqual({key[1:] for key in self.crunches("t.tkl")}, {key[1:] for key in FAMILY})
-        self.assertGreater(sum("main ask_time" in text for _, text, _ in self.sql("t.tkl", STACKS)), 10)
+        self.assertGreater(sum("main ask_time" in text for _, text, _ in self.sql("t.tkl", STACKS)), 4)
 
     @unittest.skipUnless(shutil.which("strip"), "needs strip")
     def test_a_stripped_program_has_a_row_for_each_function_and_can_be_named_later(self):

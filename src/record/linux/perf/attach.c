@@ -85,10 +85,10 @@ void tkl_perf_attacher_work(struct tkl_perf_attacher *attacher, int64_t settled_
 
 void tkl_perf_attacher_request(struct tkl_perf_attacher *attacher, int64_t pid)
 {
-    struct tkl_perf_request request = {pid};
-    list_threads(attacher, &request);
-    if (!tkl_builder_allocated(attacher->live->builder,
-                               tkl_array_push(&attacher->requests, request)))
-        free(request.waiting.list.items);
+    if (!tkl_array_push(&attacher->requests, (struct tkl_perf_request){pid})) {
+        tkl_builder_allocated(attacher->live->builder, false);
+        return;
+    }
+    list_threads(attacher, &attacher->requests.items[attacher->requests.count - 1]);
     tkl_perf_attacher_work(attacher, 0, tkl_monotonic_ns() + FIRST_WORK_NS);
 }

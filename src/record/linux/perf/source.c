@@ -7,7 +7,7 @@
 #include "record/linux/perf/drain.h"
 
 enum {
-    DEFAULT_RATE_HZ = 499, // a prime, so as not to keep step with frames
+    DEFAULT_RATE_HZ = 251, // a prime, so as not to keep step with frames
     SHORTEST_TURN_NS = 500000,
     LONGEST_TURN_NS = 20000000,
     CHECKPOINT_NS = 500000000,
@@ -118,8 +118,10 @@ struct tkl_source *tkl_perf_source_open(struct tkl_sources *sources)
     const struct tkl_record_options *options = sources->options;
     const char *what = sources->has_switches ? "stack samples" : "context switches, stack samples";
     struct perf_source *perf = calloc(1, sizeof *perf);
-    if (!tkl_builder_allocated(sources->builder, perf != NULL) || !perf)
+    if (!perf) {
+        tkl_builder_allocated(sources->builder, false);
         return NULL;
+    }
     struct tkl_error err;
     bool has_libelf = tkl_elf_prepare(&err);
     perf->source = (struct tkl_source){.follow = follow, .read = read_records, .finish = finish};
