@@ -67,7 +67,7 @@ JOBS = {
 }
 if "TICKLINE_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text():
     # Each program then takes seconds to start.
-    JOBS = {name: JOBS[name] for name in ("unmounted", "off", "markers", "killed")}
+    JOBS = {name: JOBS[name] for name in ("unmounted", "off", "first", "markers", "killed")}
 
 STATES = ("select distinct name from thread_state join thread using (utid) order by 1")
 WAKERS = ("select w.name, count(*) as n from thread_state s join thread t on t.utid = s.utid "
