@@ -154,8 +154,7 @@ static bool read_options(const struct tkl_arguments *args, struct tkl_record_opt
     };
     if (!check_combination(args, err) || !choose_tracer(args, options, err) ||
         !tkl_lttng_read_options(args, options, err) || !tkl_etw_read_options(args, options, err) ||
-        !tkl_android_read_options(args, options, err) ||
-        !read_flight_options(args, options, err) ||
+        !tkl_android_read_options(args, options, err) || !read_flight_options(args, options, err) ||
         !tkl_option_count(args, "pid", &options->pid, err) ||
         !tkl_option_duration(args, "duration", &options->duration_ns, err))
         return false;

@@ -59,7 +59,8 @@ void tkl_etl_focus_start(struct tkl_etl_focus *focus, const struct tkl_etl_file 
     const struct tkl_etl_recording *recording = focus->recording;
     struct tkl_builder *builder = focus->threads->builder;
     int64_t *born_ts = calloc(recording->followed.count + 1, sizeof *born_ts);
-    if (!tkl_builder_allocated(builder, born_ts) || !born_ts)
+    tkl_builder_allocated(builder, born_ts);
+    if (!born_ts)
         return;
     find_births(focus, file, born_ts);
     queue_threads(focus);

@@ -91,7 +91,8 @@ struct tkl_source *tkl_wpr_source_open(struct tkl_sources *sources)
     if (sources->options->last_ns) // wpr's file would grow for hours, and come too late for a save
         return NULL;
     struct wpr_source *source = calloc(1, sizeof *source);
-    if (!tkl_builder_allocated(sources->builder, source) || !source)
+    tkl_builder_allocated(sources->builder, source);
+    if (!source)
         return NULL;
     *source = (struct wpr_source){{follow, read_nothing, finish},
                                   *sources->options,
