@@ -9,8 +9,9 @@ from pathlib import Path
 from statistics import median
 
 from harness import RUNS, Bench, Command
-from suites.probe import ZONES, loop
+from suites.probe import loop
 
+ZONES = 4_000_000
 SECONDS = int(os.environ.get("FLIGHT_SECONDS", "30"))
 
 
