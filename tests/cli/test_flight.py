@@ -29,11 +29,11 @@ class Flight(ModeCase):
         self.assertEqual(recorder.wait(), status, said)
         return said
 
-    def wait_for(self, name):
+    def wait_for(self, name, meanwhile=lambda: time.sleep(0.01)):
         deadline = time.monotonic() + 20
         while not (self.tmp / name).exists():
             self.assertLess(time.monotonic(), deadline, f"{name} did not appear")
-            time.sleep(0.01)
+            meanwhile()
 
     def files(self):
         return sorted(path.name for path in self.tmp.glob("*.tkl"))
@@ -68,8 +68,8 @@ class Flight(ModeCase):
 
     def test_a_storm_of_slow_frames_makes_few_files_and_a_far_worse_one_still_counts(self):
         recorder = self.fly("--last", "20ms", "--trigger", "1ms")
-        self.tell(recorder, "s100", "f70")
-        self.wait_for("t-10.tkl")
+        self.tell(recorder, "s100")
+        self.wait_for("t-10.tkl", meanwhile=lambda: self.tell(recorder, "f5"))
         self.tell(recorder, "s900")
         said = self.land(recorder)
         self.assertEqual(said.count("10 saves were for slow frames"), 1)
