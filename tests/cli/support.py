@@ -51,12 +51,22 @@ class Case(unittest.TestCase):
 
     def tickline(self, *args, status=0, input=b"", **options):
         """Runs the program in self.tmp. The result's `out` and `err` are text."""
-        done = subprocess.run([TICKLINE, *map(str, args)], input=input, capture_output=True,
-                              cwd=self.tmp, timeout=300, **options)
+        # Wine hands its standard error on to a recorder in the background, so a pipe would not end.
+        with tempfile.TemporaryFile() as messages:
+            lingers = WINDOWS and "--start" in args
+            done = subprocess.run([TICKLINE, *map(str, args)], input=input, stdout=subprocess.PIPE,
+                                  stderr=messages if lingers else subprocess.PIPE,
+                                  cwd=self.tmp, timeout=300, **options)
+            if lingers:
+                done.stderr = os.pread(messages.fileno(), 1 << 20, 0)
         done.out = done.stdout.decode(errors="replace")
         done.err = done.stderr.decode(errors="replace")
         self.assertEqual(done.returncode, status, f"{args}\n{done.err}")
         return done
+
+    def files(self):
+        """The names in self.tmp, but for the folder in which recordings are noted."""
+        return sorted(set(os.listdir(self.tmp)) - {"state"})
 
     def json(self, *args, **options):
         return json.loads(self.tickline(args[0], "--format", "json", *args[1:], **options).stdout)

@@ -35,20 +35,20 @@ class Files(ProbeCase):
         (self.tmp / "link").symlink_to("nowhere")
         for name in ["", "absent/", "x" * 300] + ([] if WINDOWS else ["link"]):
             self.tickline("record", "-o", name, "--", SCENES, "touch", "ran", status=1)
-            self.assertEqual(os.listdir(self.tmp), ["link"], name)
+            self.assertEqual(self.files(), ["link"], name)
 
     def test_default_names_do_not_collide(self):
         for _ in range(3):
             self.tickline("record", SCENES, "pairs", 0)
-        self.assertEqual(len(os.listdir(self.tmp)), 3)
-        for name in os.listdir(self.tmp):
+        self.assertEqual(len(self.files()), 3)
+        for name in self.files():
             self.assertRegex(name, r"^tickline-\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d(-\d)?\.tkl$")
 
     def test_an_existing_file_needs_force(self):
         (self.tmp / "t.tkl").write_text("mine")
         self.assertIn("--force", self.tickline("record", "-o", "t.tkl", "--", SCENES, "touch", "ran",
                                                status=1).err)
-        self.assertEqual(os.listdir(self.tmp), ["t.tkl"])
+        self.assertEqual(self.files(), ["t.tkl"])
         self.record(SCENES, "pairs", 1)
         self.assertEqual(self.tree(), pairs(1))
 
@@ -58,7 +58,7 @@ class Files(ProbeCase):
         for options in [], ["-o", "new.tkl"], ["--force", "-o", "old.tkl"]:
             done = self.tickline("record", *options, "--", "./absent", status=1)
             self.assertIn("./absent: cannot run: No such file", done.err)
-        self.assertEqual(os.listdir(self.tmp), ["old.tkl"])
+        self.assertEqual(self.files(), ["old.tkl"])
         self.assertEqual((self.tmp / "old.tkl").read_text(), "mine")
 
     def test_the_program_is_never_replaced(self):
@@ -170,7 +170,7 @@ class Interruptions(RunningCase):
         # The launcher stays until its child has joined, however slow that is.
         self.start(*[SCENES, "launch"] if WINDOWS else
                    ["sh", "-c", 'exec 3<&0; { "$0" burst 0 <&3 & } | head -n 1', SCENES])
-        self.assertIn(b"recording what it left running", self.recorder.stderr.readline())
+        self.assertTrue(any(b"recording what it left running" in line for line in self.recorder.stderr))
         self.interrupt()
         self.assertEqual(self.recorder.wait(), 0)
         self.assertEqual((self.tree(), self.losses("t.tkl")), (pairs(1), {"processes_cut_off": 1}))

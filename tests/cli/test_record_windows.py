@@ -39,7 +39,7 @@ class Starting(ProbeCase):
         for word in 'a"b', "%PATH%", "a\nb":
             done = self.tickline("record", "--", "my game", word, status=1)
             self.assertIn("cmd.exe would act on", done.err)
-        self.assertEqual(sorted(os.listdir(self.tmp)), ["my game.cmd", "t.tkl"])
+        self.assertEqual(self.files(), ["my game.cmd", "t.tkl"])
 
     def test_the_whole_exit_code_is_passed_on(self):
         self.record(SCENES, "print-full-status", native(TICKLINE) + ".exe")
