@@ -17,6 +17,7 @@
     X(why) \
     X(sql) \
     X(dump) \
+    X(check) \
     X(convert) \
     X(doctor)
 // clang-format on
