@@ -21,6 +21,7 @@ bool tkl_choice_from_offer(struct tkl_probe_choice *choice, const struct tkl_wir
         return false;
     memcpy(choice->recorder, offer->recorder, sizeof choice->recorder - 1);
     choice->system_clock = strncmp(offer->clock, TKL_WIRE_COUNTER_NAME, sizeof offer->clock) != 0;
+    atomic_thread_fence(memory_order_acquire); // the copies come before the second look
     choice->offer = offer;
     choice->number = number;
     return !tkl_choice_is_withdrawn(choice);

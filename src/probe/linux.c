@@ -4,11 +4,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <linux/futex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -21,6 +23,7 @@
 #include "probe/wire_linux.h"
 
 #define SMALLEST_BODY_BYTES 8192
+#define POPULATE_WRITE 23 // for madvise, since Linux 5.14
 #define NAP_NS 2000000
 #define MOST_BLOCKED_NAPS 500
 
@@ -293,6 +296,72 @@ void tkl_system_free_region(void *memory, size_t size_bytes)
     munmap(memory, size_bytes);
 }
 
+bool tkl_system_path_setting(const char *name, char *path, size_t size)
+{
+    const char *given = tkl_system_setting(name);
+    path[0] = '\0';
+    if (!given || (*given != '/' && !getcwd(path, size)))
+        return false;
+    size_t used = strlen(path);
+    return (size_t)snprintf(path + used, size - used, "%s%s", used ? "/" : "", given) < size - used;
+}
+
+// strerror may allocate, to translate.
+static void explain(int error, char cause[TKL_SYSTEM_CAUSE_BYTES])
+{
+    const char *text = error == ENOSPC || error == EDQUOT    ? "there is no space for it"
+                       : error == EACCES || error == EPERM   ? "permission is denied"
+                       : error == ENOENT || error == ENOTDIR ? "there is no such folder"
+                       : error == EROFS                      ? "the file system is read-only"
+                       : error == EFBIG                      ? "it is over the limit on file size"
+                       : error == EEXIST || error == EISDIR  ? "that is not a file"
+                       : error == ENOMEM                     ? "out of memory"
+                                                             : "the system refused";
+    snprintf(cause, TKL_SYSTEM_CAUSE_BYTES, "%s (error %d)", text, error);
+}
+
+// 0, or an errno.
+static int allocate(int descriptor, size_t size_bytes)
+{
+    if (!within_file_limit(size_bytes))
+        return EFBIG;
+    // Btrfs would otherwise need new space each time that a page is written again.
+    int flags[2] = {0}; // the request claims the size of a long
+    if (ioctl(descriptor, FS_IOC_GETFLAGS, flags) == 0) {
+        flags[0] |= FS_NOCOW_FL;
+        ioctl(descriptor, FS_IOC_SETFLAGS, flags);
+    }
+    int error;
+    do {
+        error = posix_fallocate(descriptor, 0, (off_t)size_bytes);
+    } while (error == EINTR);
+    return error;
+}
+
+void *tkl_system_create_file(const char *path, size_t size_bytes,
+                             char cause[TKL_SYSTEM_CAUSE_BYTES])
+{
+    int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (descriptor < 0) {
+        int error = errno;
+        struct stat status;
+        cause[0] = '\0';
+        if (error != EEXIST || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
+            explain(error, cause);
+        return NULL;
+    }
+    int error = allocate(descriptor, size_bytes);
+    void *memory = error ? NULL : map(size_bytes, MAP_SHARED, descriptor);
+    if (memory) {
+        madvise(memory, size_bytes, POPULATE_WRITE); // rather than a fault at each page, mid-frame
+    } else {
+        explain(error ? error : errno, cause);
+        unlink(path);
+    }
+    close(descriptor);
+    return memory;
+}
+
 void tkl_system_report_failure(void)
 {
     struct tkl_wire_greeting greeting = {TKL_WIRE_VERSION, TKL_WIRE_FAILURE, errno};
@@ -357,6 +426,11 @@ uint64_t tkl_system_clock_ns(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+bool tkl_system_counter_is_steady(void)
+{
+    return tkl_wire_counter_is_steady();
 }
 
 void tkl_system_describe_process(struct tkl_wire_process *process)

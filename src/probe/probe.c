@@ -33,7 +33,7 @@ static TKL_PROBE_INLINE void put_event(struct tkl_probe_site *site, struct tkl_p
 
 static TKL_PROBE_INLINE void put_at(struct tkl_probe_site *site, struct tkl_probe_event event)
 {
-    // Pairs with the store in process.c.
+    // Pairs with the store in sites.c.
     event.argument = TKL_PROBE_LOAD(site->id);
     put_event(site, event);
 }

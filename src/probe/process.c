@@ -1,180 +1,168 @@
+// Joins and leaves recordings: a recorder's, or the process's own ring file.
 #include "probe/process.h"
 
-#include "probe/choice.h"
+#include "probe/state.h"
 
-#define SITE_TABLE_BYTES ((size_t)1 << 20)
+struct tkl_process_state *tkl_process;
 
-// Zeroed by a fork: the child has none of these threads, and joins the recording anew.
-struct threads {
-    struct tkl_system_lock lock;
-    int32_t pid; // 0 until the process has joined
-    _Atomic(struct tkl_writer *) writers;
-    unsigned ring_count;
-    uint32_t id_key;
-    _Atomic uint64_t given_up_at; // a heartbeat, plus one
-};
+// Sites keep their ids from one recording to the next. A child under a lower limit than its
+// parent's may lose some, which the reader then counts.
+static void fill_region(struct tkl_wire_process *region, size_t size_bytes)
+{
+    region->system_clock = tkl_process->system_clock;
+    tkl_system_describe_process(region);
+    size_t kept = tkl_process->used_bytes < size_bytes ? tkl_process->used_bytes : size_bytes;
+    kept = kept < tkl_process->region_bytes ? kept : tkl_process->region_bytes;
+    if (kept)
+        memcpy(region + 1, tkl_process->region + 1, kept - sizeof *region);
+}
 
-// Kept by a fork, because the ids in the program's sites are.
-struct process {
-    struct threads *threads;
-    _Atomic(struct tkl_wire_process *) region; // the parent's, until a child has joined
-    size_t region_bytes;
-    size_t used_bytes;
-    struct tkl_wire_process *retired; // the one before, in which a thread may yet count a loss
-    size_t retired_bytes;
+// Another thread may fork between any two steps, so nothing is ever named that has been freed, and
+// no size is larger than its memory.
+static void adopt_region(struct tkl_wire_process *region, size_t size_bytes, void *mapping,
+                         size_t mapping_bytes)
+{
+    struct tkl_probe_mapping *oldest = tkl_process->mappings;
+    oldest += (uintptr_t)tkl_process->region - (uintptr_t)oldest->memory < oldest->size_bytes;
+    void *memory = atomic_exchange(&oldest->memory, NULL);
+    if (memory)
+        tkl_system_free_region(memory, oldest->size_bytes);
+    oldest->size_bytes = mapping_bytes;
+    if (size_bytes < tkl_process->region_bytes)
+        tkl_process->region_bytes = size_bytes;
+    tkl_process->region = region;
+    tkl_process->region_bytes = size_bytes;
+    oldest->memory = mapping;
+    tkl_process->threads->pid = tkl_system_process_id();
+}
 
-    const struct tkl_wire_control *control; // or NULL
-    _Atomic int considered;                 // its signal, when we last looked at its offers
-    struct tkl_probe_choice choice;
-    _Atomic uint32_t session; // odd while there is a recorder
-    atomic_bool recorder_gone;
-};
-
-static struct process *process;
-
-static bool join(void)
+static bool join_recorder(void)
 {
     struct tkl_system_region made;
-    size_t header_bytes = sizeof(struct tkl_wire_process);
-    if (!tkl_system_open_region(&made, header_bytes, SITE_TABLE_BYTES))
+    if (!tkl_system_open_region(&made, sizeof(struct tkl_wire_process), TKL_WIRE_TABLE_BYTES))
         return false;
-    struct tkl_wire_process *region = made.memory, *inherited = process->region;
-    region->system_clock = process->choice.system_clock;
-    tkl_system_describe_process(region);
-    // A child under a lower limit than its parent's may lose sites, which the recorder then counts.
-    size_t kept = process->used_bytes < made.size_bytes ? process->used_bytes : made.size_bytes;
-    if (inherited)
-        memcpy(region + 1, inherited + 1, kept - header_bytes);
+    fill_region(made.memory, made.size_bytes);
     if (!tkl_system_send_region(&made, TKL_WIRE_PROCESS))
         return false;
-    if (process->retired)
-        tkl_system_free_region(process->retired, process->retired_bytes);
-    process->retired = inherited;
-    process->retired_bytes = process->region_bytes;
-    process->region = region;
-    process->region_bytes = made.size_bytes;
-    process->threads->pid = tkl_system_process_id();
+    adopt_region(made.memory, made.size_bytes, made.memory, made.size_bytes);
+    return true;
+}
+
+static bool join_file(void)
+{
+    struct tkl_ring_file *file = tkl_ring_file_create(&tkl_process->wish);
+    if (!file) {
+        tkl_process->lost_session = tkl_process->session; // it has said why, and once is enough
+        return false;
+    }
+    struct tkl_wire_process *region = (struct tkl_wire_process *)(file->header + 1);
+    fill_region(region, file->region_bytes);
+    adopt_region(region, file->region_bytes, file->header, tkl_process->wish.size_bytes);
+    tkl_process->threads->file = file;
     return true;
 }
 
 static bool is_recorded(void)
 {
-    return process->session % 2;
-}
-
-static void begin_session(void)
-{
-    process->threads->pid = 0;
-    process->threads->ring_count = 0;
-    process->threads->given_up_at = 0;
-    process->recorder_gone = false;
-    if (join())
-        process->session++;
-    else
-        tkl_system_report_failure();
+    return tkl_process->session % 2;
 }
 
 static bool is_let_go(void)
 {
-    return process->recorder_gone || process->region->closed == TKL_WIRE_CLOSED;
+    return tkl_process->lost_session == tkl_process->session ||
+           tkl_process->region->closed == TKL_WIRE_CLOSED;
+}
+
+bool tkl_process_has_joined(void)
+{
+    return tkl_process->threads->pid || (is_recorded() && !is_let_go() &&
+                                         (tkl_process->to_file ? join_file() : join_recorder()));
+}
+
+static void begin_session(bool to_file)
+{
+    tkl_process->threads->pid = 0;
+    tkl_process->threads->ring_count = 0;
+    tkl_process->to_file = to_file;
+    tkl_process->invited = !to_file && tkl_process->choice.offer;
+    tkl_process->system_clock =
+        to_file ? tkl_process->wish.system_clock : tkl_process->choice.system_clock;
+    if (to_file ? join_file() : join_recorder())
+        tkl_process->session++;
+    else if (!to_file)
+        tkl_system_report_failure();
+}
+
+static bool has_recorder_left(void)
+{
+    return !tkl_process->to_file && (tkl_choice_is_withdrawn(&tkl_process->choice) ||
+                                     tkl_system_recorder_state() == TKL_RECORDER_GONE);
 }
 
 static int control_signal(void)
 {
-    return process->control ? atomic_load(&process->control->signal) : 0;
+    return tkl_process->control ? atomic_load(&tkl_process->control->signal) : 0;
 }
 
 static void reconsider(void)
 {
     int signal = control_signal();
-    if (is_recorded() && (is_let_go() || tkl_choice_is_withdrawn(&process->choice) ||
-                          tkl_system_recorder_state() == TKL_RECORDER_GONE))
-        process->session++;
+    if (is_recorded() && (is_let_go() || has_recorder_left()))
+        tkl_process->session++;
     for (size_t i = 0; signal && !is_recorded() && i < TKL_WIRE_OFFERS; i++)
-        if (tkl_choice_from_offer(&process->choice, &process->control->offers[i]))
-            begin_session();
-    process->considered = signal;
+        if (tkl_choice_from_offer(&tkl_process->choice, &tkl_process->control->offers[i]))
+            begin_session(false);
+    tkl_process->considered = signal;
 }
 
 bool tkl_process_is_settled(void)
 {
-    return control_signal() == process->considered && !(is_recorded() && is_let_go());
+    return control_signal() == tkl_process->considered && !(is_recorded() && is_let_go());
 }
 
 uint32_t tkl_process_session(void)
 {
-    return is_recorded() ? process->session : 0;
+    return is_recorded() ? tkl_process->session : 0;
 }
 
 void tkl_process_set_switch(void)
 {
     static const int off = 0, on = -1; // which no signal is
-    const int *wanted = is_recorded() && !process->choice.offer ? &on
-                        : process->control ? (const int *)&process->control->signal
-                                           : &off;
+    const int *wanted = is_recorded() && !tkl_process->invited ? &on
+                        : tkl_process->control ? (const int *)&tkl_process->control->signal
+                                               : &off;
     if (TKL_PROBE_LOAD(tkl_probe_switch) != wanted)
         TKL_PROBE_STORE(tkl_probe_switch, wanted);
 }
 
 void tkl_process_settle(void)
 {
-    tkl_system_lock(&process->threads->lock);
+    tkl_system_lock(&tkl_process->threads->lock);
     if (!tkl_process_is_settled())
         reconsider();
-    tkl_system_unlock(&process->threads->lock);
+    tkl_system_unlock(&tkl_process->threads->lock);
 }
 
 bool tkl_process_start(void)
 {
-    static struct process alone; // for want of a meeting place
-    process = tkl_system_meeting_place(sizeof *process);
-    process = process ? process : &alone;
-    tkl_system_start(process->choice.recorder);
-    if (!process->threads) {
-        if (!(process->threads = tkl_system_alloc(sizeof *process->threads))) {
-            process = NULL;
+    static struct tkl_process_state alone; // for want of a meeting place
+    tkl_process = tkl_system_meeting_place(sizeof *tkl_process);
+    tkl_process = tkl_process ? tkl_process : &alone;
+    tkl_system_start(tkl_process->choice.recorder);
+    if (!tkl_process->threads) {
+        if (!(tkl_process->threads = tkl_system_alloc(sizeof *tkl_process->threads))) {
+            tkl_process = NULL;
             return false;
         }
-        process->used_bytes = sizeof(struct tkl_wire_process);
-        process->control = tkl_system_map_control(tkl_system_setting(TKL_WIRE_GROUP_VARIABLE));
-        if (tkl_choice_from_environment(&process->choice))
-            begin_session();
+        tkl_process->used_bytes = sizeof(struct tkl_wire_process);
+        tkl_process->control = tkl_system_map_control(tkl_system_setting(TKL_WIRE_GROUP_VARIABLE));
+        if (tkl_choice_from_environment(&tkl_process->choice))
+            begin_session(false);
+        if (!is_recorded() && tkl_ring_wish_from_environment(&tkl_process->wish))
+            begin_session(true);
     }
     tkl_process_settle();
     return true;
-}
-
-// A writer changes hands only once its thread is truly gone, as any destructor may hold a zone.
-static struct tkl_writer *find_writer(struct threads *threads, int32_t tid)
-{
-    struct tkl_writer *spare = NULL;
-    bool takes_id = tkl_system_thread_takes_id(&threads->id_key);
-    for (struct tkl_writer *writer = threads->writers; writer; writer = writer->next) {
-        if (writer->tid == tid && takes_id) {
-            writer->exiting = true; // if it was terminated, it could not say so
-            writer->tid = 0;
-        }
-        if (writer->tid == tid && !writer->exiting)
-            return writer; // through another copy of the probe
-        if (writer->exiting && (!spare || writer->mask > spare->mask) &&
-            tkl_system_thread_is_gone(writer->tid))
-            spare = writer;
-    }
-    if (!spare && (spare = tkl_system_alloc(sizeof *spare))) {
-        spare->next = threads->writers;
-        threads->writers = spare;
-    }
-    if (spare)
-        tkl_writer_hand_over(spare, tid);
-    return spare;
-}
-
-struct tkl_writer *tkl_process_find_writer(void)
-{
-    tkl_system_lock(&process->threads->lock);
-    struct tkl_writer *writer = find_writer(process->threads, tkl_system_thread_id());
-    tkl_system_unlock(&process->threads->lock);
-    return writer;
 }
 
 // Rings get smaller as they get many, which keeps a hundred threads within 20 MiB.
@@ -185,11 +173,11 @@ static size_t ring_bytes(unsigned ring_count)
 
 bool tkl_process_add_ring(struct tkl_writer *writer)
 {
-    struct threads *threads = process->threads;
+    struct tkl_process_threads *threads = tkl_process->threads;
     tkl_system_lock(&threads->lock);
     struct tkl_system_region made;
     size_t header_bytes = sizeof(struct tkl_wire_ring);
-    bool added = writer->session == process->session && (threads->pid || join()) &&
+    bool added = writer->session == tkl_process->session && tkl_process_has_joined() &&
                  tkl_system_open_region(&made, header_bytes, ring_bytes(threads->ring_count)) &&
                  tkl_system_send_region(&made, TKL_WIRE_RING);
     if (added) {
@@ -199,88 +187,76 @@ bool tkl_process_add_ring(struct tkl_writer *writer)
     }
     tkl_system_unlock(&threads->lock);
     if (!added && tkl_system_recorder_state() == TKL_RECORDER_GONE)
-        process->recorder_gone = true;
+        tkl_process_give_up(writer->session, 0, true);
     return added;
 }
 
-static void add_site(struct tkl_probe_site *site)
+bool tkl_process_keeps_file(void)
 {
-    size_t name_size = site->name ? strlen(site->name) : 0, file_size = strlen(site->file);
-    size_t category_size = site->category ? strlen(site->category) : 0;
-    size_t place_size = file_size + (category_size ? 1 + category_size : 0);
-    size_t size = sizeof(struct tkl_wire_site) + name_size + place_size, at = process->used_bytes;
-    if (size > UINT16_MAX || at + size > process->region_bytes)
-        return;
-    struct tkl_wire_site *entry = (void *)((char *)process->region + at);
-    *entry = (struct tkl_wire_site){site->line, (uint16_t)name_size, (uint16_t)place_size};
-    char *name = (char *)(entry + 1), *place = name + name_size;
-    memcpy(name, name_size ? site->name : "", name_size);
-    memcpy(place, site->file, file_size + (category_size > 0));
-    if (category_size)
-        memcpy(place + file_size + 1, site->category, category_size);
-    process->used_bytes += tkl_wire_words((uint32_t)size) * sizeof(uint64_t);
-    // Pairs with the load in ring.h, so whichever thread uses the id has published the entry.
-    TKL_PROBE_STORE(site->id, (unsigned)(at / sizeof(uint64_t)));
+    return tkl_process->to_file;
 }
 
-uint32_t tkl_process_add_site(struct tkl_probe_site *site)
+struct tkl_ring_file *tkl_process_file(void)
 {
-    tkl_system_lock(&process->threads->lock);
-    if (!site->id && (process->threads->pid || join()))
-        add_site(site);
-    uint32_t id = site->id;
-    tkl_system_unlock(&process->threads->lock);
-    return id;
+    tkl_system_lock(&tkl_process->threads->lock);
+    struct tkl_ring_file *file =
+        tkl_process->to_file && tkl_process_has_joined() ? tkl_process->threads->file : NULL;
+    tkl_system_unlock(&tkl_process->threads->lock);
+    return file;
 }
 
 bool tkl_process_uses_system_clock(void)
 {
-    return process->choice.system_clock;
+    return tkl_process->system_clock;
+}
+
+uint64_t tkl_process_now_ticks(void)
+{
+    return tkl_process->system_clock ? tkl_system_clock_ns() : tkl_wire_counter();
 }
 
 void tkl_process_count_dropped(uint64_t count)
 {
-    if (count && is_recorded())
-        atomic_fetch_add_explicit(&process->region->dropped, count, memory_order_relaxed);
+    // Until a child has a file, the region is in its parent's.
+    if (count && is_recorded() && (!tkl_process->to_file || tkl_process->threads->pid))
+        atomic_fetch_add_explicit(&tkl_process->region->dropped, count, memory_order_relaxed);
 }
 
 void tkl_process_wake_recorder(void)
 {
-    if (!atomic_exchange(&process->region->called, 1))
+    if (!atomic_exchange(&tkl_process->region->called, 1))
         tkl_system_wake_recorder();
 }
 
 uint32_t tkl_process_heartbeat(void)
 {
-    return atomic_load_explicit(&process->region->heartbeat, memory_order_relaxed);
+    return atomic_load_explicit(&tkl_process->region->heartbeat, memory_order_relaxed);
 }
 
-void tkl_process_give_up(uint32_t heartbeat, bool for_good)
+static uint64_t moment_of(uint32_t session, uint32_t heartbeat)
 {
+    return (uint64_t)session << 32 | heartbeat;
+}
+
+// A thread may come here long after its recording has ended, and must not end the next one.
+void tkl_process_give_up(uint32_t session, uint32_t heartbeat, bool for_good)
+{
+    if (session != tkl_process->session)
+        return;
     if (for_good)
-        process->recorder_gone = true;
-    process->threads->given_up_at = (uint64_t)heartbeat + 1;
+        tkl_process->lost_session = session;
+    tkl_process->threads->given_up_at = moment_of(session, heartbeat);
 }
 
-bool tkl_process_gave_up(void)
+bool tkl_process_gave_up(uint32_t session)
 {
-    return !is_recorded() || is_let_go() ||
-           process->threads->given_up_at == (uint64_t)tkl_process_heartbeat() + 1;
-}
-
-// Takes no lock, since exit() may have been called from a signal handler.
-void tkl_process_note_thread_names(void)
-{
-    for (struct tkl_writer *writer = process->threads->writers; writer; writer = writer->next) {
-        struct tkl_wire_ring *ring = TKL_PROBE_LOAD(writer->ring);
-        if (ring && !writer->exiting && writer->session == process->session)
-            tkl_system_thread_name(writer->tid, ring->last_name);
-    }
+    return session != tkl_process->session || is_let_go() ||
+           tkl_process->threads->given_up_at == moment_of(session, tkl_process_heartbeat());
 }
 
 // The kernel has done this already, unless it is an emulator that ignores the request.
 void tkl_process_forget_parent(void)
 {
-    if (process && process->threads->pid != tkl_system_process_id())
-        memset(process->threads, 0, sizeof *process->threads);
+    if (tkl_process && tkl_process->threads->pid != tkl_system_process_id())
+        memset(tkl_process->threads, 0, sizeof *tkl_process->threads);
 }

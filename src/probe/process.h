@@ -3,6 +3,7 @@
 
 #include <tickline/probe.h>
 
+#include "probe/file.h"
 #include "probe/writer.h"
 
 // Once in each copy, before all else here; false if memory ran out. Joins a recording if there is
@@ -21,18 +22,25 @@ uint32_t tkl_process_session(void);
 // This thread's writer, or NULL when memory runs out.
 struct tkl_writer *tkl_process_find_writer(void);
 bool tkl_process_add_ring(struct tkl_writer *writer);
+void tkl_process_free_ring(struct tkl_writer *writer);
+// Whether the recording is a ring file rather than a recorder's.
+bool tkl_process_keeps_file(void);
+// The child of a fork makes its own now. NULL if it cannot.
+struct tkl_ring_file *tkl_process_file(void);
 // TKL_WIRE_NO_SITE if the table has no room for it.
 uint32_t tkl_process_add_site(struct tkl_probe_site *site);
 
 bool tkl_process_uses_system_clock(void);
+uint64_t tkl_process_now_ticks(void);
 void tkl_process_count_dropped(uint64_t count);
 
 // Does nothing if another thread already has.
 void tkl_process_wake_recorder(void);
 uint32_t tkl_process_heartbeat(void);
 // Once one thread has given up on a heartbeat, none waits until there is another.
-void tkl_process_give_up(uint32_t heartbeat, bool for_good);
-bool tkl_process_gave_up(void);
+void tkl_process_give_up(uint32_t session, uint32_t heartbeat, bool for_good);
+// Also true once that session is over.
+bool tkl_process_gave_up(uint32_t session);
 
 // Leaves in each ring the system's name for its thread.
 void tkl_process_note_thread_names(void);

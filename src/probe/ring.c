@@ -3,6 +3,7 @@
 #include "probe/ring.h"
 
 #include "probe/backend.h"
+#include "probe/file_writer.h"
 #include "probe/process.h"
 
 TKL_PROBE_OWN_SLOT struct tkl_writer *tkl_ring_writer_slot;
@@ -20,6 +21,11 @@ static struct tkl_writer *own_writer(void)
     return tkl_ring_writer;
 }
 
+static void put_with(struct tkl_writer *writer, struct tkl_probe_event event)
+{
+    (writer->to_file ? tkl_file_writer_put : tkl_writer_put)(writer, event);
+}
+
 static void enter_session(struct tkl_writer *writer, uint32_t session)
 {
     if (writer->session != session)
@@ -29,20 +35,19 @@ static void enter_session(struct tkl_writer *writer, uint32_t session)
         return;
     said->told_session = session;
     if (said->name_size)
-        tkl_writer_put(
-            writer, (struct tkl_probe_event){TKL_WIRE_THREAD_NAME, 0, said->name, said->name_size});
+        put_with(writer,
+                 (struct tkl_probe_event){TKL_WIRE_THREAD_NAME, 0, said->name, said->name_size});
     if (said->in_fiber)
-        tkl_writer_put(writer,
-                       (struct tkl_probe_event){TKL_WIRE_FIBER_ENTER, .value = said->fiber});
+        put_with(writer, (struct tkl_probe_event){TKL_WIRE_FIBER_ENTER, .value = said->fiber});
 }
 
 // For a site that the table has no room for.
 static void spell_out(struct tkl_writer *writer, const struct tkl_probe_site *site)
 {
     struct tkl_probe_event name = {TKL_WIRE_SITE_TEXT}, category = {TKL_WIRE_SITE_TEXT, 1};
-    tkl_writer_put(writer, tkl_probe_with_string(name, site->name));
+    put_with(writer, tkl_probe_with_string(name, site->name));
     if (site->category && *site->category)
-        tkl_writer_put(writer, tkl_probe_with_string(category, site->category));
+        put_with(writer, tkl_probe_with_string(category, site->category));
 }
 
 // False if the event is lost.
@@ -62,7 +67,7 @@ static bool write_event(struct tkl_probe_site *site, struct tkl_probe_event even
         event.argument = tkl_process_add_site(site);
     if (site && event.argument == TKL_WIRE_NO_SITE)
         spell_out(writer, site);
-    tkl_writer_put(writer, event);
+    put_with(writer, event);
     writer->switch_value = switch_value;
     tkl_ring_set_flag(&writer->busy, false);
     return true;

@@ -100,7 +100,7 @@ void tkl_system_unlock(struct tkl_system_lock *lock);
 
 // Zeroed memory that is zeroed again in the child of a fork, or NULL.
 void *tkl_system_alloc(size_t size_bytes);
-#define TKL_PROBE_MEETING_PLACE "tickline-probe-2" // the number changes with what is kept there
+#define TKL_PROBE_MEETING_PLACE "tickline-probe-3" // the number changes with what is kept there
 
 // The same memory for every copy of the probe in the process, zeroed at first; or NULL.
 void *tkl_system_meeting_place(size_t size_bytes);
@@ -121,7 +121,15 @@ bool tkl_system_open_region(struct tkl_system_region *region, size_t head_bytes,
 bool tkl_system_send_region(struct tkl_system_region *region, enum tkl_wire_subject subject);
 void tkl_system_free_region(void *memory, size_t size_bytes);
 
-// Tells the recorder why the last of these calls failed.
+// An environment variable's path, in UTF-8, made to hold wherever the program moves to.
+bool tkl_system_path_setting(const char *name, char *path, size_t size);
+#define TKL_SYSTEM_CAUSE_BYTES 128
+// Makes a new file, allocated in full, and maps it. Else NULL and a cause, which is empty if a file
+// is there already.
+void *tkl_system_create_file(const char *path, size_t size_bytes,
+                             char cause[TKL_SYSTEM_CAUSE_BYTES]);
+
+// Tells the recorder why the last call about a region failed.
 void tkl_system_report_failure(void);
 void tkl_system_wake_recorder(void);
 
@@ -137,6 +145,7 @@ enum tkl_recorder_state tkl_system_recorder_state(void);
 bool tkl_system_wait(_Atomic uint32_t *word, uint32_t seen, int timeout_ms);
 
 uint64_t tkl_system_clock_ns(void);
+bool tkl_system_counter_is_steady(void);
 void tkl_system_describe_process(struct tkl_wire_process *process);
 int32_t tkl_system_process_id(void);
 int32_t tkl_system_thread_id(void);

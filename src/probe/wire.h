@@ -41,6 +41,27 @@ static inline uint64_t tkl_wire_counter(void)
 #endif
 }
 
+// The counter and the monotonic clock at one moment.
+struct tkl_wire_reading {
+    uint64_t ticks, ns;
+};
+
+// The tightest of a few, since any one may be interrupted.
+static inline struct tkl_wire_reading tkl_wire_read_clocks(uint64_t (*clock_ns)(void))
+{
+    struct tkl_wire_reading best = {0};
+    uint64_t least = UINT64_MAX;
+    for (int i = 0; i < 3; i++) {
+        uint64_t before = tkl_wire_counter(), ns = clock_ns();
+        uint64_t spread = tkl_wire_counter() - before;
+        if (spread <= least) {
+            least = spread;
+            best = (struct tkl_wire_reading){before + spread / 2, ns};
+        }
+    }
+    return best;
+}
+
 #define TKL_WIRE_OFFERS 16
 
 // A recorder's invitation to programs that it did not start.

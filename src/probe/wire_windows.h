@@ -7,6 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 #include <windows.h>
+#if defined(__x86_64__) && !defined(_MSC_VER)
+#include <cpuid.h>
+#endif
 
 #include "probe/wire.h"
 
@@ -91,6 +94,20 @@ static inline bool tkl_wire_privacy_init(struct tkl_wire_privacy *privacy)
            InitializeSecurityDescriptor(descriptor, SECURITY_DESCRIPTOR_REVISION) &&
            SetSecurityDescriptorOwner(descriptor, user, FALSE) &&
            SetSecurityDescriptorDacl(descriptor, TRUE, list, FALSE);
+}
+
+static inline bool tkl_wire_counter_is_steady(void)
+{
+    const unsigned power_leaf = 0x80000007, invariant = 1 << 8;
+    unsigned answer[4] = {0};
+#if defined(_MSC_VER) && defined(_M_X64) && !defined(_M_ARM64EC)
+    __cpuid((int *)answer, (int)power_leaf); // which every x64 processor has
+#elif defined(__x86_64__)
+    __get_cpuid(power_leaf, &answer[0], &answer[1], &answer[2], &answer[3]);
+#else
+    (void)power_leaf;
+#endif
+    return answer[3] & invariant;
 }
 
 #define TKL_WIRE_CONTROL_NAME_BYTES 128

@@ -9,11 +9,6 @@
 #define RETRY_NS 10000000
 #define SPARE_WORDS 16 // for what may precede an event: a thread's start, a stall, their epochs
 
-static uint64_t now_ticks(void)
-{
-    return tkl_process_uses_system_clock() ? tkl_system_clock_ns() : tkl_wire_counter();
-}
-
 static uint32_t half(const struct tkl_writer *writer)
 {
     return (writer->mask + 1) / 2;
@@ -47,7 +42,7 @@ static bool wait_for_room(struct tkl_writer *writer)
 {
     struct tkl_wire_ring *ring = writer->ring;
     uint32_t beat = tkl_process_heartbeat();
-    for (int naps = 0, silent = 0; !tkl_process_gave_up();) {
+    for (int naps = 0, silent = 0; !tkl_process_gave_up(writer->session);) {
         atomic_store(&ring->head, writer->head); // in case the program has written over it
         // The recorder stores `tail` and then loads `waiting`, so one of us sees the other.
         atomic_store(&ring->waiting, 1);
@@ -65,7 +60,7 @@ static bool wait_for_room(struct tkl_writer *writer)
             continue;
         enum tkl_recorder_state state = tkl_system_recorder_state();
         if (state == TKL_RECORDER_GONE || (state == TKL_RECORDER_STOPPED && silent >= SILENT_NAPS))
-            tkl_process_give_up(beat, state == TKL_RECORDER_GONE);
+            tkl_process_give_up(writer->session, beat, state == TKL_RECORDER_GONE);
         else if (overdue && state != TKL_RECORDER_RUNNABLE)
             break;
     }
@@ -91,12 +86,12 @@ static void drop(struct tkl_writer *writer, struct tkl_probe_event event)
     struct tkl_writer_gap *gap = &writer->gap;
     if (!gap->open) {
         gap->open = true;
-        gap->start_ticks = now_ticks();
+        gap->start_ticks = tkl_process_now_ticks();
         gap->ended = 0;
     }
     if (tkl_probe_event_is_begin(event)) {
         if (gap->depth < TKL_WRITER_WITHHELD) {
-            gap->begun[gap->depth].ticks = now_ticks();
+            gap->begun[gap->depth].ticks = tkl_process_now_ticks();
             gap->begun[gap->depth].site = event.argument;
         }
         set_depth(writer, gap->depth + 1);
@@ -160,19 +155,19 @@ static bool make_room(struct tkl_writer *writer)
         if (room(writer) < half(writer) || writer->gap.depth > TKL_WRITER_WITHHELD)
             return false;
     } else if (room(writer) < tkl_wire_words(TKL_WIRE_PIECE_BYTES) + SPARE_WORDS) {
-        stalled_at = now_ticks();
+        stalled_at = tkl_process_now_ticks();
         if (!wait_for_room(writer))
             return false;
     }
     if (!writer->introduced)
         introduce(writer, writer->gap.open ? writer->gap.start_ticks
                           : stalled_at     ? stalled_at
-                                           : now_ticks());
+                                           : tkl_process_now_ticks());
     if (writer->gap.open)
         close_gap(writer);
     if (stalled_at)
         store_at(writer, (struct tkl_probe_event){TKL_WIRE_STALL, .value = stalled_at},
-                 now_ticks());
+                 tkl_process_now_ticks());
     return true;
 }
 
@@ -204,7 +199,7 @@ void tkl_writer_put(struct tkl_writer *writer, struct tkl_probe_event event)
         event.text_size -= piece.text_size;
     }
     if (fits) {
-        store_at(writer, event, now_ticks());
+        store_at(writer, event, tkl_process_now_ticks());
         wake_if_half_full(writer);
     } else {
         drop(writer, event);
@@ -214,16 +209,14 @@ void tkl_writer_put(struct tkl_writer *writer, struct tkl_probe_event event)
 
 void tkl_writer_restart(struct tkl_writer *writer, uint32_t session)
 {
-    struct tkl_wire_ring *ring = writer->ring;
-    TKL_PROBE_STORE(writer->ring, NULL);
-    if (ring)
-        tkl_system_free_region(ring, sizeof *ring + (writer->mask + 1) * sizeof *ring->words);
+    tkl_process_free_ring(writer);
     writer->head = writer->limit = writer->mask = writer->epoch = writer->woke_at = 0;
     writer->retry_ns = 0;
     writer->introduced = writer->gap.open = false;
     writer->gap.depth = 0;
     writer->gap.last_switch = (struct tkl_probe_event){0};
-    writer->session = session;
+    writer->to_file = tkl_process_keeps_file();
+    TKL_PROBE_STORE(writer->session, session);
 }
 
 void tkl_writer_hand_over(struct tkl_writer *writer, int32_t tid)

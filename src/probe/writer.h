@@ -34,6 +34,8 @@ struct tkl_writer {
     _Atomic int32_t tid;
     uint32_t woke_at;  // the head when the recorder was last woken
     uint64_t retry_ns; // when to try for a ring again
+    bool to_file;
+    struct tkl_file_writer *in_file; // from its first event there
     struct tkl_writer *next;
     struct tkl_writer_gap gap;
 };

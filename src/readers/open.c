@@ -9,6 +9,7 @@
 #include "readers/json/reader.h"
 #include "readers/perf/reader.h"
 #include "readers/perfetto/reader.h"
+#include "readers/ring/reader.h"
 #include "readers/tkl/dump.h"
 #include "readers/tracedat/reader.h"
 #include "readers/utrace/reader.h"
@@ -16,6 +17,7 @@
 
 // clang-format off
 static const struct tkl_reader *const readers[] = {
+    &tkl_ring_file_reader,
     &tkl_ctf_reader,
     &tkl_utrace_reader,
     &tkl_etl_reader,

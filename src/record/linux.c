@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "os/clock.h"
+#include "probe/wire_linux.h"
 
 #define MOST_REGION_BYTES (1 << 28)
 #define BACKLOG 65535 // the kernel lowers it to what it allows
@@ -31,18 +32,9 @@ static struct tkl_str read_line(const char *path, char *line, size_t size)
     return (struct tkl_str){line, got > 0 ? (size_t)got - 1 : 0};
 }
 
-// The kernel offers the counter as a clock only while it finds it steady and alike on all cores.
 bool tkl_counter_is_invariant(void)
 {
-    char line[256];
-    struct tkl_str clocks = read_line(
-        "/sys/devices/system/clocksource/clocksource0/available_clocksource", line, sizeof line);
-    for (struct tkl_str name; clocks.size; clocks = tkl_str_skip(clocks, name.size + 1)) {
-        name = tkl_str_until(clocks, ' ');
-        if (tkl_str_is(name, "tsc") || tkl_str_is(name, "arch_sys_counter"))
-            return tkl_wire_counter() != 0;
-    }
-    return false;
+    return tkl_wire_counter_is_steady();
 }
 
 bool tkl_listener_open(struct tkl_listener *listener, struct tkl_error *err)

@@ -40,31 +40,17 @@ struct tkl_probes {
     struct tkl_clock_map counter, system_clock; // a process uses one or the other
 };
 
-// The monotonic clock's nanoseconds, and the counter's ticks at that moment.
-static int64_t read_clock(uint64_t *ticks)
+static uint64_t clock_ns(void)
 {
-    // The tightest of a few, since any one may be interrupted.
-    int64_t best = 0;
-    uint64_t least = UINT64_MAX;
-    for (int i = 0; i < 3; i++) {
-        uint64_t before = tkl_wire_counter();
-        int64_t ns = tkl_monotonic_ns();
-        uint64_t spread = tkl_wire_counter() - before;
-        if (spread <= least) {
-            least = spread;
-            best = ns;
-            *ticks = before + spread / 2;
-        }
-    }
-    return best;
+    return (uint64_t)tkl_monotonic_ns();
 }
 
 static void read_clocks(struct tkl_probes *probes)
 {
-    uint64_t ticks = 0;
-    int64_t ns = read_clock(&ticks), time = ns / TKL_CLOCK_UNIT_NS;
-    tkl_clock_map_add(&probes->counter, (struct tkl_tick_reading){ticks, time});
-    tkl_clock_map_add(&probes->system_clock, (struct tkl_tick_reading){ns, time});
+    struct tkl_wire_reading now = tkl_wire_read_clocks(clock_ns);
+    int64_t time = (int64_t)now.ns / TKL_CLOCK_UNIT_NS;
+    tkl_clock_map_add(&probes->counter, (struct tkl_tick_reading){now.ticks, time});
+    tkl_clock_map_add(&probes->system_clock, (struct tkl_tick_reading){now.ns, time});
 }
 
 static const char *clock_for_probes(void)

@@ -1,7 +1,6 @@
 // system.h for Windows: the recorder's end of probe/wire_windows.h.
 #include "record/system.h"
 
-#include <cpuid.h>
 #include <inttypes.h>
 
 #include "os/native.h"
@@ -20,9 +19,7 @@ static TKL_ARRAY(struct held_process) held;
 
 bool tkl_counter_is_invariant(void)
 {
-    unsigned unused, power_features;
-    return __get_cpuid(0x80000007, &unused, &unused, &unused, &power_features) &&
-           power_features >> 8 & 1;
+    return tkl_wire_counter_is_steady();
 }
 
 // Creating what exists only opens it, with whatever security its maker chose.

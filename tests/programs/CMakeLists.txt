@@ -20,6 +20,8 @@ target_link_libraries(servant tkl_probe)
 
 add_executable(hitches hitches.c)
 target_link_libraries(hitches tkl_probe tkl_os)
+add_executable(ringed ringed.c)
+target_link_libraries(ringed tkl_probe)
 
 add_executable(marks marks.c)
 target_link_libraries(marks tkl_probe)

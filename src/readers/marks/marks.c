@@ -179,8 +179,34 @@ static void abandon_fibers(struct tkl_marked_process *process, int64_t time)
             tkl_zone_stack_abandon(&fiber->stack, UINT64_MAX, time);
 }
 
+// The one kind that stands for those which belong together.
+static enum tkl_wire_kind topic_of(enum tkl_wire_kind kind)
+{
+    return kind == TKL_WIRE_ASYNC_END     ? TKL_WIRE_ASYNC_BEGIN
+           : kind == TKL_WIRE_FLOW_IN     ? TKL_WIRE_FLOW_OUT
+           : kind == TKL_WIRE_FIBER_LEAVE ? TKL_WIRE_FIBER_ENTER
+                                          : kind;
+}
+
+void tkl_marked_process_miss(struct tkl_marked_process *process, enum tkl_wire_kind kind,
+                             int64_t time)
+{
+    int64_t *horizon = &process->horizons[topic_of(kind)];
+    *horizon = TKL_MAX(*horizon, time);
+}
+
+static bool is_before_horizon(const struct tkl_marked_process *process, enum tkl_wire_kind kind,
+                              int64_t time)
+{
+    int64_t horizon = process->horizons[topic_of(kind)];
+    return horizon && time < horizon;
+}
+
 static void take_turn(struct tkl_marked_process *process, struct tkl_held_mark *held)
 {
+    if (is_before_horizon(process, held->mark.kind, held->mark.time) ||
+        (held->in_fiber && is_before_horizon(process, TKL_WIRE_FIBER_ENTER, held->mark.time)))
+        return;
     if (held->in_fiber && !add_to_fiber(process, held))
         return;
     switch (held->mark.kind) {

@@ -39,6 +39,10 @@ struct tkl_marked_process *tkl_marked_process_create(struct tkl_builder *builder
 void tkl_marked_process_destroy(struct tkl_marked_process *process);
 // Writes what is held from before `ts`, up to which every thread's marks have been added.
 void tkl_marked_process_settle(struct tkl_marked_process *process, int64_t ts);
+// Some thread's marks of this kind are missing up to `time`. What the others said of that topic
+// until then is passed over, since half of it would mislead: two frames would look like one.
+void tkl_marked_process_miss(struct tkl_marked_process *process, enum tkl_wire_kind kind,
+                             int64_t time);
 // What a mark of a counter does, for a caller in a hurry.
 void tkl_marked_process_count(struct tkl_marked_process *process, tkl_name_id name, int64_t time,
                               uint64_t value_bits);

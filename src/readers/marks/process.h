@@ -27,6 +27,7 @@ struct tkl_marked_process {
     struct tkl_buffer args;
     TKL_ARRAY(struct tkl_held_mark) held;
     struct tkl_buffer held_texts;
+    int64_t horizons[TKL_WIRE_KIND_COUNT]; // by topic: the time from which none is missing, or 0
 
     struct tkl_slots counters;    // by name
     struct tkl_slots fibers;      // by id

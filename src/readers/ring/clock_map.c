@@ -17,11 +17,12 @@ void tkl_clock_map_add(struct tkl_clock_map *map, struct tkl_tick_reading readin
 
 struct tkl_clock_line tkl_clock_map_line(const struct tkl_clock_map *map, uint64_t ticks)
 {
-    TKL_BISECT(after, map->count, map->readings[at].ticks > ticks)
-    struct tkl_tick_reading from = map->readings[after ? after - 1 : 0];
+    const struct tkl_tick_reading *readings = map->borrowed ? map->borrowed : map->readings;
+    TKL_BISECT(after, map->count, readings[at].ticks > ticks)
+    struct tkl_tick_reading from = readings[after ? after - 1 : 0];
     if (after == 0 || after == map->count)
         return (struct tkl_clock_line){{ticks, from.time}, 1, 0};
-    struct tkl_tick_reading to = map->readings[after];
+    struct tkl_tick_reading to = readings[after];
     uint64_t span = to.ticks - from.ticks;
     return (struct tkl_clock_line){from, span,
                                    tkl_scale(to.time - from.time, UINT64_C(1) << 56, span)};

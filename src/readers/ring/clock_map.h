@@ -19,6 +19,7 @@ struct tkl_tick_reading {
 struct tkl_clock_map {
     size_t count;
     struct tkl_tick_reading readings[1024];
+    const struct tkl_tick_reading *borrowed; // in their place, in a map that is never added to
 };
 
 // Holds for `span` ticks from `start`.

@@ -36,6 +36,11 @@ static const char *const record_names[TKL_WIRE_KIND_COUNT] = {
     [TKL_WIRE_FIBER_LEAVE] = "fiber_leave",
 };
 
+const char *tkl_ring_record_name(enum tkl_wire_kind kind)
+{
+    return record_names[kind];
+}
+
 bool tkl_ring_reader_init(struct tkl_ring_reader *ring, struct tkl_process_reader *process,
                           struct tkl_region region)
 {
@@ -120,7 +125,7 @@ static bool read_text(struct tkl_ring_reader *ring, uint32_t size)
     return true;
 }
 
-static bool takes_site(enum tkl_wire_kind kind)
+bool tkl_ring_record_takes_site(enum tkl_wire_kind kind)
 {
     return kind <= TKL_WIRE_COUNTER || (kind >= TKL_WIRE_SPAN && kind <= TKL_WIRE_ARG_TEXT) ||
            kind == TKL_WIRE_ASYNC_BEGIN || kind == TKL_WIRE_ASYNC_END ||
@@ -152,7 +157,7 @@ static void add_zone(struct tkl_ring_reader *ring, int64_t time, const char *nam
 // What the program marked.
 static bool add_mark(struct tkl_ring_reader *ring, struct tkl_mark mark, uint32_t argument)
 {
-    if (takes_site(mark.kind)) {
+    if (tkl_ring_record_takes_site(mark.kind)) {
         struct tkl_site_names names = names_of(ring, mark.kind, argument);
         if (!names.site)
             return false;

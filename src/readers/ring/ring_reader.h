@@ -26,6 +26,10 @@ struct tkl_ring_reader {
     bool exited;
 };
 
+// As in `event_type`, or NULL for a kind that only serves another.
+const char *tkl_ring_record_name(enum tkl_wire_kind kind);
+bool tkl_ring_record_takes_site(enum tkl_wire_kind kind);
+
 // False if the region is not the size of a ring.
 bool tkl_ring_reader_init(struct tkl_ring_reader *ring, struct tkl_process_reader *process,
                           struct tkl_region region);
