@@ -57,6 +57,16 @@ def other_macros(bench: Bench, record: Command) -> None:
                      median(turn[index].all_ns / turn[0].all_ns for turn in turns), "times")
 
 
+def ring_file(bench: Bench, record: Command, ring: Path) -> None:
+    ratios = []
+    for _ in range(RUNS):
+        in_file = loop(bench, ["env", f"TICKLINE_RING={ring}"], "empty", JITTERED_ZONES)
+        ring.unlink()
+        ratios.append(in_file.thread_ns / loop(bench, record, "empty", JITTERED_ZONES).thread_ns)
+    bench.report("a zone in a ring file, over one with a recorder", median(ratios), "times",
+                 at_most=1.05)
+
+
 def footprint(bench: Bench, folder: Path) -> None:
     flags = ["-O2", f"-I{ROOT}/include"]
     for compiler, ending in ("cc", "c"), ("c++", "cpp"):
@@ -88,6 +98,7 @@ def run(bench: Bench) -> None:
         require_zones(bench, trace, JITTERED_ZONES)
         file_bytes = trace.stat().st_size
         other_macros(bench, record)
+        ring_file(bench, record, Path(folder) / "zones.ring")
         footprint(bench, Path(folder))
     alone = [loop(bench, [], "empty", ZONES) for _ in range(RUNS)]
     recorded = [jittered] + [zones for _, zones in turns]
