@@ -4,6 +4,12 @@ target_compile_definitions(tkl_probe PUBLIC TICKLINE_ENABLE)
 set_target_properties(tkl_probe PROPERTIES OUTPUT_NAME tickline-probe
                                            ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+# These run seldom, and add to every program.
+if(NOT MSVC)
+    set_source_files_properties(file.c file_writer.c process.c sites.c threads.c
+                                PROPERTIES COMPILE_OPTIONS -Os)
+endif()
+
 set(TICKLINE_BACKEND "" CACHE STRING "Fixes the probe's back end: ring, atrace, gpuvis, lttng or etw")
 if(TICKLINE_BACKEND)
     target_compile_definitions(tkl_probe PRIVATE TICKLINE_BACKEND=${TICKLINE_BACKEND})

@@ -86,8 +86,10 @@ class Contents(RingCase):
         self.assertEqual(self.losses(RING), {})
 
     def test_threads_come_and_go(self):
-        self.play("churn", 600, size="64K")
-        self.assertGreater(self.assert_numbers_run_to(599, "job"), 1)
+        self.play("churn", 2000, size="128K")
+        # Older ones may linger too, in the chunk of a writer that no later thread needed.
+        self.assertEqual(self.value(RING, "select count(*) from counter where value >= 1900"), 100)
+        self.assertGreater(self.value(RING, OVERWRITTEN), 0)
         self.assertEqual(self.sql(RING, "select name from slice where dur = -1"), [("main",)])
         self.assertEqual(self.value(RING, "select count(*) - count(distinct track_id) from slice"), 0)
 
