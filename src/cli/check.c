@@ -3,9 +3,9 @@
 
 #include <limits.h>
 
-#include "cli/escape.h"
 #include "cli/frame_report.h"
 #include "cli/message.h"
+#include "os/escape.h"
 
 #define EXIT_BROKEN 3
 

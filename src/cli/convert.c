@@ -1,53 +1,84 @@
 // tickline convert
-#include <string.h>
+#include "export/convert.h"
 
+#include "base/units.h"
+#include "cli/message.h"
 #include "cli/report.h"
-#include "model/tkl_file.h"
 
-static bool check_output(const char *input, const char *output, struct tkl_error *err)
+static void note_omission(void *list, const char *what, int64_t count)
 {
-    if (!output)
-        return tkl_fail_usage(err, "convert needs -o FILE");
-    const char *ending = strrchr(output, '.');
-    if (!ending || strcmp(ending, ".tkl") != 0)
-        return tkl_fail_usage(err, "\"%s\" must end in .tkl, the format that convert writes",
-                              output);
-    return !tkl_file_same(input, output) ||
-           tkl_fail(err, TKL_ERROR_IO, TKL_NO_OFFSET, "%s is the input, which is never replaced",
-                    output);
+    tkl_buffer_printf(list, "%s%s %s", ((struct tkl_buffer *)list)->size ? ", " : "",
+                      tkl_label_count(count).text, what);
+}
+
+static bool check_output(const struct tkl_arguments *args, const struct tkl_exporter *exporter,
+                         const char *path, struct tkl_error *err)
+{
+    if (tkl_option(args, "samples") && !exporter->takes_filter)
+        return tkl_fail_usage(err, "--samples goes with folded stacks and flame graphs");
+    if (strcmp(path, "-") == 0)
+        return !exporter->needs_file ||
+               tkl_fail_usage(err, "%s cannot be written to standard output; name a file",
+                              exporter->name);
+    for (int i = 0; i < args->operand_count; i++)
+        if (tkl_file_same(args->operands[i], path))
+            return tkl_fail(err, TKL_ERROR_IO, TKL_NO_OFFSET,
+                            "%s is the input, which is never replaced", path);
+    return true;
 }
 
 static int run(const struct tkl_arguments *args)
 {
     const char *path = tkl_option(args, "output");
     struct tkl_error err;
-    struct tkl_file file;
-    if (!check_output(args->operands[0], path, &err) ||
-        !tkl_file_create_unpublished(&file, path, tkl_option(args, "force") != NULL, &err))
+    const struct tkl_exporter *exporter =
+        path ? tkl_exporter_find(tkl_option(args, "format"), path, &err) : NULL;
+    if (!path)
+        tkl_error_set(&err, TKL_ERROR_USAGE, TKL_NO_OFFSET, "convert needs -o FILE");
+    struct tkl_file file = {0};
+    if (!exporter || !check_output(args, exporter, path, &err) ||
+        (strcmp(path, "-") != 0 &&
+         !tkl_file_create_unpublished(&file, path, tkl_option(args, "force") != NULL, &err)))
         return tkl_command_fail(args, &err);
+
     struct tkl_report report;
-    bool ok = tkl_report_open(&report, args, &err) && tkl_trace_save(report.trace, &file, &err) &&
-              tkl_file_publish(&file, &err);
+    struct tkl_buffer omissions = {0};
+    bool ok = tkl_report_open(&report, args, &err) &&
+              tkl_convert(exporter,
+                          (struct tkl_export){
+                              report.trace, report.filter, tkl_option(args, "samples") != NULL,
+                              file.path ? &file : NULL, stdout, note_omission, &omissions},
+                          &err) &&
+              (!file.path || tkl_file_publish(&file, &err));
+    if (ok && omissions.size)
+        tkl_message("tickline: left out, as %s has no place for them: %.*s", exporter->name,
+                    TKL_STR_ARGS(tkl_buffer_str(&omissions)));
+    tkl_buffer_deinit(&omissions);
     tkl_file_close(&file);
     return tkl_report_close(&report, ok, &err);
 }
 
 static const struct tkl_option options[] = {
-    {"output", "FILE", "the .tkl to write", 'o'},
+    {"output", "FILE", "what to write; its ending picks the format. - is standard output", 'o'},
+    {"format", "FORMAT", "tkl, perfetto, json, folded, svg or sqlite, whatever the ending"},
+    {"samples", NULL, "for folded and svg: stack samples, instead of zones"},
     {"force", NULL, "replace it if it exists"},
     {0},
 };
 
 const struct tkl_command tkl_convert_command = {
     .name = "convert",
-    .operands = "TRACE -o FILE.tkl",
-    .purpose = "save any trace as a .tkl, which is small and opens at once",
+    .operands = "TRACE -o FILE",
+    .purpose = "save a trace, or a piece of it, in another format",
     .details =
-        "Saves a trace as a .tkl, which is small and opens at once at any size. The file\n"
-        "appears whole or not at all. Converting a damaged .tkl gives one with a fresh index.\n",
-    .examples = "  tickline convert game.utrace -o game.tkl\n"
+        "Writes any trace as a .tkl, which is small and opens at once at any size, or as\n"
+        ".pftrace (Perfetto), .json (Chrome), .folded (stacks), .svg (a flame graph) or\n"
+        ".sqlite. The file appears whole or not at all, and what it cannot hold is listed.\n",
+    .examples = "  tickline convert game.utrace -o game.pftrace\n"
+                "  tickline convert run.tkl --from 12s --to 13s --thread Main -o hitch.tkl\n"
+                "  tickline convert run.tkl --samples -o flames.svg\n"
                 "  ssh devkit cat game.utrace | tickline convert - -o game.tkl --force\n",
-    .options = {options, tkl_reading_options},
+    .options = {options, tkl_filter_options, tkl_reading_options},
     .min_operands = 1,
     .max_operands = 1,
     .run = run,

@@ -4,7 +4,7 @@
 
 #include "base/decimal.h"
 #include "base/text.h"
-#include "cli/escape.h"
+#include "os/escape.h"
 
 #define PUT(out, literal) tkl_buffer_put_str(out, TKL_STR(literal))
 

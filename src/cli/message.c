@@ -1,8 +1,8 @@
 #include "cli/message.h"
 
 #include "base/units.h"
-#include "cli/escape.h"
 #include "os/clock.h"
+#include "os/escape.h"
 #include "os/terminal.h"
 
 #define PROGRESS_DELAY_NS 300000000

@@ -1,9 +1,9 @@
 #include "cli/record_unreal.h"
 
 #include "base/units.h"
-#include "cli/escape.h"
 #include "cli/message.h"
 #include "os/clock.h"
+#include "os/escape.h"
 #include "os/terminal.h"
 #include "record/unreal.h"
 

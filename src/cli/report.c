@@ -30,7 +30,9 @@ bool tkl_option_format(const struct tkl_arguments *args, enum tkl_format *format
                        struct tkl_error *err)
 {
     static const char *const names[] = {"table", "tsv", "csv", "json"};
-    const char *name = tkl_option(args, "format");
+    const char *name = NULL; // `convert` has another option of this name
+    for (size_t i = 0; i < args->option_count; i++)
+        name = args->options[i] == tkl_format_options ? args->values[i] : name;
     for (size_t i = 0; i < TKL_COUNT_OF(names); i++) {
         *format = (enum tkl_format)i;
         if (!name || strcmp(name, names[i]) == 0)

@@ -1,6 +1,6 @@
 #include "cli/table.h"
 
-#include "cli/escape.h"
+#include "os/escape.h"
 #include "os/terminal.h"
 
 enum {

@@ -1,10 +1,10 @@
 // tickline top, for stack samples.
 #include "analysis/ranking.h"
 #include "analysis/samples.h"
-#include "cli/escape.h"
 #include "cli/message.h"
 #include "cli/top.h"
 #include "model/stacks.h"
+#include "os/escape.h"
 
 static void print_functions(const struct tkl_report *report, const struct tkl_sample_counts *counts,
                             const struct tkl_ranking *ranking)

@@ -5,7 +5,7 @@
 
 #include "base/decimal.h"
 #include "base/units.h"
-#include "cli/escape.h"
+#include "os/escape.h"
 #include "os/terminal.h"
 
 struct tkl_value tkl_percent_value(int64_t part, int64_t whole)

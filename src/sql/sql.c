@@ -29,8 +29,9 @@ static int authorize(void *context, int action, const char *first, const char *s
 
 static int open_database(struct tkl_sql *sql)
 {
-    int status =
-        sqlite3_open_v2(":memory:", &sql->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    int status = sqlite3_open_v2(
+        ":memory:", &sql->db,
+        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
     if (status || (status = tkl_sql_add_tables(sql)) || (status = tkl_sql_add_extract_arg(sql)) ||
         (status = tkl_sql_add_percentiles(sql)))
         return status;

@@ -1,4 +1,4 @@
-#include "cli/escape.h"
+#include "os/escape.h"
 
 #include "base/text.h"
 #include "os/path.h"
@@ -114,4 +114,14 @@ void tkl_escape_path(struct tkl_buffer *out, const char *path)
     for (; *path; path++)
         tkl_buffer_put_str(out, *path == *quote ? TKL_STR("'\\''") : (struct tkl_str){path, 1});
     tkl_buffer_put_str(out, tkl_str_of(quote));
+}
+
+void tkl_escape_xml(struct tkl_buffer *out, struct tkl_str printable)
+{
+    for (size_t i = 0; i < printable.size; i++) {
+        if (strchr("<>&\"'", printable.data[i]))
+            tkl_buffer_printf(out, "&#%d;", printable.data[i]);
+        else
+            tkl_buffer_put_u8(out, (uint8_t)printable.data[i]);
+    }
 }

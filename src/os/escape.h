@@ -16,5 +16,8 @@ void tkl_escape_csv(struct tkl_buffer *out, struct tkl_str text);
 // A JSON string. Bytes that are not UTF-8 become U+FFFD.
 void tkl_escape_json(struct tkl_buffer *out, struct tkl_str text);
 
+// For XML, of text that tkl_escape_terminal has made printable.
+void tkl_escape_xml(struct tkl_buffer *out, struct tkl_str printable);
+
 // As a word that a shell passes on unchanged, and that no command takes for an option.
 void tkl_escape_path(struct tkl_buffer *out, const char *path);

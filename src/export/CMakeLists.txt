@@ -1,0 +1,1 @@
+tkl_module(export tkl_sql tkl_analysis)

@@ -1,0 +1,32 @@
+#include "export/convert.h"
+
+#include "model/excerpt.h"
+
+struct tkl_trace *tkl_trace_cut(struct tkl_trace *trace, const struct tkl_filter *filter,
+                                struct tkl_error *err)
+{
+    struct tkl_builder_options options = {.memory_bytes = tkl_trace_memory_budget(trace)};
+    struct tkl_builder *builder = tkl_builder_create(&options, err);
+    bool ok = builder && tkl_builder_copy(builder, trace, filter, err) &&
+              tkl_builder_finish(builder, err);
+    struct tkl_trace *piece = ok ? tkl_builder_take(builder) : NULL;
+    tkl_builder_destroy(builder);
+    return piece;
+}
+
+bool tkl_convert(const struct tkl_exporter *exporter, struct tkl_export export,
+                 struct tkl_error *err)
+{
+    const struct tkl_filter *filter = &export.filter;
+    bool selects =
+        tkl_filter_limits_time(filter) || filter->threads || filter->processes || filter->by_thread;
+    struct tkl_trace *piece = NULL;
+    if (selects && !exporter->takes_filter) {
+        if (!(export.trace = piece = tkl_trace_cut(export.trace, filter, err)))
+            return false;
+        export.filter = TKL_FILTER_ALL;
+    }
+    bool ok = exporter->write(&export, err) && tkl_trace_check(export.trace, err);
+    tkl_trace_destroy(piece);
+    return ok;
+}
