@@ -6,10 +6,12 @@
 
 #include <tickline/probe.h>
 
+#include "fault.h"
 #include "jobs.h"
 #include "terrain.h"
 
 #define BIRDS 10000
+#define LEADERS 100 // few enough for one job
 #define SIGHT 4 // also the side of a cell of the grid
 #define GRID_SIZE (WORLD_SIZE / SIGHT)
 #define CELLS (GRID_SIZE * GRID_SIZE)
@@ -22,6 +24,7 @@ struct bird {
 
 static struct bird birds[BIRDS], by_cell[BIRDS];
 static int cell_starts[CELLS + 1];
+static int valley_x, valley_y;
 static unsigned char screen[SCREEN_SIZE][SCREEN_SIZE];
 
 static float random_below(float limit)
@@ -44,9 +47,9 @@ static int cell_near(const struct bird *bird, int across, int down)
     return row * GRID_SIZE + column;
 }
 
-static void build_grid(void)
+// Returns how many are in the fullest.
+static int sort_into_cells(void)
 {
-    TKL_ZONE("Build grid");
     memset(cell_starts, 0, sizeof cell_starts);
     int crowd = 0;
     for (int i = 0; i < BIRDS; i++) {
@@ -57,6 +60,15 @@ static void build_grid(void)
         cell_starts[cell] += cell_starts[cell - 1];
     for (int i = 0; i < BIRDS; i++)
         by_cell[--cell_starts[cell_near(&birds[i], 0, 0)]] = birds[i];
+    return crowd;
+}
+
+static void build_grid(void)
+{
+    TKL_ZONE("Build grid");
+    int crowd = sort_into_cells();
+    while (fault_lasts(FAULT_SLOWER))
+        sort_into_cells();
     TKL_COUNTER("Birds in the fullest cell", crowd);
 }
 
@@ -103,6 +115,35 @@ void flock_update(void)
     jobs_run(fly, BIRDS);
 }
 
+static void find_valley(int first, int end)
+{
+    TKL_ZONE("Find valley");
+    do {
+        for (int y = first; y < end; y++)
+            for (int x = 0; x < WORLD_SIZE; x++)
+                if (terrain_height(x, y) < terrain_height(valley_x, valley_y)) {
+                    valley_x = x;
+                    valley_y = y;
+                }
+    } while (fault_lasts(FAULT_CHAIN));
+}
+
+static void plan_routes(int first, int end)
+{
+    TKL_ZONE("Plan routes");
+    jobs_delegate(find_valley, WORLD_SIZE);
+    for (struct bird *bird = birds + first; bird < birds + end; bird++) {
+        bird->dx = (float)valley_x - bird->x;
+        bird->dy = (float)valley_y - bird->y;
+    }
+}
+
+void flock_migrate(void)
+{
+    TKL_ZONE("Migrate");
+    jobs_delegate(plan_routes, LEADERS);
+}
+
 static void fade_trails(int first, int end)
 {
     TKL_ZONE("Fade trails");
@@ -111,10 +152,8 @@ static void fade_trails(int first, int end)
             screen[y][x] = (unsigned char)(screen[y][x] * 7 / 8);
 }
 
-int flock_draw(void)
+static int plot_birds(void)
 {
-    TKL_ZONE("Draw");
-    jobs_run(fade_trails, SCREEN_SIZE);
     TKL_ZONE("Plot birds");
     const float zoom = (float)SCREEN_SIZE / WORLD_SIZE;
     int lit = 0;
@@ -123,5 +162,15 @@ int flock_draw(void)
         lit += *pixel != 255;
         *pixel = 255;
     }
+    return lit;
+}
+
+int flock_draw(void)
+{
+    TKL_ZONE("Draw");
+    jobs_run(fade_trails, SCREEN_SIZE);
+    int lit = plot_birds();
+    while (fault_lasts(FAULT_CALLS))
+        plot_birds();
     return lit;
 }

@@ -3,5 +3,7 @@
 
 void flock_hatch(void);
 void flock_update(void);
+// Turns the leaders towards the lowest land.
+void flock_migrate(void);
 // Returns how many pixels have a bird in them.
 int flock_draw(void);

@@ -9,29 +9,35 @@
 #define WORKERS 2
 #define ITEMS_PER_JOB 256
 
+struct batch {
+    job_fn *job;
+    int count, taken, done;
+};
+
 static pthread_t workers[WORKERS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t posted = PTHREAD_COND_INITIALIZER, finished = PTHREAD_COND_INITIALIZER;
-static struct {
-    job_fn *job;
-    int count, taken, done;
-    int started;
-    bool stopping;
-} queue;
+static struct batch *on_offer; // the one that has items left to take, if any
+static int started;
+static bool stopping;
 
 // Holds the lock, but for while a job runs.
-static void run_queued_jobs(void)
+static void run_jobs(struct batch *batch)
 {
-    while (queue.taken < queue.count) {
-        int first = queue.taken;
-        int end = first + ITEMS_PER_JOB < queue.count ? first + ITEMS_PER_JOB : queue.count;
-        queue.taken = end;
+    while (batch->taken < batch->count) {
+        int first = batch->taken;
+        int end = first + ITEMS_PER_JOB < batch->count ? first + ITEMS_PER_JOB : batch->count;
+        batch->taken = end;
+        if (end == batch->count)
+            on_offer = NULL;
         pthread_mutex_unlock(&lock);
-        queue.job(first, end);
+        batch->job(first, end);
         pthread_mutex_lock(&lock);
-        queue.done += end - first;
-        if (queue.done == queue.count)
-            pthread_cond_signal(&finished);
+        batch->done += end - first;
+    }
+    if (batch->done == batch->count) {
+        TKL_SIGNAL(batch);
+        pthread_cond_broadcast(&finished);
     }
 }
 
@@ -39,12 +45,18 @@ static void *work(void *unused)
 {
     pthread_mutex_lock(&lock);
     char name[32];
-    snprintf(name, sizeof name, "Worker %d", ++queue.started);
+    snprintf(name, sizeof name, "Worker %d", ++started);
     TKL_THREAD_NAME(name);
-    while (!queue.stopping) {
-        run_queued_jobs();
-        if (!queue.stopping)
+    while (!stopping) {
+        if (on_offer) {
+            TKL_ZONE("Jobs");
+            TKL_FLOW_IN(on_offer);
+            run_jobs(on_offer);
+        } else {
+            TKL_WAIT_BEGIN("Idle", &posted);
             pthread_cond_wait(&posted, &lock);
+            TKL_WAIT_END();
+        }
     }
     pthread_mutex_unlock(&lock);
     return unused;
@@ -59,24 +71,35 @@ void jobs_start(void)
 void jobs_stop(void)
 {
     pthread_mutex_lock(&lock);
-    queue.stopping = true;
+    stopping = true;
     pthread_cond_broadcast(&posted);
     pthread_mutex_unlock(&lock);
     for (int i = 0; i < WORKERS; i++)
         pthread_join(workers[i], NULL);
 }
 
-void jobs_run(job_fn *job, int count)
+static void see_through(struct batch *batch, bool helps)
 {
     pthread_mutex_lock(&lock);
-    queue.job = job;
-    queue.count = count;
-    queue.taken = queue.done = 0;
+    on_offer = batch;
+    TKL_FLOW_OUT(batch);
+    TKL_SIGNAL(&posted);
     pthread_cond_broadcast(&posted);
-    run_queued_jobs();
-    TKL_BEGIN("Wait for jobs");
-    while (queue.done < count)
+    if (helps)
+        run_jobs(batch);
+    TKL_WAIT_BEGIN("Wait for jobs", batch);
+    while (batch->done < batch->count)
         pthread_cond_wait(&finished, &lock);
-    TKL_END();
+    TKL_WAIT_END();
     pthread_mutex_unlock(&lock);
+}
+
+void jobs_run(job_fn *job, int count)
+{
+    see_through(&(struct batch){job, count}, true);
+}
+
+void jobs_delegate(job_fn *job, int count)
+{
+    see_through(&(struct batch){job, count}, false);
 }

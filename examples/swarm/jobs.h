@@ -8,3 +8,5 @@ void jobs_stop(void);
 
 // Returns once `job` has covered the items from 0 to `count` - 1.
 void jobs_run(job_fn *job, int count);
+// The same, but all is left to the workers. While one of them is free, a job may call this too.
+void jobs_delegate(job_fn *job, int count);

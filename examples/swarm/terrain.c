@@ -8,6 +8,8 @@
 
 #include <tickline/probe.h>
 
+#include "fault.h"
+
 typedef float heights[WORLD_SIZE][WORLD_SIZE];
 
 static pthread_t loader;
@@ -36,7 +38,7 @@ static void raise_hills(heights land, int level)
 static void erode(heights land, int passes)
 {
     TKL_ZONE("Erode");
-    for (int pass = 0; pass < passes; pass++) {
+    for (int pass = 0; pass < passes || fault_lasts(FAULT_LOCK); pass++) {
         for (int y = 0; y < WORLD_SIZE; y++) {
             for (int x = 0; x < WORLD_SIZE; x++) {
                 float *next =
