@@ -27,6 +27,7 @@ struct cpu {
 
 struct waking {
     int64_t ts, utid, waker_utid;
+    enum tkl_cpu_context context;
 };
 
 struct tkl_scheduler {
@@ -247,7 +248,8 @@ void tkl_scheduler_switch(struct tkl_scheduler *scheduler, const struct tkl_swit
         // Nor need a waking come after the switch that it follows, if both have the same time.
         if (TKL_UNLIKELY(scheduler->early.ts == ts) && scheduler->early.utid == from &&
             step.kind == TKL_STEP_BLOCKED)
-            tkl_scheduler_wake(scheduler, ts, from, scheduler->early.waker_utid);
+            tkl_scheduler_wake(scheduler, ts, from, scheduler->early.waker_utid,
+                               scheduler->early.context);
     }
     set_state(scheduler, to, (struct tkl_step){ts, 0, number, STATE_RUNNING, TKL_STEP_RUNNING});
     struct tkl_step stay = {ts, (int32_t)to, (int16_t)event->priority, 0,
@@ -256,15 +258,17 @@ void tkl_scheduler_switch(struct tkl_scheduler *scheduler, const struct tkl_swit
 }
 
 void tkl_scheduler_wake(struct tkl_scheduler *scheduler, int64_t ts, int64_t utid,
-                        int64_t waker_utid)
+                        int64_t waker_utid, enum tkl_cpu_context context)
 {
     ts = advance(scheduler, ts);
     const struct tkl_step *state = state_of(scheduler, utid);
     if (!state || state->kind >= TKL_STEP_BLOCKED) // or cut, and so not known
         set_state(scheduler, utid,
-                  (struct tkl_step){ts, (int32_t)waker_utid, 0, STATE_RUNNABLE, TKL_STEP_AWAKE});
+                  (struct tkl_step){ts, (int32_t)waker_utid,
+                                    (int16_t)(context - TKL_CONTEXT_THREAD), STATE_RUNNABLE,
+                                    TKL_STEP_AWAKE});
     else
-        scheduler->early = (struct waking){ts, utid, waker_utid};
+        scheduler->early = (struct waking){ts, utid, waker_utid, context};
 }
 
 void tkl_scheduler_explain(struct tkl_scheduler *scheduler, int64_t utid, bool io_wait,

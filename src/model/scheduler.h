@@ -41,9 +41,17 @@ struct tkl_switch {
 
 void tkl_scheduler_switch(struct tkl_scheduler *scheduler, const struct tkl_switch *event);
 
+// What a CPU was running when an event happened. An interrupt runs on top of whichever thread it
+// finds there, which is then no cause of the event.
+enum tkl_cpu_context {
+    TKL_CONTEXT_UNKNOWN,
+    TKL_CONTEXT_THREAD,
+    TKL_CONTEXT_INTERRUPT,
+};
+
 // Makes a blocked thread runnable. The waker may be TKL_NONE.
 void tkl_scheduler_wake(struct tkl_scheduler *scheduler, int64_t ts, int64_t utid,
-                        int64_t waker_utid);
+                        int64_t waker_utid, enum tkl_cpu_context context);
 
 // Says why a thread is blocked, or was until its latest waking. `function` may be 0.
 void tkl_scheduler_explain(struct tkl_scheduler *scheduler, int64_t utid, bool io_wait,

@@ -71,7 +71,7 @@ static size_t fill_thread_state(int64_t *restrict cells, const struct full_log *
         CELL(tkl_thread_state, waker_utid) = step.other | ~mask_of(step, TKL_STEP_AWAKE);
         CELL(tkl_thread_state, io_wait) = step.value | ~mask_of(step, TKL_STEP_BLOCKED);
         CELL(tkl_thread_state, blocked_function) = step.other & mask_of(step, TKL_STEP_BLOCKED);
-        CELL(tkl_thread_state, irq_context) = TKL_NONE;
+        CELL(tkl_thread_state, irq_context) = step.value | ~mask_of(step, TKL_STEP_AWAKE);
     }
     return count;
 }

@@ -9,7 +9,7 @@ enum tkl_step_kind {
     TKL_STEP_STAY,    // of a CPU: `other` is the utid, `value` its priority, `state` how it left
     TKL_STEP_UNKNOWN, // of a CPU: makes no row
     TKL_STEP_RUNNING, // `value` is the CPU
-    TKL_STEP_AWAKE,   // `other` is the waker's utid, or -1
+    TKL_STEP_AWAKE,   // `other` is the waker's utid and `value` irq_context, or -1
     TKL_STEP_BLOCKED, // `other` is the function, `value` io_wait or -1
     TKL_STEP_CUT = 8, // added to a kind: the step's end was lost
 };

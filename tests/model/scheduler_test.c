@@ -34,7 +34,7 @@ static void step(struct machine *machine, uint64_t lost_percent)
     if (machine->on_cpu[to] || from == to)
         return;
     if (to && !machine->awake[to]) {
-        tkl_scheduler_wake(machine->scheduler, machine->ts, to, from);
+        tkl_scheduler_wake(machine->scheduler, machine->ts, to, from, TKL_CONTEXT_THREAD);
         machine->awake[to] = true;
         machine->wakings++;
         return;
@@ -125,7 +125,7 @@ TEST(a_reason_finds_its_wait_across_the_end_of_any_block)
     for (int64_t ts = 0; ts < 20000; ts += 10) {
         tkl_scheduler_switch(scheduler, &(struct tkl_switch){ts, 0, TKL_IDLE, 1});
         tkl_scheduler_switch(scheduler, &(struct tkl_switch){ts + 1, 0, 1, TKL_IDLE, 0, blocked});
-        tkl_scheduler_wake(scheduler, ts + 5, 1, TKL_IDLE);
+        tkl_scheduler_wake(scheduler, ts + 5, 1, TKL_IDLE, TKL_CONTEXT_INTERRUPT);
         tkl_scheduler_explain(scheduler, 1, true, function);
     }
     struct tkl_trace *trace = finish(builder, scheduler);

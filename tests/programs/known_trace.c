@@ -79,8 +79,8 @@ static void add_system(int64_t utid)
 {
     struct tkl_sched sched = {1002 * MS, 5 * MS, 0, utid, name("S"), 120};
     tkl_builder_append(builder, TKL_KIND_SCHED, 0, &sched, TKL_STR(""));
-    struct tkl_thread_state state = {1002 * MS, 5 * MS,   utid,    name("Running"),
-                                     0,         TKL_NONE, TKL_NONE};
+    struct tkl_thread_state state = {1002 * MS, 5 * MS,   utid,     name("Running"),
+                                     0,         TKL_NONE, TKL_NONE, .irq_context = TKL_NONE};
     tkl_builder_append(builder, TKL_KIND_THREAD_STATE, utid, &state, TKL_STR(""));
     *(struct tkl_mapping *)tkl_builder_row(builder, TKL_KIND_MAPPING,
                                            tkl_builder_add(builder, TKL_KIND_MAPPING)) =

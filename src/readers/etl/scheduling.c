@@ -1,7 +1,6 @@
 #include "readers/etl/scheduling.h"
 
 enum {
-    READIED_BY_DPC = 1,
     KERNEL_PRIORITY_LEVELS = 8,
 };
 
@@ -36,11 +35,12 @@ bool tkl_etl_ready_add(struct tkl_windows *kernel, const struct tkl_etl_record *
     const uint8_t *bytes = tkl_cursor_bytes(&in, 7);
     if (!bytes)
         return false;
+    enum tkl_cpu_context context = tkl_windows_context(bytes[6]);
     // A DPC runs on top of whichever thread it interrupted, which is not to blame.
-    int64_t waker = bytes[6] & READIED_BY_DPC      ? 0
-                    : record->tid == TKL_ETL_NO_ID ? TKL_NONE
-                                                   : record->tid;
-    tkl_windows_ready(kernel, record->ts, record->cpu, (int64_t)tkl_load(bytes, 4), waker);
+    int64_t waker = context == TKL_CONTEXT_INTERRUPT ? 0
+                    : record->tid == TKL_ETL_NO_ID   ? TKL_NONE
+                                                     : record->tid;
+    tkl_windows_ready(kernel, record->ts, record->cpu, (int64_t)tkl_load(bytes, 4), waker, context);
     return true;
 }
 

@@ -63,6 +63,22 @@ static bool take_values(struct tkl_ftrace_type *type, struct tkl_str body,
     return layout != NULL;
 }
 
+static bool is_interrupt_letter(char letter)
+{
+    return (letter | 0x20) == 'h' || (letter | 0x20) == 'z' || letter == 's';
+}
+
+// The letter is the third, or in real-time kernels the fourth. A dot for the first is like no
+// flags at all to tkl_linux_context.
+static enum tkl_cpu_context context_of(struct tkl_str flags)
+{
+    if (flags.size < 4 || flags.data[0] == '.')
+        return TKL_CONTEXT_UNKNOWN;
+    return is_interrupt_letter(flags.data[2]) || is_interrupt_letter(flags.data[3])
+               ? TKL_CONTEXT_INTERRUPT
+               : TKL_CONTEXT_THREAD;
+}
+
 static bool add_event(struct tkl_ftrace_piece *piece, const struct tkl_ftrace_line *line,
                       struct tkl_ftrace_entry *entry)
 {
@@ -82,7 +98,8 @@ static bool add_event(struct tkl_ftrace_piece *piece, const struct tkl_ftrace_li
     bool is_digested = type->point && take_values(type, line->body, values);
     for (size_t i = 0; type->point && i < type->point->required; i++)
         entry->lacks_fields |= !values[i].is_present;
-    struct tkl_linux_origin origin = {line->ts, (uint32_t)line->cpu, line->tid};
+    struct tkl_linux_origin origin = {line->ts, (uint32_t)line->cpu, line->tid,
+                                      context_of(line->flags)};
     uint8_t *end = tkl_ftrace_record_store(start, &origin, type->point, values);
     piece->records.size += (size_t)(end - start);
     if (!is_digested || entry->lacks_fields)

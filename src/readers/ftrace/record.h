@@ -1,4 +1,4 @@
-// An event while it waits for its turn in time: its CPU and thread, a bit for each of its
+// An event while it waits for its turn in time: its CPU, thread and context, a bit for each of its
 // tracepoint's values that it has, those values, and perhaps its body as text.
 #pragma once
 
@@ -15,7 +15,7 @@ static inline uint8_t *tkl_ftrace_record_store(uint8_t *to, const struct tkl_lin
 {
     to = tkl_store_varint(tkl_store_varint(to, origin->cpu), (uint64_t)origin->tid);
     uint8_t *present = to++;
-    *present = 0;
+    *present = (uint8_t)(origin->context << TKL_TRACEPOINT_FIELDS);
     for (size_t i = 0; point && point->fields[i].name; i++) {
         if (!values[i].is_present)
             continue;
@@ -39,6 +39,7 @@ static inline void tkl_ftrace_record_load(struct tkl_cursor *in, struct tkl_linu
     origin->cpu = (uint32_t)tkl_cursor_varint(in);
     origin->tid = (int64_t)tkl_cursor_varint(in);
     unsigned present = tkl_cursor_u8(in);
+    origin->context = present >> TKL_TRACEPOINT_FIELDS;
     for (size_t i = 0; i < TKL_TRACEPOINT_FIELDS; i++) {
         values[i] = (struct tkl_tracepoint_value){present >> i & 1};
         if (!values[i].is_present)
@@ -50,4 +51,4 @@ static inline void tkl_ftrace_record_load(struct tkl_cursor *in, struct tkl_linu
     }
 }
 
-_Static_assert(TKL_TRACEPOINT_FIELDS <= 8, "a byte tells which values are present");
+_Static_assert(TKL_TRACEPOINT_FIELDS <= 6, "a byte has a bit for each value, and the context");

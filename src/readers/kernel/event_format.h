@@ -99,6 +99,12 @@ static inline struct tkl_event_format *tkl_event_format_of(struct tkl_event_form
 int64_t tkl_event_tid(const struct tkl_event_formats *formats,
                       const struct tkl_event_format *format, struct tkl_str payload);
 
+// Every payload has common_flags after its id.
+static inline enum tkl_cpu_context tkl_event_context(struct tkl_str payload)
+{
+    return payload.size > 2 ? tkl_linux_context((uint8_t)payload.data[2]) : TKL_CONTEXT_UNKNOWN;
+}
+
 // The fields of the format's `point`, for tkl_tracepoints_add.
 void tkl_event_values(struct tkl_event_formats *formats, const struct tkl_event_format *format,
                       struct tkl_str payload,

@@ -157,7 +157,8 @@ void tkl_linux_wakeup_new(struct tkl_linux *kernel, const struct tkl_linux_origi
                           int64_t tid, tkl_name_id comm)
 {
     int64_t waker = running_thread(kernel, origin);
-    tkl_scheduler_wake(kernel->scheduler, origin->ts, named_thread(kernel, tid, comm), waker);
+    tkl_scheduler_wake(kernel->scheduler, origin->ts, named_thread(kernel, tid, comm), waker,
+                       origin->context);
 }
 
 void tkl_linux_waking(struct tkl_linux *kernel, const struct tkl_linux_origin *origin, int64_t tid,
@@ -171,7 +172,7 @@ void tkl_linux_wakeup(struct tkl_linux *kernel, int64_t ts, int64_t tid, tkl_nam
 {
     int64_t utid = named_thread(kernel, tid, comm);
     if (!kernel->has_wakings)
-        tkl_scheduler_wake(kernel->scheduler, ts, utid, TKL_NONE);
+        tkl_scheduler_wake(kernel->scheduler, ts, utid, TKL_NONE, TKL_CONTEXT_UNKNOWN);
 }
 
 void tkl_linux_blocked_reason(struct tkl_linux *kernel, int64_t tid, bool io_wait,
@@ -192,7 +193,8 @@ void tkl_linux_task_new(struct tkl_linux *kernel, const struct tkl_linux_origin 
     birth.utid = tkl_thread_started(builder, origin->ts, pid, tid);
     if (birth.utid > TKL_IDLE && birth.parent_utid != TKL_NONE)
         tkl_builder_allocated(builder, tkl_array_push(&kernel->births, birth));
-    tkl_linux_wakeup_new(kernel, origin, tid, comm);
+    struct tkl_linux_origin parent = {origin->ts, origin->cpu, origin->tid, TKL_CONTEXT_THREAD};
+    tkl_linux_wakeup_new(kernel, &parent, tid, comm);
 }
 
 void tkl_linux_task_free(struct tkl_linux *kernel, int64_t ts, int64_t tid)

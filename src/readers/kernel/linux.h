@@ -10,7 +10,17 @@ struct tkl_linux_origin {
     int64_t ts;
     uint32_t cpu;
     int64_t tid; // of the running thread; TKL_NONE: whichever the CPU last switched to
+    enum tkl_cpu_context context;
 };
+
+// From an event's common_flags: TRACE_FLAG_HARDIRQ, _SOFTIRQ or _NMI. Only wakings need this, and
+// they are written with interrupts off, which is a flag too: none at all is a converter's default.
+static inline enum tkl_cpu_context tkl_linux_context(uint64_t flags)
+{
+    if (!flags)
+        return TKL_CONTEXT_UNKNOWN;
+    return flags & (0x08 | 0x10 | 0x40) ? TKL_CONTEXT_INTERRUPT : TKL_CONTEXT_THREAD;
+}
 
 // Threads and processes that the builder has already are the ones that events will speak of.
 // `release` is the kernel's, as in "5.10.43-android12", or empty. NULL when memory runs out.

@@ -98,11 +98,11 @@ void tkl_windows_switch(struct tkl_windows *kernel, const struct tkl_windows_swi
 }
 
 void tkl_windows_ready(struct tkl_windows *kernel, int64_t ts, uint32_t cpu, int64_t tid,
-                       int64_t waker_tid)
+                       int64_t waker_tid, enum tkl_cpu_context context)
 {
     int64_t waker = waker_tid == TKL_NONE ? tkl_scheduler_running(kernel->scheduler, cpu)
                                           : tkl_windows_thread(kernel, waker_tid);
-    tkl_scheduler_wake(kernel->scheduler, ts, tkl_windows_thread(kernel, tid), waker);
+    tkl_scheduler_wake(kernel->scheduler, ts, tkl_windows_thread(kernel, tid), waker, context);
 }
 
 void tkl_windows_lost(struct tkl_windows *kernel, uint32_t cpu)

@@ -2,7 +2,7 @@
 // id is the system's own; threads are those of model/identity.h, and thread 0 is idle.
 #pragma once
 
-#include "model/builder.h"
+#include "model/scheduler.h"
 
 // Stands for every id that was erased for privacy: one anonymous thread, on any number of CPUs.
 #define TKL_ERASED_TID INT64_C(0xffffffff)
@@ -26,9 +26,15 @@ struct tkl_windows_switch {
 
 void tkl_windows_switch(struct tkl_windows *kernel, const struct tkl_windows_switch *event);
 
+// From ReadyThread's flags, the first of which tells of a DPC.
+static inline enum tkl_cpu_context tkl_windows_context(uint64_t flags)
+{
+    return flags & 1 ? TKL_CONTEXT_INTERRUPT : TKL_CONTEXT_THREAD;
+}
+
 // ReadyThread. A waker of TKL_NONE is the thread on that CPU.
 void tkl_windows_ready(struct tkl_windows *kernel, int64_t ts, uint32_t cpu, int64_t tid,
-                       int64_t waker_tid);
+                       int64_t waker_tid, enum tkl_cpu_context context);
 
 // Events of this CPU were lost since its last one.
 void tkl_windows_lost(struct tkl_windows *kernel, uint32_t cpu);

@@ -152,6 +152,7 @@ static void add_tracepoint(struct import *import, struct tkl_event_format *forma
     if (tkl_str_is(format->name, "task_newtask") || sample->event->period > 1)
         format->point = NULL;
     struct tkl_linux_origin origin = tkl_perf_origin(sample);
+    origin.context = tkl_event_context(sample->raw);
     if (!tkl_perf_absorb_switch(&import->switches, &import->formats, format, sample))
         tkl_event_import(&import->formats, format, sample->raw, &import->points, &origin);
 }

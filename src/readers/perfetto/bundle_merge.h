@@ -18,7 +18,10 @@ struct tkl_bundled_event {
     union {
         struct {
             uint32_t tid;
-            uint16_t prev_state;
+            union {
+                uint16_t prev_state;
+                uint16_t context; // of a waking: a tkl_cpu_context
+            };
             int16_t priority;
         };
         struct {

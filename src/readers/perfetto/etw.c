@@ -38,6 +38,8 @@ enum {
     SWITCH_REASON_INT = 11,
     SWITCH_STATE_INT = 13,
     READY_TID = 1,
+    READY_FLAG = 4,
+    READY_FLAG_INT = 6,
     MEM_INFO_FIRST_LIST = 2,
     DISK_RESPONSE_TIME = 7,
 };
@@ -187,6 +189,16 @@ static void apply_switch(struct tkl_windows *kernel, const struct event *event,
 }
 
 // A count that is absent is 0.
+static void apply_ready(struct tkl_windows *kernel, const struct event *event,
+                        const struct tkl_event_fields *fields)
+{
+    bool has_flags = fields->present & (1 << READY_FLAG | 1 << READY_FLAG_INT);
+    uint64_t flags = fields->numbers[READY_FLAG] | fields->numbers[READY_FLAG_INT];
+    tkl_windows_ready(kernel, event->ts, (uint32_t)event->cpu, tid_in(fields, READY_TID),
+                      event->tid != TKL_NONE ? event->tid : TKL_ERASED_TID,
+                      has_flags ? tkl_windows_context(flags) : TKL_CONTEXT_UNKNOWN);
+}
+
 static void apply_mem_info(struct tkl_windows *kernel, const struct event *event,
                            const struct tkl_event_fields *fields)
 {
@@ -242,8 +254,7 @@ static void apply(struct tkl_bundle_reader *reader, const struct tkl_event_windo
         else if (event.type == SWITCH)
             apply_switch(replay->kernel, &event, &fields);
         else if (event.type == READY_THREAD)
-            tkl_windows_ready(replay->kernel, event.ts, bundled->cpu, tid_in(&fields, READY_TID),
-                              event.tid != TKL_NONE ? event.tid : TKL_ERASED_TID);
+            apply_ready(replay->kernel, &event, &fields);
         else if (event.type == MEM_INFO)
             apply_mem_info(replay->kernel, &event, &fields);
         else

@@ -208,6 +208,7 @@ static void apply_message(struct tkl_ftrace_events *events, struct tkl_linux_ori
     struct tkl_event_fields fields;
     tkl_ftrace_event_decode(message, &event);
     origin.tid = event.tid;
+    origin.context = event.context;
     tkl_name_id name = name_of(events, &event);
     tkl_builder_count_records(events->system->builder, name, 1);
     if (!tkl_event_fields_decode(event.fields, &fields)) {
@@ -243,6 +244,7 @@ void tkl_ftrace_events_apply(struct tkl_ftrace_events *events,
                                                         .next_comm = event->name});
         } else if (event->kind == TKL_BUNDLED_WAKING) {
             events->waking_count++;
+            origin.context = event->context;
             tkl_linux_waking(kernel, &origin, event->tid, event->name);
         } else if (event->kind == TKL_BUNDLED_MESSAGE) {
             apply_message(events, origin, tkl_event_window_message(window, event), event->name);

@@ -95,7 +95,9 @@ bool tkl_ftrace_event_decode(struct tkl_cursor message, struct tkl_ftrace_event 
             event->ts = (int64_t)field.value;
         } else if (field.number == EVENT_TID) {
             event->tid = (uint32_t)field.value;
-        } else if (field.number != EVENT_FLAGS && field.type == TKL_WIRE_BYTES) {
+        } else if (field.number == EVENT_FLAGS) {
+            event->context = tkl_linux_context(field.value);
+        } else if (field.type == TKL_WIRE_BYTES) {
             event->type = field.number;
             event->fields = field.bytes;
         }

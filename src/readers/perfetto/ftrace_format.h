@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/buffer.h"
+#include "readers/kernel/linux.h"
 #include "readers/perfetto/wire.h"
 
 enum tkl_ftrace_bundle_field {
@@ -62,6 +63,7 @@ static inline bool tkl_ftrace_has_function(uint32_t type)
 struct tkl_ftrace_event {
     int64_t ts, tid; // or TKL_NONE
     uint32_t type;
+    enum tkl_cpu_context context;
     struct tkl_cursor fields;
 };
 
@@ -84,6 +86,7 @@ enum tkl_compact_field {
     TKL_COMPACT_WAKING_CPU,
     TKL_COMPACT_WAKING_PRIORITY,
     TKL_COMPACT_WAKING_COMM,
+    TKL_COMPACT_WAKING_FLAGS, // older recorders have none
     TKL_COMPACT_FIELDS
 };
 

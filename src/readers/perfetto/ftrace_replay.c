@@ -54,12 +54,16 @@ static bool decode_wakings(const struct replay *replay, uint16_t cpu,
     struct tkl_cursor times = tkl_compact_array(compact, TKL_COMPACT_WAKING_TS);
     struct tkl_cursor tids = tkl_compact_array(compact, TKL_COMPACT_WAKING_TID);
     struct tkl_cursor comms = tkl_compact_array(compact, TKL_COMPACT_WAKING_COMM);
+    struct tkl_cursor flags = tkl_compact_array(compact, TKL_COMPACT_WAKING_FLAGS);
     for (int64_t ts = 0; tkl_cursor_left(&times); window->events.count++) {
         struct tkl_bundled_event *event = &window->events.items[window->events.count];
         event->ts = ts += (int64_t)tkl_varint_take_padded(&times);
         event->tid = (uint32_t)tkl_varint_take_padded(&tids);
         event->name = take_comm(replay, &comms);
         event->cpu = cpu;
+        event->context =
+            (uint16_t)(tkl_cursor_left(&flags) ? tkl_linux_context(tkl_varint_take_padded(&flags))
+                                               : TKL_CONTEXT_UNKNOWN);
         event->kind = TKL_BUNDLED_WAKING;
         if (TKL_UNLIKELY(times.failed || tids.failed))
             return false;

@@ -58,7 +58,8 @@ static void import_event(struct reading *reading, const struct tkl_tracedat_stre
     if (reading->dat.has_instances && is_repeat(reading, stream))
         return;
     struct tkl_linux_origin origin = {reading->ts, stream->buffer.cpu,
-                                      tkl_event_tid(formats, format, stream->payload)};
+                                      tkl_event_tid(formats, format, stream->payload),
+                                      tkl_event_context(stream->payload)};
     tkl_event_import(formats, format, stream->payload, &reading->points, &origin);
 }
 

@@ -9,10 +9,6 @@
 #include "readers/tracedat/pages.h"
 #include "record/linux/tracefs/files.h"
 
-// Every event starts with a u16 id and then these flags: in a hard, a soft or an unmaskable one.
-#define FLAGS_OFFSET 2
-#define IN_INTERRUPT (0x08 | 0x10 | 0x40)
-
 static const struct tkl_stat markers_cut_off = {
     "markers_cut_off", TKL_DATA_LOSS,
     "whether markers stop early, as someone else began to trace at the top level of tracefs"};
@@ -134,15 +130,16 @@ static void take_event(struct tkl_drain *drain, const struct tkl_tracedat_stream
     struct tkl_event_formats *formats = &drain->layout.formats;
     struct tkl_str payload = stream->payload;
     struct tkl_event_format *format = tkl_event_format_of(formats, payload);
-    if (!format || !format->point || payload.size <= FLAGS_OFFSET)
+    if (!format || !format->point)
         return;
     format->count++;
     drain->ts = TKL_MAX(drain->ts, stream->ts);
     enum tkl_tracefs_role role = drain->roles.items[tkl_event_load(formats, payload.data, 2)];
     struct tkl_linux_origin origin = {drain->ts, stream->buffer.cpu,
-                                      tkl_event_tid(formats, format, payload)};
+                                      tkl_event_tid(formats, format, payload),
+                                      tkl_event_context(payload)};
     // The thread that an interrupt happened to find running woke nobody.
-    if (role == TKL_ROLE_WAKING && payload.data[FLAGS_OFFSET] & IN_INTERRUPT)
+    if (role == TKL_ROLE_WAKING && origin.context == TKL_CONTEXT_INTERRUPT)
         origin.tid = 0;
     struct tkl_tracepoint_value values[TKL_TRACEPOINT_FIELDS];
     tkl_event_values(formats, format, payload, values);
