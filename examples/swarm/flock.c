@@ -12,7 +12,7 @@
 
 #define BIRDS 10000
 #define LEADERS 100 // few enough for one job
-#define SIGHT 4 // also the side of a cell of the grid
+#define SIGHT 4     // also the side of a cell of the grid
 #define GRID_SIZE (WORLD_SIZE / SIGHT)
 #define CELLS (GRID_SIZE * GRID_SIZE)
 #define SPEED 0.4f

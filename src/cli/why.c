@@ -7,7 +7,7 @@
 #include "cli/frame_report.h"
 
 enum {
-    SENTENCE_COLUMNS = 240,
+    SENTENCE_COLUMNS = 2000,
     NAME_COLUMNS = 100,
     GROUPS_FOR_PEOPLE = 20,
 };
@@ -41,7 +41,8 @@ static void print_headline(struct tkl_trace *trace, const struct tkl_verdict *ve
     } else {
         printf("Frame %" PRId64, subject->number);
     }
-    printf(" took %s", tkl_label_duration(subject->dur).text);
+    printf(subject->is_unfinished ? " has no end, but took at least %s" : " took %s",
+           tkl_label_duration(subject->dur).text);
     if (!verdict->compared_with)
         printf("; there is no other to compare it with.");
     else if (verdict->excess_ns)
@@ -101,7 +102,8 @@ static void print_verdict(struct tkl_trace *trace, const struct tkl_verdict *ver
     print_headline(trace, verdict);
     for (size_t i = 0; i < verdict->cause_count; i++)
         print_part(verdict->causes[i].ns, verdict->causes[i].text);
-    if (llabs(verdict->rest_ns) > llabs(verdict->excess_ns) / 1000) // or the rounding hides it
+    if (fabs((double)verdict->rest_ns) >
+        fabs((double)verdict->excess_ns) / 1000) // or rounding hides it
         print_part(verdict->rest_ns,
                    tkl_str_of(!verdict->cause_count  ? "in many small differences"
                               : verdict->rest_ns > 0 ? "in all else"

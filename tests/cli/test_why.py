@@ -18,10 +18,10 @@ class Kernel:
         self.switch(0, 0, "R", BUSY, cpu=3)
         self.begin(0, BUSY, "Unrelated")
 
-    def event(self, at, tid, text, cpu=None):
+    def event(self, at, tid, text, cpu=None, flags="...."):
         cpu = tid - MAIN if cpu is None else cpu
         tgid = tid if tid in (0, HOG) else MAIN
-        self.lines.append((self.start + at, f"{NAMES[tid]}-{tid} ({tgid}) [{cpu:03}] .... "
+        self.lines.append((self.start + at, f"{NAMES[tid]}-{tid} ({tgid}) [{cpu:03}] {flags} "
                                             f"{(self.start + at) / 1000:.6f}: {text}\n"))
 
     def switch(self, at, tid, state, next, cpu):
@@ -84,6 +84,28 @@ def sleep(k, start, end):
     k.wake(end, MAIN, 0)
 
 
+def interrupted_sleep(flags):
+    def during(k, start, end):
+        k.block(start, MAIN)
+        k.event(end, BUSY, "sched_waking: comm=main pid=100 prio=120 target_cpu=000", flags=flags)
+        k.switch(end, 0, "R", MAIN, 0)
+    return during
+
+
+def cycle(k, start, end):
+    """Each is said to wake the other, at the same time."""
+    k.switch(start, 0, "R", WORKER, 1)
+    k.block(start, WORKER)
+    k.block(start, MAIN)
+    k.wake(end, MAIN, WORKER)
+    k.wake(end, WORKER, MAIN)
+    k.block(end, WORKER)
+
+
+def lost_switch(k, start, end):
+    k.switch(end + 2, HOG, "S", MAIN, 0)
+
+
 def disk(k, start, end):
     k.block(start, MAIN, "D")
     k.wake(end, MAIN, 0)
@@ -134,6 +156,27 @@ class Scheduled(WhyCase):
             [(22, "disk", "main waited in Frame > Finish for the disk")],
             [(23, "running", "main ran longer in Frame > Finish")]])
 
+    def test_a_thread_that_an_interrupt_lands_on_is_not_blamed(self):
+        trace = self.write(*((20, interrupted_sleep(flags)) for flags in ("d.h2", "dNs3.", "d..h1..", "d..2")))
+        self.assertEqual([self.causes(*trace, "--frame", number)[0][2] for number in (5, 11, 17, 23)],
+                         ["main slept in Frame > Finish"] * 3
+                         + ["main waited in Frame > Finish for busy (Unrelated)"])
+
+    def test_a_cycle_of_wakers_ends(self):
+        self.assertEqual(self.causes(*self.write((20, cycle))), [
+            (20, "blocked", "main waited in Frame > Finish for job-2, which slept or was blocked")])
+
+    def test_usual_work_is_not_blamed_where_switches_were_lost(self):
+        kernel = Kernel()
+        kernel.frame(20, lost_switch)
+        for _ in range(5):
+            kernel.frame()
+        (self.tmp / "t.txt").write_text(kernel.text())
+        verdict = self.why("t.txt", "--frame-zone", "Frame")
+        self.assertEqual([(cause["excess_ns"], cause["text"]) for cause in verdict["causes"]],
+                         [(20 * MS, "main took longer in Frame > Finish")])
+        self.assertIn("context switches were lost", verdict["advice"][0])
+
     def test_hitches_are_grouped_and_ranked(self):
         trace = self.write((20, sleep), (50, preemption), (21, sleep), (22, sleep))
         self.assertEqual([(row["lost_ns"] / MS, row["hitches"], row["worst_frame"], row["kind"])
@@ -177,6 +220,38 @@ class ZonesAlone(WhyCase):
         [advice] = self.why(*self.write([9]))["advice"]
         self.assertIn("cannot tell running from waiting", advice)
 
+    def test_times_near_the_limits(self):
+        years = 10**12  # in steps of 1 ms, a ninth of all that there can be
+        events = [{"ph": "X", "name": "Frame", "pid": 1, "tid": tid, "ts": 0, "dur": 1000 * years * length}
+                  for tid, length in enumerate([1] * 30 + [4] * 4, 1)]
+        events += [{"ph": "M", "name": "thread_name", "pid": 1, "tid": event["tid"], "args": {"name": "main"}}
+                   for event in events]
+        (self.tmp / "t.json").write_text(json.dumps(events))
+        self.assertEqual([ms for ms, _, _ in self.causes("t.json", "--frame-zone", "Frame")], [3 * years])
+        for row in self.json("why", "--all", "t.json", "--frame-zone", "Frame"):
+            self.assertGreaterEqual(row["lost_ns"], 3 * years * MS)
+
+    def test_a_zone_is_not_set_against_those_of_unlike_threads(self):
+        threads = ["job-1", "job-2", "audio", "audio", "audio"]
+        events = [{"ph": "M", "name": "thread_name", "pid": 1, "tid": tid, "args": {"name": name}}
+                  for tid, name in enumerate(threads, 1)]
+        events += [{"ph": "X", "name": "Mix", "pid": 1, "tid": tid, "ts": 0, "dur": 1000 * ms}
+                   for tid, ms in enumerate([9, 4, 1, 1, 1], 1)]
+        (self.tmp / "t.json").write_text(json.dumps(events))
+        slowest = self.value("t.json", "select id from slice order by dur desc limit 1")
+        self.assertEqual(self.causes("t.json", "--slice", slowest), [(5, "zone", "job-1 took longer in Mix")])
+
+    def test_a_long_name_leaves_room_for_the_rest(self):
+        [_, cause, *_] = self.tickline("why", *self.write([1] * 30, "a" + "é" * 5000 + "z")).out.splitlines()
+        self.assertRegex(cause, r"Frame > aé+…é+z more often: 30 calls")
+
+    def test_a_zone_with_no_end(self):
+        (self.tmp / "t.json").write_text(json.dumps([
+            {"ph": "B", "name": "Load", "pid": 1, "tid": 1, "ts": 0},
+            {"ph": "X", "name": "Read", "pid": 1, "tid": 1, "ts": 0, "dur": 5000}]))
+        self.assertIn("Load (slice 0) has no end, but took at least 5.00 ms",
+                      self.tickline("why", "t.json", "--slice", 0).out)
+
     def test_names_stay_text(self):
         self.assertNotIn("\x1b", self.tickline("why", *self.write([9], "a\x1b[2J\nb")).out)
 
@@ -191,6 +266,8 @@ class RealCaptures(WhyCase):
         trace = CORPUS / "perfetto/android12-cpu-samples.pftrace"
         self.assertRegex(self.causes(trace)[0][2], "^surfaceflinger waited for HwBinder")
         causes = [row["cause"] for row in self.json("why", "--all", trace)]
+        self.assertEqual(sum(cause.startswith("surfaceflinger waited for HwBinder:363_2") and "which" not in cause
+                             for cause in causes), 1)  # whichever function it was in
         self.assertEqual([cause for cause in causes if "TimerDispatch" in cause],
                          ["surfaceflinger waited for TimerDispatch, which slept"])
 

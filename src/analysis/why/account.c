@@ -21,7 +21,7 @@ void tkl_account_deinit(struct tkl_account *account)
 
 uint64_t tkl_hash_without_numbers(struct tkl_str text, size_t digits)
 {
-    uint64_t hash = 0;
+    uint64_t hash = UINT32_MAX; // a name that is all digits must not be taken for a utid
     for (size_t start = 0, end = 0; start < text.size; start = end) {
         bool is_number = tkl_is_digit(text.data[start]);
         while (end < text.size && tkl_is_digit(text.data[end]) == is_number)
@@ -35,6 +35,14 @@ uint64_t tkl_hash_without_numbers(struct tkl_str text, size_t digits)
 uint64_t tkl_zone_key(struct tkl_trace *trace, tkl_name_id name)
 {
     return tkl_hash_without_numbers(tkl_name_text(tkl_trace_name(trace, name)), DIGITS_OF_AN_ID);
+}
+
+uint64_t tkl_thread_key(struct tkl_trace *trace, int64_t utid)
+{
+    const struct tkl_thread *thread = tkl_trace_row(trace, TKL_KIND_THREAD, utid);
+    return thread && thread->name && utid != TKL_IDLE
+               ? tkl_hash_without_numbers(tkl_name_text(tkl_trace_name(trace, thread->name)), 1)
+               : (uint64_t)utid;
 }
 
 static uint64_t place_of(size_t parent, enum tkl_entry_kind kind)
@@ -70,11 +78,7 @@ size_t tkl_account_child(struct tkl_account *account, size_t parent, enum tkl_en
 size_t tkl_account_turn(struct tkl_account *account, struct tkl_trace *trace, size_t parent,
                         enum tkl_entry_kind kind, int64_t utid, int64_t ts, int64_t end_ts)
 {
-    const struct tkl_thread *thread = tkl_trace_row(trace, TKL_KIND_THREAD, utid);
-    uint64_t key =
-        thread && thread->name && utid != TKL_IDLE
-            ? tkl_hash_without_numbers(tkl_name_text(tkl_trace_name(trace, thread->name)), 1)
-            : (uint64_t)utid;
+    uint64_t key = tkl_thread_key(trace, utid);
     size_t found = find_or_add(account, (struct tkl_entry){kind, false, key, utid, parent});
     struct tkl_entry *entry = tkl_account_at(account, found);
     if (end_ts - ts > entry->dur) {
@@ -111,9 +115,10 @@ void tkl_account_sample(struct tkl_account *account, struct tkl_trace *trace, si
                         int64_t callsite_id)
 {
     tkl_name_id names[DEEPEST_STACK];
-    size_t depth = 0;
+    size_t depth = 0, steps = 0;
     for (const struct tkl_callsite *callsite;
-         depth < DEEPEST_STACK && (callsite = tkl_trace_row(trace, TKL_KIND_CALLSITE, callsite_id));
+         steps++ < DEEPEST_STACK &&
+         (callsite = tkl_trace_row(trace, TKL_KIND_CALLSITE, callsite_id));
          callsite_id = callsite->parent_id) {
         const struct tkl_stack_frame *frame =
             tkl_trace_row(trace, TKL_KIND_STACK_FRAME, callsite->frame_id);

@@ -80,5 +80,7 @@ size_t tkl_account_match(const struct tkl_account *account, size_t parent,
 
 // Equal for texts that differ only in numbers of so many digits or more.
 uint64_t tkl_hash_without_numbers(struct tkl_str text, size_t digits);
+// Equal for threads that are the same thing.
+uint64_t tkl_thread_key(struct tkl_trace *trace, int64_t utid);
 // Equal for names of zones that are the same thing.
 uint64_t tkl_zone_key(struct tkl_trace *trace, tkl_name_id name);

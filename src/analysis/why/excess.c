@@ -67,6 +67,21 @@ static void add_activities(struct tkl_excess *excess, const struct tkl_account *
     }
 }
 
+// Where context switches were lost on one side, the same work is under another activity.
+static size_t match_of(const struct tkl_account *usual, size_t parent, struct tkl_entry entry)
+{
+    size_t match = tkl_account_match(usual, parent, &entry);
+    if (entry.kind != TKL_ENTRY_ACTIVITY ||
+        (entry.what != TKL_RUNNING && entry.what != TKL_ACTIVITY_UNKNOWN))
+        return match;
+    entry.key = entry.what == TKL_RUNNING ? TKL_ACTIVITY_UNKNOWN : TKL_RUNNING;
+    size_t other = tkl_account_match(usual, parent, &entry);
+    return !match || (other && tkl_account_at(usual, other)->total_ns >
+                                   tkl_account_at(usual, match)->total_ns)
+               ? other
+               : match;
+}
+
 bool tkl_excess_init(struct tkl_excess *excess, const struct tkl_account *account,
                      const struct tkl_usual *usual)
 {
@@ -80,7 +95,7 @@ bool tkl_excess_init(struct tkl_excess *excess, const struct tkl_account *accoun
         const struct tkl_entry *entry = tkl_account_at(account, i);
         struct tkl_excess_entry *result = &excess->entries[i];
         if (i && usual->count && (!entry->parent || matches[entry->parent]))
-            matches[i] = tkl_account_match(&usual->account, matches[entry->parent], entry);
+            matches[i] = match_of(&usual->account, matches[entry->parent], *entry);
         if (matches[i]) {
             const struct tkl_entry *match = tkl_account_at(&usual->account, matches[i]);
             *result = (struct tkl_excess_entry){0, match->total_ns / usual->count,

@@ -10,7 +10,7 @@ struct grouping {
     const struct tkl_frame_times *times;
     struct tkl_window window;
     struct tkl_slots usuals; // by upid
-    struct tkl_map group_of; // by the cause's words, numbers aside
+    struct tkl_map group_of; // by the cause's words, numbers and details aside
     struct tkl_buffer text;
 };
 
@@ -36,7 +36,8 @@ static bool add_to_group(struct grouping *grouping, const struct tkl_frame *fram
     else
         tkl_buffer_put_str(&grouping->text, TKL_STR("nothing stands out from a usual frame"));
     struct tkl_str text = tkl_buffer_str(&grouping->text);
-    uint64_t key = tkl_hash_without_numbers(text, 1);
+    uint64_t key = tkl_hash_without_numbers(
+        (struct tkl_str){text.data, words.detail_at ? words.detail_at : text.size}, 1);
     size_t number = tkl_map_get(&grouping->group_of, key, 0);
     if (!number) {
         struct tkl_hitch_group group = {.worst = frame,
@@ -50,10 +51,10 @@ static bool add_to_group(struct grouping *grouping, const struct tkl_frame *fram
     struct tkl_hitch_group *group = &hitches->groups.items[number - 1];
     int64_t lost_ns = TKL_MAX(excess->entries[0].ns, 0);
     group->count++;
-    group->lost_ns += lost_ns;
-    group->explained_ns += TKL_MIN(leading.ns, lost_ns);
+    group->lost_ns = tkl_add_clamped(group->lost_ns, lost_ns);
+    group->explained_ns = tkl_add_clamped(group->explained_ns, TKL_MIN(leading.ns, lost_ns));
     hitches->hitch_count++;
-    hitches->lost_ns += lost_ns;
+    hitches->lost_ns = tkl_add_clamped(hitches->lost_ns, lost_ns);
     hitches->lacks |= words.lacks;
     return true;
 }

@@ -10,7 +10,10 @@
 #include "os/pool.h"
 
 #define MOST_PEERS 4096
-#define BLOCKS_AT_ONCE 64 // bounds the memory for a subject of any length
+// These bound the memory for a subject of any length. A cut hides flows, so a thread that may never
+// be waited for is allowed more.
+#define OWN_BLOCKS_AT_ONCE 64
+#define OTHER_BLOCKS_AT_ONCE 512
 
 struct tkl_subject tkl_subject_of_frame(struct tkl_trace *trace, const struct tkl_frame *frame)
 {
@@ -40,7 +43,8 @@ bool tkl_subject_of_zone(struct tkl_subject *subject, struct tkl_window *window,
                         "has no slice with the id %" PRId64, slice_id);
     *subject = subject_on(window->trace, zone.track_id);
     subject->ts = zone.ts;
-    subject->dur = zone.end_ts - zone.ts;
+    subject->dur = tkl_sub_clamped(zone.end_ts, zone.ts);
+    subject->is_unfinished = !zone.finished;
     subject->number = slice_id;
     subject->name = zone.name;
     return true;
@@ -90,6 +94,9 @@ static bool visit_block(void *context, const struct tkl_zone_visit *visit, struc
     struct sample *sample = &search->workers[visit->worker];
     const struct tkl_slices *slices = visit->slices;
     struct tkl_subject zone = subject_on(search->trace, visit->stream->owner);
+    if (tkl_thread_key(search->trace, zone.utid) !=
+        tkl_thread_key(search->trace, search->subject->utid))
+        return true;
     for (size_t row = visit->first_new; row < slices->count; row++) {
         if (TKL_LIKELY(!search->is_peer[slices->name[row]]))
             continue;
@@ -132,18 +139,28 @@ bool tkl_subject_find_peers(const struct tkl_subject *subject, struct tkl_trace 
     return ok;
 }
 
+static int64_t end_of_part(struct tkl_trace *trace, int64_t own_track, int64_t ts, int64_t end_ts)
+{
+    size_t count;
+    const struct tkl_stream *streams = tkl_trace_streams(trace, TKL_KIND_ZONES, &count);
+    for (size_t i = 0; i < count; i++) {
+        size_t last = streams[i].owner == own_track ? OWN_BLOCKS_AT_ONCE : OTHER_BLOCKS_AT_ONCE;
+        if (last < streams[i].block_count)
+            last += tkl_stream_seek(trace, &streams[i], 0, ts, end_ts);
+        int64_t cut_ts = last < streams[i].block_count
+                             ? tkl_stream_block(trace, &streams[i], last)->min_key
+                             : end_ts;
+        end_ts = cut_ts > ts ? TKL_MIN(cut_ts, end_ts) : end_ts;
+    }
+    return end_ts;
+}
+
 static void walk_in_parts(struct tkl_window *window, struct tkl_account *account, int64_t utid,
                           int64_t track_id, int64_t ts, int64_t end_ts)
 {
-    struct tkl_trace *trace = window->trace;
-    const struct tkl_stream *stream = tkl_trace_stream(
-        trace, TKL_KIND_ZONES, track_id == TKL_NONE ? tkl_window_track(window, utid) : track_id);
+    int64_t own_track = track_id == TKL_NONE ? tkl_window_track(window, utid) : track_id;
     for (int64_t until_ts; ts < end_ts; ts = until_ts) {
-        size_t last = stream ? tkl_stream_seek(trace, stream, 0, ts, end_ts) + BLOCKS_AT_ONCE : 0;
-        until_ts = stream && last < stream->block_count
-                       ? tkl_stream_block(trace, stream, last)->min_key
-                       : end_ts;
-        until_ts = until_ts > ts ? TKL_MIN(until_ts, end_ts) : end_ts;
+        until_ts = end_of_part(window->trace, own_track, ts, end_ts);
         tkl_window_move(window, ts, until_ts);
         tkl_walk_thread(account, window, utid, track_id, ts, until_ts);
     }
@@ -169,7 +186,7 @@ static legs find_legs(const struct tkl_subject *frame, struct tkl_window *window
     legs found = {0};
     size_t count;
     const struct tkl_thread *threads = tkl_trace_table(window->trace, TKL_KIND_THREAD, &count);
-    tkl_window_move(window, frame->ts, frame->ts + frame->dur);
+    tkl_window_move(window, frame->ts, tkl_add_clamped(frame->ts, frame->dur));
     for (int64_t utid = 0; utid < (int64_t)count; utid++) {
         const struct tkl_lane *lane =
             threads[utid].upid == frame->upid ? tkl_window_lane(window, utid, TKL_NONE) : NULL;

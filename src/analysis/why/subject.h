@@ -9,6 +9,7 @@ struct tkl_subject {
     int64_t number;         // a frame's, or a zone's id
     int64_t upid;           // of a frame that has no thread of its own; else TKL_NONE
     tkl_name_id name;       // a zone's; 0 for a frame
+    bool is_unfinished;     // `dur` is then as much of the zone as the trace has
 };
 
 struct tkl_subject tkl_subject_of_frame(struct tkl_trace *trace, const struct tkl_frame *frame);
@@ -18,7 +19,8 @@ bool tkl_subject_of_zone(struct tkl_subject *subject, struct tkl_window *window,
 
 typedef TKL_ARRAY(struct tkl_subject) tkl_subjects;
 
-// Other finished zones of that name and place: all, or an even sample of a few thousand.
+// Other finished zones of that name and place, on threads like its own: all, or an even sample of a
+// few thousand.
 bool tkl_subject_find_peers(const struct tkl_subject *subject, struct tkl_trace *trace,
                             const struct tkl_filter *filter, tkl_subjects *peers,
                             struct tkl_error *err);

@@ -17,9 +17,11 @@ static bool add_typical(struct tkl_usual *usual, struct tkl_window *window,
 {
     size_t zones_before = window->zone_count, wanted = TKL_MIN(MOST_TYPICAL, (of + 1) / 2);
     usual->dur = count ? sorted[median].dur : 0;
+    int64_t room_ns = INT64_MAX; // for their sum
     for (size_t i = 0; i < wanted && window->zone_count - zones_before < ENOUGH_ZONES; i++) {
         size_t at = i % 2 ? median - (i + 1) / 2 : median + i / 2;
-        if (at < count) {
+        if (at < count && sorted[at].dur <= room_ns) {
+            room_ns -= sorted[at].dur;
             tkl_subject_account(&sorted[at], window, &usual->account);
             usual->count++;
         }

@@ -3,8 +3,9 @@
 #include "model/filter.h"
 
 #define LONGEST_CHAIN 12
-#define PROMPT_NS 200000 // one thing that comes this soon after another may be its effect
-#define NESTED_WAITS 64  // how far back to look for one that is still open
+#define PROMPT_NS 200000  // one thing that comes this soon after another may be its effect
+#define NESTED_WAITS 64   // how far back to look for one that is still open
+#define STATES_TO_A_CPU 4 // from being blocked; some sources never name one
 
 struct walk {
     struct tkl_account *account;
@@ -32,6 +33,11 @@ static void follow(struct walk *walk, size_t parent, int64_t utid, int64_t track
 static int64_t end_of(int64_t ts, int64_t dur)
 {
     return dur < 0 ? INT64_MAX : tkl_add_clamped(ts, dur);
+}
+
+static bool is_prompt(int64_t ts, int64_t later_ts)
+{
+    return later_ts <= tkl_add_clamped(ts, PROMPT_NS);
 }
 
 static struct tkl_str text_of(const struct walk *walk, int64_t name)
@@ -74,9 +80,11 @@ static int64_t wanted_cpu(const struct piece *piece)
     const struct tkl_thread_state *state = piece->state, *first = piece->lane->states.items;
     if (state > first && state[-1].cpu != TKL_NONE && piece->activity == TKL_RUNNABLE)
         return state[-1].cpu;
-    while (state < first + piece->lane->states.count && state->cpu == TKL_NONE)
-        state++;
-    return state < first + piece->lane->states.count ? state->cpu : TKL_NONE;
+    size_t next = (size_t)(state - first);
+    size_t end = TKL_MIN(next + STATES_TO_A_CPU, piece->lane->states.count);
+    while (next < end && first[next].cpu == TKL_NONE)
+        next++;
+    return next < end ? first[next].cpu : TKL_NONE;
 }
 
 static void add_queueing(struct walk *walk, const struct piece *piece)
@@ -131,14 +139,15 @@ static int64_t add_wait_for_flow(struct walk *walk, const struct piece *piece)
                        walk->window->paths.items[piece->path].is_wait;
     int64_t end_ts = piece->activity == TKL_BLOCKED ? end_of(piece->state->ts, piece->state->dur)
                                                     : piece->end_ts;
-    TKL_BISECT(i, lane->arrivals.count, lane->arrivals.items[at].ts > piece->ts + PROMPT_NS)
+    TKL_BISECT(i, lane->arrivals.count, !is_prompt(piece->ts, lane->arrivals.items[at].ts))
     struct tkl_zone_facts source;
-    if (i == lane->arrivals.count || lane->arrivals.items[i].ts - PROMPT_NS > end_ts ||
+    if (i == lane->arrivals.count || !is_prompt(end_ts, lane->arrivals.items[i].ts) ||
         !find_source(walk, &lane->arrivals.items[i], &source))
         return piece->ts;
     const struct tkl_flow *flow = &lane->arrivals.items[i];
     if (!surely_idle &&
-        (path_at(lane, flow->ts) != piece->path || llabs(source.end_ts - flow->ts) > PROMPT_NS))
+        (path_at(lane, flow->ts) != piece->path ||
+         !is_prompt(TKL_MIN(source.end_ts, flow->ts), TKL_MAX(source.end_ts, flow->ts))))
         return piece->ts;
     end_ts = TKL_MAX(TKL_MIN(TKL_MIN(source.end_ts, flow->ts), piece->end_ts), piece->ts);
     await_source(walk, *piece, flow, &source, end_ts);
@@ -197,15 +206,12 @@ static void follow_holders(struct walk *walk, size_t parent, const struct tkl_wa
 // Whether work on a GPU ended just before.
 static bool gpu_finished(struct walk *walk, int64_t ts)
 {
-    size_t count;
-    const struct tkl_track *tracks = tkl_trace_table(walk->trace, TKL_KIND_TRACK, &count);
-    for (size_t id = 0; id < count; id++) {
-        const struct tkl_lane *lane = tkl_str_is(text_of(walk, tracks[id].type), "gpu")
-                                          ? tkl_window_lane(walk->window, TKL_NONE, (int64_t)id)
-                                          : NULL;
+    tkl_track_ids tracks = tkl_window_gpu_tracks(walk->window);
+    for (size_t i = 0; i < tracks.count; i++) {
+        const struct tkl_lane *lane = tkl_window_lane(walk->window, TKL_NONE, tracks.items[i]);
         TKL_BISECT(next, lane ? lane->stretches.count : 0, lane->stretches.items[at].ts > ts)
         if (next > 1 && !lane->stretches.items[next - 1].begins &&
-            ts - lane->stretches.items[next - 1].ts <= PROMPT_NS)
+            is_prompt(lane->stretches.items[next - 1].ts, ts))
             return true;
     }
     return false;
@@ -224,7 +230,7 @@ static enum tkl_reason reason_for(struct walk *walk, const struct piece *piece,
         return TKL_REASON_SLEEP;
     if (!by_interrupt)
         return TKL_REASON_UNKNOWN;
-    if (woken->ts - state->ts > PROMPT_NS && gpu_finished(walk, woken->ts))
+    if (!is_prompt(state->ts, woken->ts) && gpu_finished(walk, woken->ts))
         return TKL_REASON_GPU;
     return tkl_str_starts(text_of(walk, state->state), TKL_STR("D")) && state->io_wait == TKL_NONE
                ? TKL_REASON_DISK

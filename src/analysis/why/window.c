@@ -47,6 +47,7 @@ void tkl_window_deinit(struct tkl_window *window)
     tkl_window_move(window, 0, 0);
     free(window->paths.items);
     free(window->open.items);
+    free(window->gpu_tracks.items);
     tkl_map_deinit(&window->path_of);
     tkl_map_deinit(&window->track_of);
     tkl_map_deinit(&window->wakings);
@@ -56,23 +57,36 @@ void tkl_window_deinit(struct tkl_window *window)
     }
 }
 
-int64_t tkl_window_track(struct tkl_window *window, int64_t utid)
+static const struct tkl_stream *survey_tracks(struct tkl_window *window)
 {
+    struct tkl_trace *trace = window->trace;
     size_t count;
-    const struct tkl_stream *streams = tkl_trace_streams(window->trace, TKL_KIND_ZONES, &count);
-    // The key of no thread says that the map has been filled.
-    for (size_t i = 0; i < count && !tkl_map_get(&window->track_of, TKL_NONE, 1); i++) {
-        const struct tkl_track *track =
-            tkl_trace_row(window->trace, TKL_KIND_TRACK, streams[i].owner);
-        if (!track || track->utid == TKL_NONE || tkl_track_place(window->trace, streams[i].owner))
+    const struct tkl_stream *streams = tkl_trace_streams(trace, TKL_KIND_ZONES, &count);
+    for (size_t i = 0; i < count && !window->tracks_surveyed; i++) {
+        const struct tkl_track *track = tkl_trace_row(trace, TKL_KIND_TRACK, streams[i].owner);
+        if (track && tkl_str_is(tkl_name_text(tkl_trace_name(trace, track->type)), "gpu"))
+            keep(window, tkl_array_push(&window->gpu_tracks, streams[i].owner));
+        if (!track || track->utid == TKL_NONE || tkl_track_place(trace, streams[i].owner))
             continue;
         size_t rival = tkl_map_get(&window->track_of, track->utid, 0);
         if (!rival || streams[rival - 1].row_count < streams[i].row_count)
             keep(window, tkl_map_set(&window->track_of, track->utid, 0, i + 1));
     }
-    keep(window, tkl_map_set(&window->track_of, TKL_NONE, 1, 1));
+    window->tracks_surveyed = true;
+    return streams;
+}
+
+int64_t tkl_window_track(struct tkl_window *window, int64_t utid)
+{
+    const struct tkl_stream *streams = survey_tracks(window);
     size_t found = tkl_map_get(&window->track_of, utid, 0);
     return found ? streams[found - 1].owner : TKL_NONE;
+}
+
+tkl_track_ids tkl_window_gpu_tracks(struct tkl_window *window)
+{
+    survey_tracks(window);
+    return window->gpu_tracks;
 }
 
 static uint32_t path_into(struct tkl_window *window, uint32_t parent, tkl_name_id site)

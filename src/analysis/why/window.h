@@ -32,6 +32,7 @@ struct tkl_lane {
 };
 
 typedef TKL_ARRAY(struct tkl_sched) tkl_stays;
+typedef TKL_ARRAY(int64_t) tkl_track_ids;
 
 // Set `trace` and leave the rest zero.
 struct tkl_window {
@@ -43,7 +44,8 @@ struct tkl_window {
     struct tkl_map path_of, track_of; // by parent and site; by utid
     struct tkl_map wakings;           // by utid and waker
     struct tkl_slots lanes, cpus;
-    bool shared_rows_loaded;
+    tkl_track_ids gpu_tracks;
+    bool tracks_surveyed, shared_rows_loaded;
     struct tkl_loaded_block {
         const struct tkl_stream *stream;
         size_t index;
@@ -59,6 +61,7 @@ void tkl_window_move(struct tkl_window *window, int64_t from_ts, int64_t to_ts);
 
 // The track that has most of the thread's own zones, or TKL_NONE.
 int64_t tkl_window_track(struct tkl_window *window, int64_t utid);
+tkl_track_ids tkl_window_gpu_tracks(struct tkl_window *window);
 // NULL when memory runs out. The track is TKL_NONE for the thread's usual one.
 const struct tkl_lane *tkl_window_lane(struct tkl_window *window, int64_t utid, int64_t track_id);
 // Who was on a CPU, in order of time.

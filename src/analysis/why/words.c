@@ -9,6 +9,7 @@
 #define MOST_LINKS 16
 #define MORE_CALLS 1.5 // times the usual number
 #define FEWEST_SAMPLES 2
+#define LONGEST_NAME_BYTES 120
 
 // What one thread on a finding's path was doing.
 struct link {
@@ -28,6 +29,26 @@ static void put(struct tkl_words *words, const char *text)
 static void put_name(struct tkl_words *words, int64_t name)
 {
     tkl_buffer_put_str(words->out, tkl_name_text(tkl_trace_name(words->trace, name)));
+}
+
+static size_t start_of_character(struct tkl_str text, size_t at)
+{
+    while (at && (text.data[at] & 0xc0) == 0x80)
+        at--;
+    return at;
+}
+
+// Without the middle of a long one, since the root of a cause comes last in its sentence.
+static void put_short_name(struct tkl_words *words, int64_t name)
+{
+    struct tkl_str text = tkl_name_text(tkl_trace_name(words->trace, name));
+    if (text.size > LONGEST_NAME_BYTES) {
+        size_t half = LONGEST_NAME_BYTES / 2;
+        tkl_buffer_put_str(words->out, (struct tkl_str){text.data, start_of_character(text, half)});
+        put(words, "…");
+        text = tkl_str_skip(text, start_of_character(text, text.size - half));
+    }
+    tkl_buffer_put_str(words->out, text);
 }
 
 static struct tkl_str without_parameters(struct tkl_str function)
@@ -143,18 +164,18 @@ static void put_zones(struct tkl_words *words, const char *before, const struct 
         return;
     put(words, before);
     if (link->outer) {
-        put_name(words, link->outer->what);
+        put_short_name(words, link->outer->what);
         put(words, " > ");
     }
-    put_name(words, link->zone->what);
+    put_short_name(words, link->zone->what);
     put(words, after);
 }
 
 static bool is_mostly_self(const struct tkl_words *words, struct tkl_finding finding)
 {
-    return 2 * (entry_at(words, finding.entry)->self_ns -
-                words->excess->entries[finding.entry].usual_self_ns) >=
-           finding.ns;
+    return entry_at(words, finding.entry)->self_ns -
+               words->excess->entries[finding.entry].usual_self_ns >=
+           finding.ns / 2;
 }
 
 static bool has_more_calls(const struct tkl_words *words, size_t entry)
@@ -187,6 +208,8 @@ static void put_work(struct tkl_words *words, struct tkl_finding finding, const 
          self = is_mostly_self(words, finding);
     if (link->thread->what != TKL_NONE && !tkl_trace_row_count(words->trace, TKL_KIND_THREAD_STATE))
         words->lacks |= TKL_LACKS_SCHEDULING;
+    else if (link->thread->what != TKL_NONE && link->activity && !known)
+        words->lacks |= TKL_LACKS_STATES;
     if (!is_first) {
         put(words, link->zone && has_more_calls(words, finding.entry) ? ", called more often" : "");
     } else if (!link->zone) {
@@ -201,12 +224,28 @@ static void put_work(struct tkl_words *words, struct tkl_finding finding, const 
         put(words, known ? " ran longer" : " took longer");
         put_zones(words, self ? " in " : " all through ", link, "");
     }
+    if (link->zone || !is_first) // else the function is all that tells one cause from another
+        words->detail_at = words->out->size;
     put_function(words, finding);
+}
+
+// One that has a name is of more use than a larger share that was not recorded. Or 0.
+static size_t main_holder(const struct tkl_words *words, struct tkl_finding finding)
+{
+    const struct tkl_excess_entry *excess = words->excess->entries;
+    size_t most = tkl_excess_main_child(words->excess, finding.entry, false, finding.ns, 0),
+           named = 0;
+    for (size_t i = entry_at(words, finding.entry)->first_child; i;
+         i = entry_at(words, i)->next_sibling)
+        if (entry_at(words, i)->what > TKL_IDLE &&
+            excess[i].ns >= (named ? excess[named].ns : finding.ns / 4))
+            named = i;
+    return named && entry_at(words, most)->what == TKL_NONE ? named : most;
 }
 
 static void put_queueing(struct tkl_words *words, struct tkl_finding finding)
 {
-    size_t holder = tkl_excess_main_child(words->excess, finding.entry, false, finding.ns, 0);
+    size_t holder = main_holder(words, finding);
     int64_t utid = entry_at(words, holder)->what;
     if (!holder || utid == TKL_NONE) {
         put(words, " was preempted by something that was not recorded");
@@ -216,7 +255,8 @@ static void put_queueing(struct tkl_words *words, struct tkl_finding finding)
     } else {
         put(words, " was preempted by ");
         put_holder(words, utid);
-        put(words, 5 * words->excess->entries[holder].ns < 4 * finding.ns ? " and others" : "");
+        words->detail_at = words->out->size;
+        put(words, words->excess->entries[holder].ns < finding.ns / 5 * 4 ? " and others" : "");
     }
 }
 
@@ -245,6 +285,7 @@ static bool is_blank(const struct tkl_words *words, const struct tkl_entry *thre
 
 void tkl_words_finding(struct tkl_words *words, struct tkl_finding finding)
 {
+    words->detail_at = 0;
     struct link links[MOST_LINKS];
     size_t count = find_links(words, finding.entry, links);
     if (!count) {
@@ -312,6 +353,9 @@ const char *tkl_advice_for(struct tkl_trace *trace, enum tkl_lack lack)
                              "Task to -trace=."
                            : "The trace cannot tell running from waiting. Record context switches "
                              "and wakings too.";
+    case TKL_LACKS_STATES:
+        return "The trace cannot tell running from waiting there: that thread's context switches "
+               "were lost, or not recorded at the time.";
     case TKL_LACKS_WAKERS:
         return is_ours
                    ? "The trace does not say what ended that wait. Mark it with TKL_WAIT_BEGIN and "
@@ -320,7 +364,7 @@ const char *tkl_advice_for(struct tkl_trace *trace, enum tkl_lack lack)
                      "(sched_waking, ReadyThread).";
     case TKL_LACKS_OTHER_PROGRAMS:
         return is_ours ? "The trace does not say who had the CPU. Record other programs too, with "
-                         "`record --all`."
+                         "`record --all`: `tickline doctor` says how to allow that."
                        : "The trace does not say who had the CPU. Record the whole machine's "
                          "context switches.";
     case TKL_LACKS_THREAD:

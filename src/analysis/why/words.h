@@ -12,6 +12,7 @@ enum tkl_lack {
     TKL_LACKS_ZONES = 8,
     TKL_LACKS_GPU = 16,
     TKL_LACKS_THREAD = 32,
+    TKL_LACKS_STATES = 64,
 };
 
 struct tkl_words {
@@ -20,6 +21,7 @@ struct tkl_words {
     const struct tkl_excess *excess;
     int64_t track_id; // of a subject that is on no thread
     unsigned lacks;   // of the findings so far
+    size_t detail_at; // where in `out` the last finding has a detail that varies, else 0
 };
 
 void tkl_words_thread(struct tkl_words *words, int64_t utid);

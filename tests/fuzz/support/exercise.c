@@ -4,8 +4,35 @@
 #include "analysis/frame_times.h"
 #include "analysis/longest.h"
 #include "analysis/threads.h"
+#include "analysis/why/why.h"
 #include "model/rows.h"
 #include "readers/open.h"
+
+#define EXPLAINED_TRACKS 4
+
+static void explain_frames(struct tkl_trace *trace, const struct tkl_frame_times *times)
+{
+    struct tkl_error err;
+    struct tkl_verdict verdict;
+    tkl_why_frame(&verdict, trace, times, tkl_frame_times_worst(times, 0), &err);
+    tkl_verdict_deinit(&verdict);
+    struct tkl_hitch_groups hitches;
+    tkl_why_hitches(&hitches, trace, times, true, &err);
+    tkl_hitch_groups_deinit(&hitches);
+}
+
+// Most formats have no frames, and a track's first zone is an outermost one.
+static void explain_zones(struct tkl_trace *trace, const struct tkl_filter *filter)
+{
+    size_t count;
+    const struct tkl_stream *streams = tkl_trace_streams(trace, TKL_KIND_ZONES, &count);
+    for (size_t i = 0; i < count && i < EXPLAINED_TRACKS; i++) {
+        struct tkl_error err;
+        struct tkl_verdict verdict;
+        tkl_why_zone(&verdict, trace, filter, streams[i].first_id, &err);
+        tkl_verdict_deinit(&verdict);
+    }
+}
 
 static void analyze(struct tkl_trace *trace, const struct tkl_filter *filter)
 {
@@ -30,9 +57,12 @@ static void analyze(struct tkl_trace *trace, const struct tkl_filter *filter)
     struct tkl_frame_times times;
     struct tkl_frame_bin bins[TKL_MAX_FRAME_BINS];
     if (tkl_frame_times_init(&times, trace, filter, &(struct tkl_frame_options){0}, &err) &&
-        times.frames.count)
+        times.frames.count) {
         tkl_frame_times_histogram(&times, bins);
+        explain_frames(trace, &times);
+    }
     tkl_frame_times_deinit(&times);
+    explain_zones(trace, filter);
 }
 
 void fuzz_trace(struct tkl_str bytes)
