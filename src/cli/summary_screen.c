@@ -4,7 +4,7 @@
 #include "cli/summary.h"
 
 enum {
-    CAUSE_COLUMNS = 120,
+    CAUSE_COLUMNS = 83,
     WORST_FRAMES = 3,
     HOTTEST_ZONES = 8,
     HOTTEST_FUNCTIONS = 4,
@@ -67,7 +67,10 @@ static void print_leading_cause(const struct tkl_summary *summary)
     if (!leading)
         return;
     printf("  Leading cause: ");
-    tkl_print_text(leading->text, CAUSE_COLUMNS);
+    struct tkl_buffer line = {0};
+    tkl_abridge(&line, leading->text, CAUSE_COLUMNS - 1);
+    tkl_print_text(tkl_buffer_str(&line), CAUSE_COLUMNS);
+    tkl_buffer_deinit(&line);
     printf("\n  That cost %s in %zu", tkl_label_duration(leading->lost_ns).text, leading->count);
     if (summary->hitches.hitch_count < summary->frames.hitch_count)
         printf(" of the worst %zu", summary->hitches.hitch_count);

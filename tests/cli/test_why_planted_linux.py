@@ -82,15 +82,14 @@ class AsAnOrdinaryUser(Planted):
 class InAGuest(Planted):
     @classmethod
     def setUpClass(cls):
-        record = "ASAN_OPTIONS=detect_leaks=0:symbolize=0 tickline record -o t.tkl"
-        game = "-- swarm 26"
+        record = "ASAN_OPTIONS=detect_leaks=0:symbolize=0 tickline record -o t.tkl --rate 49"
         jobs = {"set up": guest.Job("""mkdir -pm 1777 /dev/shm; mount -t tracefs none /sys/kernel/tracing
                                        echo 0 >/proc/sys/kernel/perf_event_paranoid""")}
         for fault in VERDICTS:
-            jobs[fault] = guest.Job(f"{record} {game} {fault}")
+            jobs[fault] = guest.Job(f"{record} -- swarm {FRAMES if fault in LATER else 21} {fault}")
         pin = "taskset -p 1 $$; "
-        jobs["rival"] = guest.Job(f"{pin}{record} {game} rival | hog")
-        jobs["stranger"] = guest.Job(f"{pin}{record} --all {game} rival | hog", as_root=False)
+        jobs["rival"] = guest.Job(f"{pin}{record} -- swarm 26 rival | hog")
+        jobs["stranger"] = guest.Job(f"{pin}{record} --all -- swarm 26 rival | hog", as_root=False)
         cls.results = guest.run(jobs, PROGRAMS)
 
     def take(self, job):

@@ -38,17 +38,20 @@ static size_t start_of_character(struct tkl_str text, size_t at)
     return at;
 }
 
-// Without the middle of a long one, since the root of a cause comes last in its sentence.
-static void put_short_name(struct tkl_words *words, int64_t name)
+void tkl_abridge(struct tkl_buffer *out, struct tkl_str text, size_t most_bytes)
 {
-    struct tkl_str text = tkl_name_text(tkl_trace_name(words->trace, name));
-    if (text.size > LONGEST_NAME_BYTES) {
-        size_t half = LONGEST_NAME_BYTES / 2;
-        tkl_buffer_put_str(words->out, (struct tkl_str){text.data, start_of_character(text, half)});
-        put(words, "…");
+    if (text.size > most_bytes) {
+        size_t half = most_bytes / 2;
+        tkl_buffer_put_str(out, (struct tkl_str){text.data, start_of_character(text, half)});
+        tkl_buffer_put_str(out, TKL_STR("…"));
         text = tkl_str_skip(text, start_of_character(text, text.size - half));
     }
-    tkl_buffer_put_str(words->out, text);
+    tkl_buffer_put_str(out, text);
+}
+
+static void put_short_name(struct tkl_words *words, int64_t name)
+{
+    tkl_abridge(words->out, tkl_name_text(tkl_trace_name(words->trace, name)), LONGEST_NAME_BYTES);
 }
 
 static struct tkl_str without_parameters(struct tkl_str function)

@@ -24,6 +24,9 @@ struct tkl_words {
     size_t detail_at; // where in `out` the last finding has a detail that varies, else 0
 };
 
+// Leaves out the middle of a long text, since the root of a cause comes last.
+void tkl_abridge(struct tkl_buffer *out, struct tkl_str text, size_t most_bytes);
+
 void tkl_words_thread(struct tkl_words *words, int64_t utid);
 // A few words, for a line of evidence.
 void tkl_words_entry(struct tkl_words *words, size_t entry);
