@@ -206,6 +206,7 @@ class Losses(CheckCase):
             "zone:Physics.count == 101": None, "zone:Frame.max <= 50ms": None})
         self.assertEqual(rows[0]["value"], 8 * MS)
         self.expect(trace, {"zone:Physics.max <= 3ms": None}, "--to", "9s")
+        self.expect(trace, {"zone:Physics.total == 105ms": None}, "--to", "9905ms")
         self.expect(trace, {"zone:Physics.max <= 9ms": None, "zone:Physics.max <= 5ms": "violated"},
                     "--allow-loss", "unfinished")
 

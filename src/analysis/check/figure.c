@@ -90,7 +90,8 @@ static void measure_sum(struct tkl_figure *figure, const struct question *questi
     if (gauge->subject.kind == TKL_SUBJECT_COUNTER)
         figure->recorded.low = figure->value =
             (double)(gauge->counter_sum / (tkl_amount)(is_mean ? all.count : 1));
-    figure->recorded.high = question->open.count ? UNBOUNDED : figure->value;
+    bool may_grow = is_mean ? question->open.count > 0 : gauge->gathered.total_may_grow;
+    figure->recorded.high = may_grow ? UNBOUNDED : figure->value;
 }
 
 static bool measure_recorded(struct tkl_figure *figure, const struct question *question,

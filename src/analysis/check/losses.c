@@ -23,7 +23,7 @@ static const struct reach {
     // Scheduling.
     {NOTHING, false,
      "mismatched_sched_switch_tids perf_task_records_lost perf_threads_not_attached "
-     "sched_times_adjusted task_state_invalid utrace_backward_switches"},
+     "sched_times_adjusted task_state_invalid utrace_backward_switches wpr_trace_lost"},
     // Arguments, flows, self times and the ends of long texts.
     {NOTHING, false,
      "arguments_too_deep ctf_texts_cut etl_probe_texts_cut json_dropped_arguments names_cut "

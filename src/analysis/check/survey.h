@@ -20,6 +20,7 @@ enum tkl_ending {
 struct tkl_gathered {
     struct tkl_extent extents[TKL_ENDINGS];
     int64_t total_ns;      // as in `top`: within the filter's times, and counting recursion once
+    bool total_may_grow;   // an open one was last seen before the end of those times
     int64_t covered_until; // the latest end in the block in hand
 };
 

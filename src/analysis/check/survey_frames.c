@@ -20,6 +20,8 @@ static bool note(struct tkl_survey *survey, struct tkl_gauge *gauge, enum tkl_en
     struct tkl_gathered *gathered = &gauge->gathered;
     gathered->total_ns = tkl_add_clamped(
         gathered->total_ns, tkl_time_selected(survey->filter, ts, tkl_add_clamped(ts, dur)));
+    gathered->total_may_grow |=
+        ending == TKL_OPEN && tkl_add_clamped(ts, dur) < survey->filter->to_ts;
     return tkl_survey_note(survey, 0, (size_t)(gauge - survey->gauges.items), gathered, ending, dur,
                            err);
 }

@@ -86,6 +86,8 @@ static TKL_NOINLINE bool gather_row(struct tkl_survey *survey, struct worker *wo
         struct share *share = &worker->shares[at - 1];
         if (!share->listens)
             continue;
+        share->gathered.total_may_grow |=
+            slices->self_dur[row] < 0 && end_ts < survey->filter->to_ts;
         cover(&share->gathered, ts, end_ts,
               is_new ? tkl_time_selected(survey->filter, ts, end_ts) : 0);
         if (is_new &&
@@ -153,6 +155,7 @@ static void merge(struct tkl_gauge *gauge, const struct share *share)
     for (size_t i = 0; i < TKL_ENDINGS; i++)
         tkl_extent_merge(&gauge->gathered.extents[i], share->gathered.extents[i]);
     gauge->gathered.total_ns = tkl_add_clamped(gauge->gathered.total_ns, share->gathered.total_ns);
+    gauge->gathered.total_may_grow |= share->gathered.total_may_grow;
     gauge->damaged |= share->damaged;
 }
 
