@@ -17,6 +17,7 @@
     X(why) \
     X(sql) \
     X(dump) \
+    X(diff) \
     X(check) \
     X(convert) \
     X(doctor)

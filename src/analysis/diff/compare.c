@@ -1,0 +1,363 @@
+// Decides which differences are more than noise.
+#include <math.h>
+
+#include "analysis/diff/pace.h"
+
+// The chance of listing anything for an unchanged program is shared out, and among the zones again.
+static const double zone_chances[] = {
+    [TKL_CHANGE_MEDIAN] = 0.015, [TKL_CHANGE_LOW] = 0.015,      [TKL_CHANGE_MEAN] = 0.001,
+    [TKL_CHANGE_CALLS] = 0.002,  [TKL_CHANGE_PRESENCE] = 0.002,
+};
+#define WHOLE_CHANCE 0.004
+#define LEAST_SHARES 100 // a few zones show too little of the tails of their noise to be given more
+
+// The least that a zone is taken to stray from run to run, beside the others.
+static const double least_strays[] = {
+    [TKL_CHANGE_MEDIAN] = 0.01,
+    [TKL_CHANGE_LOW] = 0.01,
+    [TKL_CHANGE_MEAN] = 0.05,
+    [TKL_CHANGE_CALLS] = 0.005,
+};
+#define MOST_STRAY 0.03    // and the most that a minority of them can show
+#define LEAST_STRAY_NS 3.0 // the layout of code and data is worth this much
+#define DRIFT_SHARE 0.03   // of a zone's variance over stretches, taken to last for a whole run
+
+#define MOODY_DRIFT 0.5 // from this deviation on, all of it is
+
+#define ASSUMED_FREEDOM 30.0 // of a figure that is assumed rather than measured
+#define PRIOR_RUNS 3.0       // what one run a side suggests weighs as much as these
+
+struct judge {
+    struct tkl_diff *diff;
+    const struct tkl_diff_options *options;
+    struct basis {
+        struct tkl_pace *paces;    // NULL if they are not known
+        struct tkl_variance stray; // of a zone's difference, for reasons that one run cannot show
+        double limit;
+    } bases[TKL_DIFF_MEASURES];
+    size_t fitful_count; // zones that miss some stretch
+    int64_t tick_ns;
+    double *scratch; // two values for each zone; at the end, the margins of those that were timed
+    size_t timed_count;
+};
+
+static double square(double x)
+{
+    return x * x;
+}
+
+static struct tkl_variance assume(const struct judge *judge, double deviation)
+{
+    return (struct tkl_variance){square(deviation) * tkl_contrast_scale(judge->diff),
+                                 ASSUMED_FREEDOM};
+}
+
+static double difference(const struct tkl_contrast *contrast)
+{
+    return contrast->levels[TKL_AFTER] - contrast->levels[TKL_BEFORE];
+}
+
+// What a zone's own runs say of the variance of its difference.
+static struct tkl_variance own_noise(const struct judge *judge, const struct tkl_contrast *contrast,
+                                     enum tkl_change_measure measure)
+{
+    double lasting = DRIFT_SHARE * contrast->drift;
+    // A zone that swings widely, as a wait does, has moods, and may stay in one for a whole run.
+    // One that runs in bursts may have been seen in only one.
+    if (measure <= TKL_CHANGE_LOW)
+        lasting += contrast->drift *
+                   (contrast->is_fitful ? 1 : fmin(contrast->drift / square(MOODY_DRIFT), 1));
+    if (measure != TKL_CHANGE_CALLS)
+        lasting += square(fmax(LEAST_STRAY_NS, (double)judge->tick_ns / 4) /
+                          exp(fmax(contrast->levels[TKL_BEFORE], contrast->levels[TKL_AFTER])));
+    return tkl_variance_add(contrast->within, assume(judge, sqrt(lasting)));
+}
+
+// Most zones did not change, so their spread is that of noise, whatever its cause. Finds the
+// variance that, added to each one's own, brings half of them within the bounds that hold half of
+// a normal variable; and likewise for nine in ten, as zones of a kind stray together.
+static struct tkl_variance measure_stray(const struct judge *judge, enum tkl_change_measure measure)
+{
+    const struct tkl_diff *diff = judge->diff;
+    double *for_half = judge->scratch, *for_most = for_half + diff->zones.count;
+    size_t count = 0;
+    for (size_t i = 0; i < diff->zones.count; i++) {
+        const struct tkl_diff_record *records = diff->zones.items[i].records;
+        struct tkl_contrast contrast;
+        if (!tkl_pace_is_witness(diff, records, measure) ||
+            !tkl_contrast_init(&contrast, diff, records, measure, judge->bases[measure].paces))
+            continue;
+        double rest = difference(&contrast) - contrast.paced.estimate;
+        double own = own_noise(judge, &contrast, measure).value;
+        for_half[count] = square(rest / 0.6745) - own;
+        for_most[count++] = square(rest / 1.645) - own;
+    }
+    struct tkl_variance stray = assume(judge, least_strays[measure]);
+    if (count < TKL_PACE_LEAST_ZONES)
+        return stray;
+    // Neither a few real changes nor many large ones may pass for noise.
+    double most = fmin(tkl_quantile(for_most, count, fmin(0.9, 1 - 3 / (double)(count + 1))),
+                       assume(judge, MOST_STRAY).value);
+    // The machine does not change the calls of half the zones, but a program may.
+    double half = measure == TKL_CHANGE_CALLS ? 0 : tkl_median(for_half, count);
+    stray.value = fmax(stray.value, fmax(half, most));
+    stray.freedom += (double)count / 3;
+    return stray;
+}
+
+static bool prepare(struct judge *judge)
+{
+    struct tkl_diff *diff = judge->diff;
+    judge->scratch = tkl_arena_new(&diff->arena, double, 2 * diff->zones.count + 1);
+    for (enum tkl_change_measure measure = 0; measure <= TKL_CHANGE_CALLS; measure++) {
+        struct basis *basis = &judge->bases[measure];
+        basis->paces = tkl_arena_new(&diff->arena, struct tkl_pace, diff->runs.count);
+        if (!judge->scratch || !basis->paces)
+            return false;
+        if (measure == TKL_CHANGE_CALLS)
+            tkl_pace_of_calls(basis->paces, diff);
+        else if (!tkl_pace_of_times(basis->paces, diff, measure))
+            basis->paces = NULL;
+        // With no pace to take out, a zone strays as the whole run does.
+        basis->stray =
+            basis->paces ? measure_stray(judge, measure) : assume(judge, judge->options->run_noise);
+        basis->limit = tkl_normal_limit(zone_chances[measure] /
+                                        (double)TKL_MAX(diff->zones.count, LEAST_SHARES));
+    }
+    for (size_t i = 0; i < diff->zones.count; i++)
+        judge->fitful_count +=
+            !tkl_pace_is_witness(diff, diff->zones.items[i].records, TKL_CHANGE_MEAN);
+    for (size_t run = 0; run < diff->runs.count; run++)
+        judge->tick_ns = TKL_MAX(judge->tick_ns, diff->runs.items[run].tick_ns);
+    return true;
+}
+
+// False if the runs show nothing of the noise.
+static bool estimate(const struct tkl_contrast *contrast, struct tkl_variance noise, double limit,
+                     struct tkl_interval *ratio)
+{
+    if (!contrast->within.freedom) {
+        if (contrast->between.freedom < 2)
+            return false;
+        noise = (struct tkl_variance){fmax(contrast->between.value, noise.value),
+                                      contrast->between.freedom};
+    }
+    double margin = tkl_margin(noise, limit);
+    if (contrast->within.freedom && contrast->between.freedom) {
+        // Runs that agree can narrow the margin, once they are many. Runs that disagree widen it.
+        struct tkl_variance pooled =
+            tkl_variance_pool((struct tkl_variance){noise.value, PRIOR_RUNS}, contrast->between);
+        struct tkl_variance wider = {fmax(noise.value, contrast->between.value), noise.freedom};
+        margin = fmin(tkl_margin(pooled, limit), tkl_margin(wider, limit));
+    }
+    double change = difference(contrast);
+    *ratio = (struct tkl_interval){change - contrast->paced.estimate,
+                                   change - contrast->paced.high - margin,
+                                   change - contrast->paced.low + margin};
+    return true;
+}
+
+static bool stands_out(const struct judge *judge, const struct tkl_change *change)
+{
+    struct tkl_interval ratio = change->ratio;
+    // A mean that might be off by all of itself rests on a few calls.
+    if (change->measure == TKL_CHANGE_MEAN && ratio.high - ratio.low > 2)
+        return false;
+    return (ratio.low > 0 || ratio.high < 0) &&
+           fabs(expm1(ratio.estimate)) >= judge->options->threshold;
+}
+
+// A side's calls and self time in a frame.
+struct load {
+    double calls, self_ns;
+};
+
+static struct load load_of(const struct tkl_diff *diff, const struct tkl_diff_record *records,
+                           enum tkl_side side)
+{
+    struct load load = {0};
+    for (size_t run = 0; run < diff->runs.count; run++) {
+        if (tkl_diff_side(diff, run) != side)
+            continue;
+        double divisor = tkl_diff_divisor(&diff->runs.items[run]) * (double)diff->run_counts[side];
+        load.calls += (double)records[run].total.calls / divisor;
+        load.self_ns += (double)records[run].total.self_ns / divisor;
+    }
+    return load;
+}
+
+static void describe(struct tkl_change *change, const struct tkl_diff *diff,
+                     const struct tkl_diff_record *records, const struct tkl_contrast *contrast)
+{
+    for (size_t side = 0; side < 2; side++)
+        change->values[side] = exp(contrast->levels[side]);
+    change->cost_ns = expm1(change->ratio.estimate) *
+                      (change->measure == TKL_CHANGE_CALLS
+                           ? load_of(diff, records, TKL_BEFORE).self_ns
+                           : change->values[TKL_BEFORE] * load_of(diff, records, TKL_AFTER).calls);
+}
+
+enum verdict {
+    TOO_RARE,
+    UNCHANGED,
+    CHANGED,
+};
+
+// The difference of the change's measure, beside the pace.
+static enum verdict judge_part(const struct judge *judge, const struct tkl_diff_record *records,
+                               struct tkl_change *change)
+{
+    const struct basis *basis = &judge->bases[change->measure];
+    struct tkl_contrast contrast;
+    if (!tkl_contrast_init(&contrast, judge->diff, records, change->measure, basis->paces))
+        return TOO_RARE;
+    struct tkl_variance noise =
+        tkl_variance_add(own_noise(judge, &contrast, change->measure), basis->stray);
+    if (!estimate(&contrast, noise, basis->limit, &change->ratio))
+        return TOO_RARE;
+    describe(change, judge->diff, records, &contrast);
+    return stands_out(judge, change) ? CHANGED : UNCHANGED;
+}
+
+// The difference as it stands. Whole runs differ at least as much as the stretches of one do.
+static enum verdict judge_whole(const struct judge *judge, const struct tkl_diff_record *records,
+                                struct tkl_change *change)
+{
+    struct tkl_contrast contrast;
+    if (!tkl_contrast_init(&contrast, judge->diff, records, change->measure, NULL))
+        return TOO_RARE;
+    struct tkl_variance noise =
+        assume(judge, fmax(judge->options->run_noise, sqrt(contrast.drift)));
+    double chance = change->measure == TKL_CHANGE_MEAN ? WHOLE_CHANCE / 10 : WHOLE_CHANCE;
+    if (!estimate(&contrast, noise, tkl_normal_limit(chance), &change->ratio))
+        return TOO_RARE;
+    describe(change, judge->diff, records, &contrast);
+    return stands_out(judge, change) ? CHANGED : UNCHANGED;
+}
+
+// If a zone is as likely on either side, each time that it ran is a toss of a coin. Calls come in
+// bursts, so a stretch counts once at most, and for less if the other side is too short to expect
+// it.
+static enum verdict judge_presence(const struct judge *judge, const struct tkl_diff_record *records,
+                                   struct tkl_change *change)
+{
+    const struct tkl_diff *diff = judge->diff;
+    struct load before = load_of(diff, records, TKL_BEFORE),
+                after = load_of(diff, records, TKL_AFTER);
+    if (before.calls > 0 && after.calls > 0)
+        return TOO_RARE;
+    enum tkl_side side = after.calls > 0 ? TKL_AFTER : TKL_BEFORE;
+    double stretches = 0, rate = 0, other_frames = 0;
+    for (size_t i = 0; i < diff->runs.count; i++) {
+        const struct tkl_diff_run *run = &diff->runs.items[i];
+        if (tkl_diff_side(diff, i) != side) {
+            other_frames += (double)run->frame_count;
+            continue;
+        }
+        if (!records[i].stretches)
+            return TOO_RARE;
+        stretches += (double)records[i].stretches;
+        rate += fmax((double)records[i].stretches / (double)run->frame_count,
+                     (double)records[i].samples / fmax((double)run->sample_count, 1)) /
+                (double)diff->run_counts[side];
+    }
+    change->values[TKL_BEFORE] = before.calls;
+    change->values[TKL_AFTER] = after.calls;
+    change->cost_ns = after.self_ns - before.self_ns;
+    double chance = exp2(-fmin(stretches, rate * other_frames)) * (double)judge->fitful_count;
+    return chance <= zone_chances[TKL_CHANGE_PRESENCE] ? CHANGED : TOO_RARE;
+}
+
+static bool judge_zone(struct judge *judge, const struct tkl_diff_zone *zone)
+{
+    bool listed = false, has_time = false;
+    double margin = INFINITY;
+    for (enum tkl_change_measure measure = 0; measure <= TKL_CHANGE_PRESENCE; measure++) {
+        if (measure <= TKL_CHANGE_MEAN && has_time)
+            continue;
+        struct tkl_change change = {TKL_CHANGE_ZONE, measure, zone->name, zone->place};
+        enum verdict verdict = (measure == TKL_CHANGE_PRESENCE ? judge_presence : judge_part)(
+            judge, zone->records, &change);
+        if (verdict != TOO_RARE && measure <= TKL_CHANGE_MEAN)
+            margin = fmin(margin, (change.ratio.high - change.ratio.low) / 2);
+        listed |= verdict == CHANGED;
+        has_time = verdict == CHANGED;
+        if (verdict == CHANGED && !tkl_array_push(&judge->diff->changes, change))
+            return false;
+    }
+    if (isfinite(margin))
+        judge->scratch[judge->timed_count++] = margin;
+    else
+        judge->diff->rare_count += !listed;
+    return true;
+}
+
+// A frame may have changed by more than whole runs do, or by more than its zones' pace explains.
+static bool judge_frames(const struct judge *judge)
+{
+    const struct tkl_diff_record *frames = judge->diff->frames;
+    for (enum tkl_change_measure measure = 0; frames && measure <= TKL_CHANGE_MEAN; measure++) {
+        struct tkl_change change = {TKL_CHANGE_FRAME, measure};
+        if (judge_whole(judge, frames, &change) == CHANGED ||
+            judge_part(judge, frames, &change) == CHANGED)
+            return tkl_array_push(&judge->diff->changes, change);
+    }
+    return true;
+}
+
+// Judges the pace itself, as if it were a zone.
+static bool judge_pace(const struct judge *judge)
+{
+    struct tkl_diff *diff = judge->diff;
+    const struct tkl_pace *paces = judge->bases[TKL_CHANGE_MEDIAN].paces;
+    if (!paces)
+        return true;
+    size_t runs = diff->runs.count;
+    struct tkl_diff_record *records = tkl_arena_new(&diff->arena, struct tkl_diff_record, runs);
+    struct tkl_diff_point *points =
+        tkl_arena_new(&diff->arena, struct tkl_diff_point, runs * TKL_DIFF_STRETCHES);
+    if (!records || !points)
+        return false;
+    for (size_t run = 0; run < runs; run++) {
+        size_t count = diff->runs.items[run].stretch_count;
+        records[run].series[TKL_CHANGE_MEDIAN] =
+            (struct tkl_diff_series){paces[run].level, points, count};
+        for (uint8_t i = 0; i < count; i++)
+            *points++ = (struct tkl_diff_point){(float)paces[run].offsets[i], i};
+    }
+    struct tkl_change change = {TKL_CHANGE_ALL_ZONES, TKL_CHANGE_MEDIAN};
+    enum verdict verdict = judge_whole(judge, records, &change);
+    diff->has_overall = verdict != TOO_RARE;
+    diff->overall = change.ratio;
+    return verdict != CHANGED || tkl_array_push(&diff->changes, change);
+}
+
+static int compare_changes(const void *first, const void *second)
+{
+    const struct tkl_change *a = first, *b = second;
+    if (a->subject != b->subject)
+        return TKL_ORDER(a->subject, b->subject);
+    return TKL_ORDER(fabs(b->cost_ns), fabs(a->cost_ns));
+}
+
+static int compare_zones(const void *first, const void *second)
+{
+    const struct tkl_diff_zone *a = first, *b = second;
+    int order = tkl_str_compare(a->name, b->name);
+    return order ? order : tkl_str_compare(a->place, b->place);
+}
+
+bool tkl_diff_compare(struct tkl_diff *diff, const struct tkl_diff_options *options,
+                      struct tkl_error *err)
+{
+    tkl_array_sort(&diff->zones, compare_zones); // workers met them in no fixed order
+    diff->zone_count = diff->zones.count;
+    struct judge judge = {diff, options};
+    bool ok = prepare(&judge) && judge_frames(&judge) && judge_pace(&judge);
+    for (size_t i = 0; ok && i < diff->zones.count; i++)
+        ok = judge_zone(&judge, &diff->zones.items[i]);
+    if (judge.timed_count)
+        diff->usual_margin = tkl_median(judge.scratch, judge.timed_count);
+    tkl_array_sort(&diff->changes, compare_changes);
+    return ok || tkl_fail_memory(err);
+}

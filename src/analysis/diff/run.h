@@ -1,0 +1,76 @@
+// A run, boiled down. It is cut into stretches of whole frames, and each measure of each zone
+// becomes a series with about a point for each. Some frames, spread evenly, are also kept singly.
+// A run without frames is cut into equal steps of time, which stand in for them.
+#pragma once
+
+#include "analysis/diff/diff.h"
+
+enum {
+    TKL_DIFF_STRETCHES = 20,
+    TKL_DIFF_SAMPLES = 400,
+    TKL_DIFF_MEASURES = TKL_CHANGE_CALLS + 1,
+};
+
+struct tkl_diff_run {
+    int64_t step_ns; // 0 if it has frames
+    size_t frame_count;
+    int64_t duration_ns;
+    size_t stretch_count, sample_count;
+    size_t stretch_frames[TKL_DIFF_STRETCHES];
+    int64_t stretch_ns[TKL_DIFF_STRETCHES];
+    uint8_t sample_stretch[TKL_DIFF_SAMPLES];
+    int64_t tick_ns; // divides every time so far
+};
+
+struct tkl_diff_cell {
+    int64_t self_ns, calls;
+};
+
+struct tkl_diff_cells {
+    struct tkl_diff_cell stretches[TKL_DIFF_STRETCHES], samples[TKL_DIFF_SAMPLES];
+};
+
+struct tkl_diff_point {
+    float offset; // from the series' level; they add up to 0
+    uint8_t stretch;
+};
+
+struct tkl_diff_series {
+    double level; // a logarithm
+    struct tkl_diff_point *points;
+    size_t count;
+};
+
+// One zone in one run. All is zero if it never ran.
+struct tkl_diff_record {
+    struct tkl_diff_cell total;
+    size_t stretches, samples; // in which it ran
+    struct tkl_diff_series series[TKL_DIFF_MEASURES];
+};
+
+struct tkl_diff_zone {
+    struct tkl_str name, place;
+    struct tkl_diff_record *records; // by run
+};
+
+// Each is false when memory runs out. Frames and zones go to the run that was begun last.
+bool tkl_diff_begin_run(struct tkl_diff *diff, const struct tkl_diff_run *run);
+bool tkl_diff_add_frames(struct tkl_diff *diff, const struct tkl_diff_cells *cells);
+bool tkl_diff_add_zone(struct tkl_diff *diff, struct tkl_str name, struct tkl_str place,
+                       const struct tkl_diff_cells *cells);
+
+static inline size_t tkl_diff_run_count(const struct tkl_diff *diff)
+{
+    return diff->run_counts[TKL_BEFORE] + diff->run_counts[TKL_AFTER];
+}
+
+static inline enum tkl_side tkl_diff_side(const struct tkl_diff *diff, size_t run)
+{
+    return run < diff->run_counts[TKL_BEFORE] ? TKL_BEFORE : TKL_AFTER;
+}
+
+// What the run's sums are divided by: its frames, or 1 if it has none.
+static inline double tkl_diff_divisor(const struct tkl_diff_run *run)
+{
+    return run->step_ns ? 1 : (double)run->frame_count;
+}

@@ -1,0 +1,283 @@
+// Sums a trace's zones into the cells of a run. A zone belongs to the frame in which it began.
+#include "analysis/diff/run.h"
+#include "analysis/name_sums.h"
+#include "analysis/zone_scan.h"
+#include "base/random.h"
+#include "os/pool.h"
+
+enum {
+    ROWS = TKL_DIFF_STRETCHES + TKL_DIFF_SAMPLES,
+    MAX_SEGMENTS = TKL_DIFF_STRETCHES + 2 * TKL_DIFF_SAMPLES,
+    MANY_ZONES = 10000000,
+    QUICK_CELLS = 300000,
+    USEFUL_SAMPLES = 3 * TKL_DIFF_STRETCHES,
+};
+
+// Segments divide the run's time. Each is a sampled frame, or frames of one stretch between those.
+struct layout {
+    struct tkl_diff_run run;
+    const struct tkl_frame *frames; // NULL if there are only steps
+    int64_t start_ts, end_ts;
+    size_t segment_count;
+    struct segment {
+        size_t first_frame;
+        int64_t ts;
+        size_t row; // a stretch, or TKL_DIFF_STRETCHES + a sample
+    } segments[MAX_SEGMENTS + 1];
+};
+
+typedef TKL_ARRAY(struct tkl_diff_cell) cell_row; // by slot
+
+struct worker {
+    struct tkl_name_sums slots;
+    cell_row rows[ROWS];
+};
+
+struct job {
+    const struct layout *layout;
+    struct worker workers[TKL_MAX_WORKERS];
+};
+
+static int64_t frame_start(const struct layout *layout, size_t frame)
+{
+    return frame == layout->run.frame_count ? layout->end_ts
+           : layout->frames                 ? layout->frames[frame].ts
+                            : layout->start_ts + (int64_t)frame * layout->run.step_ns;
+}
+
+// Frames that the filter cuts would lack some of their zones.
+static void span_frames(struct layout *layout, const struct tkl_frame_times *times,
+                        const struct tkl_filter *filter)
+{
+    const struct tkl_frame *first = times->frames.items, *last = first + times->frames.count - 1;
+    while (first < last && first->ts < filter->from_ts)
+        first++;
+    while (first < last && tkl_add_clamped(last->ts, last->dur) > filter->to_ts)
+        last--;
+    layout->frames = first;
+    layout->run.frame_count = (size_t)(last - first) + 1;
+    layout->start_ts = first->ts;
+    layout->end_ts = tkl_add_clamped(last->ts, last->dur);
+}
+
+// Every run takes the first one's step, so that their samples are alike.
+static void span_steps(struct layout *layout, const struct tkl_diff *diff, struct tkl_bounds bounds,
+                       const struct tkl_filter *filter)
+{
+    layout->start_ts = TKL_MAX(bounds.start_ts, filter->from_ts);
+    layout->end_ts = TKL_MIN(tkl_add_clamped(bounds.end_ts, 1), filter->to_ts);
+    layout->end_ts = TKL_MAX(layout->end_ts, layout->start_ts);
+    int64_t duration_ns = tkl_sub_clamped(layout->end_ts, layout->start_ts);
+    layout->run.step_ns =
+        diff->runs.count ? diff->runs.items[0].step_ns : TKL_MAX(duration_ns / TKL_DIFF_SAMPLES, 1);
+    layout->run.frame_count = (size_t)TKL_MAX(duration_ns / layout->run.step_ns, 1);
+}
+
+// Each sample takes a cell for each name, so a large trace with very many gets fewer.
+static size_t affordable_samples(struct tkl_trace *trace)
+{
+    size_t zones = (size_t)tkl_trace_row_count(trace, TKL_KIND_ZONES);
+    size_t names = TKL_MAX(TKL_MIN(tkl_trace_name_count(trace), zones), 1);
+    size_t fit = tkl_trace_memory_budget(trace) /
+                 (names * tkl_worker_count() * sizeof(struct tkl_diff_cell));
+    size_t quick = zones < MANY_ZONES ? SIZE_MAX : TKL_MAX(QUICK_CELLS / names, USEFUL_SAMPLES);
+    return TKL_MIN(TKL_MIN(quick, fit), TKL_DIFF_SAMPLES);
+}
+
+static void add_segment(struct layout *layout, size_t frame, size_t row)
+{
+    layout->segments[layout->segment_count++] =
+        (struct segment){frame, frame_start(layout, frame), row};
+}
+
+// Samples fall at random within even shares of a stretch, so that no rhythm of the game is missed.
+static void divide(struct layout *layout, size_t samples)
+{
+    struct tkl_diff_run *run = &layout->run;
+    run->duration_ns = tkl_sub_clamped(layout->end_ts, layout->start_ts);
+    run->stretch_count = TKL_MIN(run->frame_count, TKL_DIFF_STRETCHES);
+    uint64_t seed = 0;
+    for (uint8_t stretch = 0; stretch < run->stretch_count; stretch++) {
+        int64_t all = (int64_t)run->frame_count, parts = (int64_t)run->stretch_count;
+        size_t first = (size_t)tkl_scale(all, stretch, parts), next = first;
+        size_t end = (size_t)tkl_scale(all, stretch + 1, parts);
+        run->stretch_frames[stretch] = end - first;
+        run->stretch_ns[stretch] =
+            tkl_sub_clamped(frame_start(layout, end), frame_start(layout, first));
+        size_t shares = TKL_MIN(samples / TKL_DIFF_STRETCHES, end - first);
+        for (size_t i = 0; i < shares; i++) {
+            size_t from = i * (end - first) / shares, to = (i + 1) * (end - first) / shares;
+            size_t frame = first + from + tkl_random_below(&seed, to - from);
+            if (frame > next)
+                add_segment(layout, next, stretch);
+            add_segment(layout, frame, TKL_DIFF_STRETCHES + run->sample_count);
+            run->sample_stretch[run->sample_count++] = stretch;
+            next = frame + 1;
+        }
+        if (next < end)
+            add_segment(layout, next, stretch);
+    }
+    layout->segments[layout->segment_count] = (struct segment){run->frame_count, layout->end_ts};
+}
+
+static void add_to_cell(struct tkl_diff_cell *cell, struct tkl_diff_cell more)
+{
+    cell->self_ns += more.self_ns;
+    cell->calls += more.calls;
+}
+
+static void add_to_cells(struct tkl_diff_cells *cells, const struct tkl_diff_run *run, size_t row,
+                         struct tkl_diff_cell more)
+{
+    if (row >= TKL_DIFF_STRETCHES) {
+        add_to_cell(&cells->samples[row - TKL_DIFF_STRETCHES], more);
+        row = run->sample_stretch[row - TKL_DIFF_STRETCHES];
+    }
+    add_to_cell(&cells->stretches[row], more);
+}
+
+static bool add_frames(struct tkl_diff *diff, const struct layout *layout)
+{
+    struct tkl_diff_cells cells = {0};
+    for (size_t i = 0; i < layout->segment_count; i++) {
+        const struct segment *segment = &layout->segments[i];
+        for (size_t frame = segment->first_frame; frame < segment[1].first_frame; frame++)
+            add_to_cells(&cells, &layout->run, segment->row,
+                         (struct tkl_diff_cell){layout->frames[frame].dur, 1});
+    }
+    return tkl_diff_add_frames(diff, &cells);
+}
+
+static bool add_slices(struct tkl_name_sums *slots, cell_row *row, const struct tkl_slices *slices,
+                       size_t first, size_t end)
+{
+    if (!tkl_array_extend(row, slots->names.count))
+        return false;
+    const tkl_name_id *names = slices->name;
+    const int64_t *self_dur = slices->self_dur;
+    const uint32_t *slot_of = slots->slot_of;
+    struct tkl_diff_cell *cells = row->items;
+    for (size_t i = first; i < end; i++) {
+        if (TKL_UNLIKELY(self_dur[i] < 0))
+            continue;
+        uint32_t slot = slot_of[names[i]];
+        if (TKL_UNLIKELY(!slot)) {
+            slot = tkl_name_sums_add(slots, names[i]);
+            if (!slot || !tkl_array_extend(row, slots->names.count))
+                return false;
+            cells = row->items;
+        }
+        add_to_cell(&cells[slot], (struct tkl_diff_cell){self_dur[i], 1});
+    }
+    return true;
+}
+
+static bool visit_block(void *context, const struct tkl_zone_visit *visit, struct tkl_error *err)
+{
+    struct job *job = context;
+    struct worker *worker = &job->workers[visit->worker];
+    const struct tkl_slices *slices = visit->slices;
+    const struct segment *segments = job->layout->segments;
+    size_t edges = job->layout->segment_count + 1;
+    if (!tkl_name_sums_prepare(&worker->slots))
+        return tkl_fail_memory(err);
+    for (size_t first = slices->own; first < slices->count;) {
+        TKL_BISECT(next, edges, segments[at].ts > slices->ts[first])
+        if (next == edges)
+            break;
+        TKL_BISECT(more, slices->count - first - 1, slices->ts[first + 1 + at] >= segments[next].ts)
+        size_t end = first + 1 + more;
+        if (next &&
+            !add_slices(&worker->slots, &worker->rows[segments[next - 1].row], slices, first, end))
+            return tkl_fail_memory(err);
+        first = end;
+    }
+    return true;
+}
+
+// Takes the name from every worker that met it, so that it is gathered only once.
+static void gather(struct job *job, tkl_name_id name, struct tkl_diff_cells *cells)
+{
+    const struct tkl_diff_run *run = &job->layout->run;
+    memset(cells->stretches, 0, sizeof cells->stretches);
+    memset(cells->samples, 0, run->sample_count * sizeof *cells->samples);
+    for (struct worker *worker = job->workers; worker < job->workers + TKL_MAX_WORKERS; worker++) {
+        uint32_t slot = worker->slots.slot_of ? worker->slots.slot_of[name] : 0;
+        if (!slot)
+            continue;
+        for (size_t row = 0; row < TKL_DIFF_STRETCHES + run->sample_count; row++) {
+            if (slot < worker->rows[row].count)
+                add_to_cells(cells, run, row, worker->rows[row].items[slot]);
+        }
+        worker->slots.slot_of[name] = 0;
+    }
+}
+
+static bool add_zones(struct tkl_diff *diff, struct job *job, struct tkl_trace *trace,
+                      tkl_name_id place)
+{
+    struct tkl_diff_cells cells;
+    for (size_t i = 0; i < TKL_MAX_WORKERS; i++) {
+        const struct tkl_name_sums *slots = &job->workers[i].slots;
+        for (size_t slot = 1; slot < slots->names.count; slot++) {
+            tkl_name_id name = slots->names.items[slot].name;
+            if (!slots->slot_of[name])
+                continue;
+            gather(job, name, &cells);
+            if (!tkl_diff_add_zone(diff, tkl_name_text(tkl_trace_name(trace, name)),
+                                   tkl_name_text(tkl_trace_name(trace, place)), &cells))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool add_place(struct tkl_diff *diff, const struct layout *layout, struct tkl_trace *trace,
+                      struct tkl_filter filter, tkl_name_id place, struct tkl_error *err)
+{
+    filter.by_place = true;
+    filter.place = place;
+    struct job *job = calloc(1, sizeof *job);
+    if (!job)
+        return tkl_fail_memory(err);
+    job->layout = layout;
+    for (size_t i = 0; i < TKL_MAX_WORKERS; i++)
+        job->workers[i].slots.trace = trace;
+    bool ok = tkl_scan_whole_zones(trace, &filter, visit_block, job, err) &&
+              (add_zones(diff, job, trace, place) || tkl_fail_memory(err));
+    for (size_t i = 0; i < TKL_MAX_WORKERS; i++) {
+        tkl_name_sums_deinit(&job->workers[i].slots);
+        for (size_t row = 0; row < ROWS; row++)
+            free(job->workers[i].rows[row].items);
+    }
+    free(job);
+    return ok;
+}
+
+bool tkl_diff_add_trace(struct tkl_diff *diff, struct tkl_trace *trace,
+                        const struct tkl_filter *filter, const struct tkl_frame_times *frames,
+                        struct tkl_error *err)
+{
+    struct layout layout = {0};
+    if (frames->frames.count)
+        span_frames(&layout, frames, filter);
+    else
+        span_steps(&layout, diff, tkl_trace_bounds(trace), filter);
+    divide(&layout, affordable_samples(trace));
+    if (!tkl_diff_begin_run(diff, &layout.run) || (layout.frames && !add_frames(diff, &layout)))
+        return tkl_fail_memory(err);
+
+    size_t track_count;
+    const struct tkl_stream *streams = tkl_trace_streams(trace, TKL_KIND_ZONES, &track_count);
+    struct tkl_map done = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < track_count; i++) {
+        tkl_name_id place = tkl_track_place(trace, streams[i].owner);
+        if (!tkl_map_get(&done, place, 0))
+            ok = tkl_map_set(&done, place, 0, 1)
+                     ? add_place(diff, &layout, trace, *filter, place, err)
+                     : tkl_fail_memory(err);
+    }
+    tkl_map_deinit(&done);
+    return ok;
+}
