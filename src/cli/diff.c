@@ -228,7 +228,7 @@ static struct tkl_label label_interval(struct tkl_interval ratio)
 static void print_side(const struct comparison *comparison, enum tkl_side which)
 {
     const struct side *side = &comparison->sides[which];
-    int64_t runs = (int64_t)comparison->diff.run_counts[which];
+    int64_t runs = TKL_MAX((int64_t)comparison->diff.run_counts[which], 1);
     printf("%s%s%s  ", tkl_style(TKL_STYLE_BOLD), which == TKL_BEFORE ? "Before" : "After ",
            tkl_style(TKL_STYLE_PLAIN));
     tkl_print_text(tkl_str_of(side->paths[0]), 60);

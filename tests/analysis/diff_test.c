@@ -67,7 +67,7 @@ static void put(struct tkl_diff_cells *cells, size_t frame, double ns, int64_t c
 static int64_t count_calls(size_t zone, bool *bursting, uint64_t *seed)
 {
     if (zone % 10 == 7)
-        return uniform(seed) < 0.02 / (double)(1 + zone / 10);
+        return uniform(seed) < 0.02 / (0.3 + (double)zone / 10);
     if (zone % 10 == 8)
         return (*bursting ^= uniform(seed) < (*bursting ? 0.1 : 0.005)) ? 3 : 0;
     return zone % 10 == 9 ? 5 + (int64_t)tkl_random_below(seed, 10) : 10;

@@ -12,7 +12,7 @@ ZONES = {f"System {i}": 100 + 30 * i for i in range(12)} | {"Physics": 2000}  # 
 
 class Diff(Case):
     def trace(self, name, frames=400, times={}, calls={}, speed=1, unmarked=500, worker=300):
-        """Frame > Update > ZONES. `calls` holds functions of the frame's number."""
+        """Frame > Update > ZONES. `calls` holds, and `times` may hold, functions of the frame's number."""
         noise, events, ts = random.Random(name), [], 0
 
         def add(name, start, dur, tid=1):
@@ -24,7 +24,7 @@ class Diff(Case):
             ts += 10
             for zone, usual in (ZONES | times).items():
                 for _ in range(calls.get(zone, lambda _: 1)(frame)):
-                    dur = usual * speed * noise.lognormvariate(0, 0.05)
+                    dur = (usual(frame) if callable(usual) else usual) * speed * noise.lognormvariate(0, 0.05)
                     add(zone, ts, dur)
                     ts += dur + 1
             add("Update", start + 5, ts - start)
@@ -60,6 +60,14 @@ class Diff(Case):
         self.assertEqual(self.zone_changes(*FRAMES, *reversed(runs)), [("Physics", "faster")])
         self.assertEqual(self.changes(*runs), [("Physics", "slower")], "without frames")
         self.assertEqual(self.changes(*FRAMES, "--threshold", "20%", *runs), [])
+
+    def test_a_scene_that_both_runs_share_is_not_noise(self):
+        def run(name, frames, factor):
+            return self.trace(name, frames, times={"Physics": lambda n: factor * (500 + 10 * n)})
+
+        before = run("a", 400, 1)
+        self.assertEqual(self.zone_changes(*FRAMES, before, run("b", 400, 1.15)), [("Physics", "slower")])
+        self.assertEqual(self.changes(*FRAMES, before, run("c", 600, 1)), [])
 
     def test_calls_and_presence_in_order_of_cost_and_in_every_format(self):
         runs = self.trace("a"), self.trace(

@@ -320,10 +320,11 @@ static bool judge_pace(const struct judge *judge)
         return false;
     for (size_t run = 0; run < runs; run++) {
         size_t count = diff->runs.items[run].stretch_count;
+        records[run].stretches = count;
         records[run].series[TKL_CHANGE_MEDIAN] =
             (struct tkl_diff_series){paces[run].level, points, count};
-        for (uint8_t i = 0; i < count; i++)
-            *points++ = (struct tkl_diff_point){(float)paces[run].offsets[i], i};
+        for (size_t i = 0; i < count; i++)
+            *points++ = (struct tkl_diff_point){(float)paces[run].offsets[i], (uint8_t)i};
     }
     struct tkl_change change = {TKL_CHANGE_ALL_ZONES, TKL_CHANGE_MEDIAN};
     enum verdict verdict = judge_whole(judge, records, &change);

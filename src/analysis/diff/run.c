@@ -84,11 +84,11 @@ static bool measure_mean(struct tkl_diff_record *record, const struct tkl_diff_r
     double share_ns = mean * (double)record->total.calls / (double)record->stretches;
     series->level = log(mean);
     struct tkl_diff_point *point = series->points;
-    for (uint8_t i = 0; i < run->stretch_count; i++) {
+    for (size_t i = 0; i < run->stretch_count; i++) {
         struct tkl_diff_cell cell = cells->stretches[i];
         double excess_ns = (double)cell.self_ns - mean * (double)cell.calls;
         if (cell.calls)
-            *point++ = (struct tkl_diff_point){(float)(excess_ns / share_ns), i};
+            *point++ = (struct tkl_diff_point){(float)(excess_ns / share_ns), (uint8_t)i};
     }
     return true;
 }
@@ -102,10 +102,11 @@ static bool measure_calls(struct tkl_diff_record *record, const struct tkl_diff_
         return false;
     double calls = (double)record->total.calls;
     series->level = log(calls / tkl_diff_divisor(run));
-    for (uint8_t i = 0; i < series->count; i++) {
+    for (size_t i = 0; i < series->count; i++) {
         double excess = (double)cells->stretches[i].calls / calls -
                         (double)run->stretch_frames[i] / (double)run->frame_count;
-        series->points[i] = (struct tkl_diff_point){(float)(excess * (double)series->count), i};
+        series->points[i] =
+            (struct tkl_diff_point){(float)(excess * (double)series->count), (uint8_t)i};
     }
     return true;
 }

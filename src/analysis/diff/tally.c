@@ -97,7 +97,7 @@ static void divide(struct layout *layout, size_t samples)
     run->duration_ns = tkl_sub_clamped(layout->end_ts, layout->start_ts);
     run->stretch_count = TKL_MIN(run->frame_count, TKL_DIFF_STRETCHES);
     uint64_t seed = 0;
-    for (uint8_t stretch = 0; stretch < run->stretch_count; stretch++) {
+    for (size_t stretch = 0; stretch < run->stretch_count; stretch++) {
         int64_t all = (int64_t)run->frame_count, parts = (int64_t)run->stretch_count;
         size_t first = (size_t)tkl_scale(all, stretch, parts), next = first;
         size_t end = (size_t)tkl_scale(all, stretch + 1, parts);
@@ -111,7 +111,7 @@ static void divide(struct layout *layout, size_t samples)
             if (frame > next)
                 add_segment(layout, next, stretch);
             add_segment(layout, frame, TKL_DIFF_STRETCHES + run->sample_count);
-            run->sample_stretch[run->sample_count++] = stretch;
+            run->sample_stretch[run->sample_count++] = (uint8_t)stretch;
             next = frame + 1;
         }
         if (next < end)
