@@ -90,6 +90,14 @@ class Diff(Case):
         self.assertCountEqual(self.zone_changes(*FRAMES, "--threshold", "90%", self.trace("a", 100), after),
                               [(zone, "more calls") for zone in ZONES])
 
+    def test_a_new_zone_shows_among_thousands_of_rare_ones(self):
+        runs = self.trace("a", 100), self.trace("b", 100, times={"New": 20})
+        events = json.loads((self.tmp / "b").read_text())
+        events += [{"ph": "X", "name": f"Load {i}", "ts": 100 * i, "dur": 5, "pid": 1, "tid": 3}
+                   for i in range(5000)]
+        (self.tmp / "b").write_text(json.dumps(events))
+        self.assertEqual(self.changes(*FRAMES, *runs), [("New", "appeared")])
+
     def test_rare_slow_calls_show_in_the_mean(self):
         runs = self.trace("a"), self.trace("b")
         events = json.loads((self.tmp / "b").read_text())

@@ -9,6 +9,7 @@ static const double zone_chances[] = {
     [TKL_CHANGE_CALLS] = 0.002,  [TKL_CHANGE_PRESENCE] = 0.002,
 };
 #define WHOLE_CHANCE 0.004
+#define MOST_RIVALS 500  // with more, not even a zone in every frame could be said to appear
 #define LEAST_SHARES 100 // a few zones show too little of the tails of their noise to be given more
 
 // The least that a zone is taken to stray from run to run, beside the others.
@@ -264,7 +265,8 @@ static enum verdict judge_presence(const struct judge *judge, const struct tkl_d
     change->values[TKL_BEFORE] = before.calls;
     change->values[TKL_AFTER] = after.calls;
     change->cost_ns = after.self_ns - before.self_ns;
-    double chance = exp2(-fmin(stretches, rate * other_frames)) * (double)judge->fitful_count;
+    double rivals = (double)TKL_MIN(judge->fitful_count, MOST_RIVALS);
+    double chance = exp2(-fmin(stretches, rate * other_frames)) * rivals;
     return chance <= zone_chances[TKL_CHANGE_PRESENCE] ? CHANGED : TOO_RARE;
 }
 
@@ -285,7 +287,7 @@ static bool judge_zone(struct judge *judge, const struct tkl_diff_zone *zone)
         if (verdict == CHANGED && !tkl_array_push(&judge->diff->changes, change))
             return false;
     }
-    if (isfinite(margin))
+    if (margin < INFINITY)
         judge->scratch[judge->timed_count++] = margin;
     else
         judge->diff->rare_count += !listed;
