@@ -6,3 +6,6 @@ target_link_libraries(hog Threads::Threads)
 
 add_executable(utrace_frames utrace_frames.c)
 target_link_libraries(utrace_frames tickline_library)
+
+add_executable(longest_zones longest_zones.c)
+target_link_libraries(longest_zones tickline_library)

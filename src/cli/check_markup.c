@@ -1,6 +1,6 @@
 // The results of `tickline check` as markup, for CI systems to show.
-#include "base/text.h"
 #include "cli/check.h"
+#include "os/escape.h"
 
 // Printable UTF-8, which leaves only the markup's own characters to escape. The caller frees it.
 static struct tkl_buffer printable(struct tkl_buffer *out, struct tkl_value value)
@@ -20,18 +20,7 @@ static void put_xml(struct tkl_buffer *out, const char *markup, struct tkl_value
 {
     tkl_buffer_put_str(out, tkl_str_of(markup));
     struct tkl_buffer text = printable(out, value);
-    for (struct tkl_str left = tkl_buffer_str(&text); left.size;) {
-        int32_t character = tkl_text_take(&left);
-        const char *entity = character == '<'   ? "&lt;"
-                             : character == '>' ? "&gt;"
-                             : character == '&' ? "&amp;"
-                             : character == '"' ? "&quot;"
-                                                : NULL;
-        if (entity)
-            tkl_buffer_put_str(out, tkl_str_of(entity));
-        else // XML has no way to write U+FFFE or U+FFFF
-            tkl_text_put_code_point(out, (character | 1) == 0xffff ? 0xfffd : (uint32_t)character);
-    }
+    tkl_escape_xml(out, tkl_buffer_str(&text));
     tkl_buffer_deinit(&text);
 }
 

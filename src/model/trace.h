@@ -6,14 +6,13 @@
 // result. Ids inside rows come from a file, so look them up with these functions, which check them.
 #pragma once
 
+#include <tickline/trace.h>
+
 #include "base/error.h"
 #include "model/name.h"
 #include "model/schema.h"
 #include "model/stat.h"
 
-struct tkl_trace;
-
-void tkl_trace_destroy(struct tkl_trace *trace);
 bool tkl_trace_check(struct tkl_trace *trace, struct tkl_error *err);
 
 // Adds to a row of `stats`. `detail` may be NULL.

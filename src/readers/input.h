@@ -2,6 +2,8 @@
 // is an input with no bytes of its own, which has members instead.
 #pragma once
 
+#include <tickline/trace.h>
+
 #include "base/error.h"
 #include "base/str.h"
 #include "readers/members.h"
@@ -9,9 +11,6 @@
 #define TKL_INPUT_HEAD_BYTES ((size_t)64 << 10)
 
 struct tkl_input;
-
-// Called now and then with how much of the file has been read; `total` is -1 for a pipe.
-typedef void tkl_progress_fn(void *context, int64_t done_bytes, int64_t total_bytes);
 
 // "-" is standard input. `progress` may be NULL.
 struct tkl_input *tkl_input_open(const char *path, tkl_progress_fn *progress, void *context,

@@ -4,10 +4,7 @@
 #include "model/trace.h"
 #include "readers/reader.h"
 
-// `options` may be NULL in each of these.
-
-struct tkl_trace *tkl_trace_open(const char *path, const struct tkl_read_options *options,
-                                 struct tkl_error *err);
+// As tkl_trace_open, which is in <tickline/trace.h>. `options` may be NULL.
 struct tkl_trace *tkl_trace_read(struct tkl_input *input, const struct tkl_read_options *options,
                                  struct tkl_error *err);
 

@@ -5,14 +5,6 @@
 #include "readers/dump.h"
 #include "readers/input.h"
 
-// What the user chose for reading a trace. Zeroes are the defaults.
-struct tkl_read_options {
-    size_t memory_bytes;
-    const char *symbols_directory;
-    tkl_progress_fn *progress;
-    void *progress_context;
-};
-
 // Damage part-way is no failure: keep what is good, and count the rest with tkl_builder_report.
 // Fail when nothing at all can be read. `dump` uses its builder only to count such losses.
 struct tkl_reader {

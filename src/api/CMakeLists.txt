@@ -1,0 +1,1 @@
+tkl_module(api tkl_export tkl_readers)
