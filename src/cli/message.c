@@ -68,7 +68,7 @@ bool tkl_is_loss(struct tkl_trace *trace, const struct tkl_stats *stat)
            !tkl_str_is(tkl_name_text(tkl_trace_name(trace, stat->severity)), "info");
 }
 
-void tkl_message_losses(struct tkl_trace *trace, const char *file)
+void tkl_hold_losses(struct tkl_buffer *held, struct tkl_trace *trace, const char *file)
 {
     size_t count;
     const struct tkl_stats *stats = tkl_trace_table(trace, TKL_KIND_STATS, &count);
@@ -81,8 +81,28 @@ void tkl_message_losses(struct tkl_trace *trace, const char *file)
         struct tkl_str detail = tkl_name_text(tkl_trace_name(trace, stats[i].detail));
         struct tkl_str description = tkl_name_text(tkl_trace_name(trace, stats[i].description));
         struct tkl_str name = tkl_name_text(tkl_trace_name(trace, stats[i].name));
-        tkl_message("tickline: warning: %s: %s%.*s%s%.*s: %s (%.*s)", file, place,
-                    TKL_STR_ARGS(detail), detail.size ? "; " : "", TKL_STR_ARGS(description),
-                    tkl_label_count(stats[i].value).text, TKL_STR_ARGS(name));
+        tkl_buffer_printf(held, "tickline: warning: %s: %s%.*s%s%.*s: %s (%.*s)", file, place,
+                          TKL_STR_ARGS(detail), detail.size ? "; " : "", TKL_STR_ARGS(description),
+                          tkl_label_count(stats[i].value).text, TKL_STR_ARGS(name));
+        tkl_buffer_put_u8(held, 0);
     }
+}
+
+void tkl_message_held(const struct tkl_buffer *held)
+{
+    for (struct tkl_str left = tkl_buffer_str(held); left.size;) {
+        struct tkl_str line = tkl_str_until(left, 0);
+        tkl_message("%.*s", TKL_STR_ARGS(line));
+        left = tkl_str_skip(left, line.size + 1);
+    }
+    if (held->failed)
+        tkl_message("tickline: warning: out of memory for further warnings");
+}
+
+void tkl_message_losses(struct tkl_trace *trace, const char *file)
+{
+    struct tkl_buffer held = {0};
+    tkl_hold_losses(&held, trace, file);
+    tkl_message_held(&held);
+    tkl_buffer_deinit(&held);
 }

@@ -1,6 +1,7 @@
 // Everything that goes to standard error. Text from a trace is made safe for the terminal here.
 #pragma once
 
+#include "base/buffer.h"
 #include "model/trace.h"
 
 // A line, as it is.
@@ -11,6 +12,10 @@ void tkl_message_error(const struct tkl_error *err);
 bool tkl_is_loss(struct tkl_trace *trace, const struct tkl_stats *stat);
 // A warning for each of those. `file` names the trace.
 void tkl_message_losses(struct tkl_trace *trace, const char *file);
+
+// Lines can be held, each ended by a NUL, on any thread, and printed when their turn comes.
+void tkl_hold_losses(struct tkl_buffer *held, struct tkl_trace *trace, const char *file);
+void tkl_message_held(const struct tkl_buffer *held);
 
 // A tkl_progress_fn. Draws a bar if standard error is a terminal and the reading takes a while.
 void tkl_progress_show(void *context, int64_t done_bytes, int64_t total_bytes);

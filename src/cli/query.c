@@ -3,13 +3,13 @@
 #include "base/arena.h"
 #include "cli/table.h"
 
-static bool names_a_duration(const char *column)
+bool tkl_query_names_duration(const char *column)
 {
     const char *last_word = strrchr(column, '_');
     return strcmp(last_word ? last_word + 1 : column, "dur") == 0;
 }
 
-static struct tkl_value value_of(struct tkl_sql_value value, bool is_duration)
+struct tkl_value tkl_query_value(struct tkl_sql_value value, bool is_duration)
 {
     switch (value.type) {
     case TKL_SQL_NULL:
@@ -41,7 +41,7 @@ static bool print_result(struct tkl_statement *statement, enum tkl_format format
         return tkl_fail_memory(err);
     for (size_t i = 0; i < count; i++) {
         headers[i] = tkl_statement_column_name(statement, i);
-        is_duration[i] = names_a_duration(headers[i]);
+        is_duration[i] = tkl_query_names_duration(headers[i]);
     }
 
     struct tkl_table table;
@@ -49,7 +49,7 @@ static bool print_result(struct tkl_statement *statement, enum tkl_format format
     bool ok = true;
     while (ok && has_row) {
         for (size_t i = 0; i < count; i++)
-            values[i] = value_of(tkl_statement_value(statement, i), is_duration[i]);
+            values[i] = tkl_query_value(tkl_statement_value(statement, i), is_duration[i]);
         if (!tkl_table_row(&table, values))
             break;
         ok = tkl_statement_step(statement, &has_row, err);

@@ -61,7 +61,7 @@ static bool read_times(struct tkl_report *report, int64_t start_ts, struct tkl_e
            read_time(report->args, "to", start_ts, &report->filter.to_ts, err);
 }
 
-static bool apply_filter(struct tkl_report *report, struct tkl_error *err)
+bool tkl_report_filter(struct tkl_report *report, struct tkl_buffer *held, struct tkl_error *err)
 {
     const struct tkl_arguments *args = report->args;
     struct tkl_filter *filter = &report->filter;
@@ -71,32 +71,52 @@ static bool apply_filter(struct tkl_report *report, struct tkl_error *err)
     if (filter->from_ts >= filter->to_ts)
         return tkl_fail_usage(err, "--from must come before --to");
     if (filter->from_ts > bounds.end_ts || filter->to_ts <= bounds.start_ts)
-        tkl_message("tickline: warning: %s: --from and --to miss the trace, which lasts %s from ts "
-                    "%lld; a time with a unit counts from there",
-                    report->file, tkl_label_duration(bounds.end_ts - bounds.start_ts).text,
-                    (long long)bounds.start_ts);
+        tkl_buffer_printf(
+            held,
+            "tickline: warning: %s: --from and --to miss the trace, which lasts %s from ts "
+            "%lld; a time with a unit counts from there%c",
+            report->file, tkl_label_duration(bounds.end_ts - bounds.start_ts).text,
+            (long long)bounds.start_ts, 0);
     const char *frame_zone = tkl_option(args, "frame-zone");
     return tkl_filter_select(filter, report->trace, tkl_option(args, "thread"),
                              tkl_option(args, "process"), &report->arena, err) &&
            (!frame_zone || tkl_use_zone_as_frame(report->trace, filter, frame_zone, err));
 }
 
-bool tkl_report_open_path(struct tkl_report *report, const struct tkl_arguments *args,
-                          const char *path, struct tkl_error *err)
+const char *tkl_report_name(const char *path)
 {
-    *report = (struct tkl_report){args, strcmp(path, "-") == 0 ? "standard input" : path};
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+bool tkl_report_prepare(struct tkl_report *report, struct tkl_read_options *options,
+                        struct tkl_error *err)
+{
+    const struct tkl_arguments *args = report->args;
     int64_t memory_bytes = 0;
     // Bad usage is refused before a long read.
     if (!tkl_option_format(args, &report->format, err) ||
         !tkl_option_size(args, "memory", &memory_bytes, err) || !read_times(report, 0, err))
         return false;
-    struct tkl_read_options options = {.memory_bytes = (size_t)memory_bytes,
-                                       .symbols_directory = tkl_option(args, "symbols"),
-                                       .progress = tkl_progress_show};
+    options->memory_bytes = (size_t)memory_bytes;
+    options->symbols_directory = tkl_option(args, "symbols");
     tkl_survive_file_limit();
+    return true;
+}
+
+bool tkl_report_open_path(struct tkl_report *report, const struct tkl_arguments *args,
+                          const char *path, struct tkl_error *err)
+{
+    *report = (struct tkl_report){args, tkl_report_name(path)};
+    struct tkl_read_options options = {.progress = tkl_progress_show};
+    if (!tkl_report_prepare(report, &options, err))
+        return false;
     report->trace = tkl_trace_open(path, &options, err);
     tkl_progress_clear();
-    return report->trace && apply_filter(report, err);
+    struct tkl_buffer held = {0};
+    bool ok = report->trace && tkl_report_filter(report, &held, err);
+    tkl_message_held(&held);
+    tkl_buffer_deinit(&held);
+    return ok;
 }
 
 bool tkl_report_open(struct tkl_report *report, const struct tkl_arguments *args,

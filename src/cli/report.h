@@ -30,6 +30,14 @@ bool tkl_report_open(struct tkl_report *report, const struct tkl_arguments *args
 // Likewise for any other trace of the command, under the same options.
 bool tkl_report_open_path(struct tkl_report *report, const struct tkl_arguments *args,
                           const char *path, struct tkl_error *err);
+// The steps before and after reading, for a caller that does that itself. The second may run on any
+// thread, and holds its warnings: see message.h.
+bool tkl_report_prepare(struct tkl_report *report, struct tkl_read_options *options,
+                        struct tkl_error *err);
+bool tkl_report_filter(struct tkl_report *report, struct tkl_buffer *held, struct tkl_error *err);
+// What messages call the trace at `path`.
+const char *tkl_report_name(const char *path);
+
 // Prints the trace's losses, and the error unless `ok`. Returns the exit status.
 int tkl_report_close(struct tkl_report *report, bool ok, struct tkl_error *err);
 

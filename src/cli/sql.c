@@ -1,4 +1,5 @@
 // tickline sql
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -6,6 +7,7 @@
 #include "cli/prompt.h"
 #include "cli/query.h"
 #include "cli/report.h"
+#include "cli/sql_each.h"
 #include "os/interrupt.h"
 #include "os/terminal.h"
 
@@ -175,14 +177,25 @@ static bool run_prompt(struct shell *shell, struct tkl_error *err)
     return true;
 }
 
+static bool check_operands(const struct tkl_arguments *args, struct tkl_error *err)
+{
+    if (tkl_option(args, "list"))
+        return tkl_fail_usage(err, "--list needs --each");
+    if (args->operand_count > 2)
+        return tkl_fail_usage(err, "unexpected argument \"%s\"; --each asks several traces",
+                              args->operands[2]);
+    return args->operands[1] || strcmp(args->operands[0], "-") != 0 ||
+           tkl_fail_usage(err, "give a QUERY when the trace comes from standard input");
+}
+
 static int run(const struct tkl_arguments *args)
 {
+    if (tkl_option(args, "each"))
+        return tkl_sql_each(args);
     const char *query = args->operands[1];
     struct tkl_error err;
-    if (!query && strcmp(args->operands[0], "-") == 0) {
-        (void)tkl_fail_usage(&err, "give a QUERY when the trace comes from standard input");
+    if (!check_operands(args, &err))
         return tkl_command_fail(args, &err);
-    }
     struct tkl_report report;
     struct shell shell = {0};
     bool ok = tkl_report_open(&report, args, &err) &&
@@ -211,14 +224,18 @@ const struct tkl_command tkl_sql_command = {
         "is no terminal, reads statements from there. The tables follow Perfetto's: slice, "
         "thread,\n"
         "frame, counter, args and more, which the query .schema lists. Times are nanoseconds.\n"
-        "percentile(value, p), median(value) and extract_arg(arg_set_id, key) are built in.\n",
+        "percentile(value, p), median(value) and extract_arg(arg_set_id, key) are built in.\n"
+        "\n"
+        "--each QUERY TRACE... asks many traces, or folders of them, and adds a `trace` column.\n"
+        "One that fails is reported and gives no rows; the rest go on, and the exit status is 1.\n",
     .examples =
         "  tickline sql run.tkl 'select name, percentile(dur, 99) from slice group by name'\n"
         "  tickline sql run.tkl --thread Main 'select * from slice order by dur desc limit 10'\n"
         "  tickline sql run.tkl --format csv < report.sql\n"
-        "  tickline sql run.tkl .schema\n",
-    .options = {tkl_format_options, tkl_filter_options, tkl_reading_options},
+        "  tickline sql run.tkl .schema\n"
+        "  tickline sql --each 'select max(dur) as dur from frame' nightly/\n",
+    .options = {tkl_each_options, tkl_format_options, tkl_filter_options, tkl_reading_options},
     .min_operands = 1,
-    .max_operands = 2,
+    .max_operands = INT_MAX,
     .run = run,
 };

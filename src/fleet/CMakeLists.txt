@@ -1,0 +1,1 @@
+tkl_module(fleet tkl_sql tkl_readers)
