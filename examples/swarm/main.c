@@ -12,7 +12,7 @@
 #include "terrain.h"
 
 #define FRAMES_PER_LEVEL 190
-#define FAULTY_FRAME 20
+#define FAULTY_FRAME 10
 
 static void strike(enum fault fault)
 {

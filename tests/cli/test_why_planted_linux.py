@@ -10,7 +10,7 @@ from test_why import WhyCase
 
 PROGRAMS = [TICKLINE, BUILD / "examples/swarm", BUILD / "examples/hog"]
 NOBODY = 65534
-FRAMES = 50
+FRAMES, PLANTED = 40, 10
 # What the verdict must say, however the program was recorded.
 VERDICTS = {
     "slower": r"Game (ran|took) longer in Update flock > Build grid\b",
@@ -20,6 +20,7 @@ VERDICTS = {
              r"which waited for Worker \d \(Jobs > Find valley\)",
     "sleep": r"Game (slept|slept or was blocked|was) in Save game\b",
 }
+WAITS = "lock", "chain", "sleep"
 # These two reach the game from another thread or program, some frames after they are planted.
 LATER = {
     "lock": """select number from frame f, slice s where s.name = 'Erode'
@@ -32,7 +33,7 @@ LATER = {
 
 class Planted(WhyCase):
     def verdict(self, fault):
-        return self.why("t.tkl", "--frame", self.value("t.tkl", LATER[fault]) if fault in LATER else 20)
+        return self.why("t.tkl", "--frame", self.value("t.tkl", LATER[fault]) if fault in LATER else PLANTED)
 
     def require(self, fault, kind):
         verdict = self.verdict(fault)
@@ -84,12 +85,14 @@ class InAGuest(Planted):
     def setUpClass(cls):
         record = "ASAN_OPTIONS=detect_leaks=0:symbolize=0 tickline record -o t.tkl --rate 49"
         jobs = {"set up": guest.Job("""mkdir -pm 1777 /dev/shm; mount -t tracefs none /sys/kernel/tracing
-                                       echo 0 >/proc/sys/kernel/perf_event_paranoid""")}
-        for fault in VERDICTS:
-            jobs[fault] = guest.Job(f"{record} -- swarm {FRAMES if fault in LATER else 21} {fault}")
+                                       echo 2 >/proc/sys/kernel/perf_event_paranoid""")}
+        for fault in WAITS:
+            jobs[fault] = guest.Job(f"{record} -- swarm {30 if fault in LATER else PLANTED + 1} {fault}")
         pin = "taskset -p 1 $$; "
-        jobs["rival"] = guest.Job(f"{pin}{record} -- swarm 26 rival | hog")
-        jobs["stranger"] = guest.Job(f"{pin}{record} --all -- swarm 26 rival | hog", as_root=False)
+        jobs["rival"] = guest.Job(f"{pin}{record} -- swarm 14 rival | hog")
+        jobs["suspect"] = guest.Job(f"{pin}{record} --all -- swarm 14 rival | hog", as_root=False)
+        jobs["allow all"] = guest.Job("echo 0 >/proc/sys/kernel/perf_event_paranoid")
+        jobs["stranger"] = guest.Job(f"{pin}{record} --all -- swarm 14 rival | hog", as_root=False)
         cls.results = guest.run(jobs, PROGRAMS)
 
     def take(self, job):
@@ -97,7 +100,7 @@ class InAGuest(Planted):
         (self.tmp / "t.tkl").write_bytes(self.results[job].files["t.tkl"])
 
     def test_with_the_kernels_wakers(self):
-        for fault in VERDICTS:
+        for fault in WAITS:
             with self.subTest(fault):
                 self.take(fault)
                 self.require(fault, "sleep" if fault == "sleep" else "running")
@@ -116,6 +119,12 @@ class InAGuest(Planted):
             with self.subTest(job):
                 self.take(job)
                 self.require_rival()
+
+    def test_a_user_who_may_not_record_the_rival_learns_its_name_from_its_clock(self):
+        self.take("suspect")
+        self.assertEqual(self.sql("t.tkl", "select * from thread where name = 'hog'"), [])
+        frame = self.value("t.tkl", f"select number from frame where number >= {PLANTED} order by dur desc limit 1")
+        self.assertRegex(self.causes("t.tkl", "--frame", frame)[0][2], "not recorded, perhaps hog, the busiest")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/why/suspect.h"
 #include "base/units.h"
 #include "os/demangle.h"
 
@@ -246,13 +247,27 @@ static size_t main_holder(const struct tkl_words *words, struct tkl_finding find
     return named && entry_at(words, most)->what == TKL_NONE ? named : most;
 }
 
-static void put_queueing(struct tkl_words *words, struct tkl_finding finding)
+static void put_unrecorded(struct tkl_words *words, const struct tkl_entry *thread)
+{
+    put(words, " was preempted by something that was not recorded");
+    const struct tkl_process *suspect =
+        tkl_busiest_neighbour(words->trace, thread->ts, thread->ts + thread->dur);
+    if (suspect && suspect->name) {
+        put(words, ", perhaps ");
+        put_name(words, suspect->name);
+        put(words, ", the busiest other program");
+    } else {
+        words->lacks |= TKL_LACKS_OTHER_PROGRAMS;
+    }
+}
+
+static void put_queueing(struct tkl_words *words, struct tkl_finding finding,
+                         const struct link *link)
 {
     size_t holder = main_holder(words, finding);
     int64_t utid = entry_at(words, holder)->what;
     if (!holder || utid == TKL_NONE) {
-        put(words, " was preempted by something that was not recorded");
-        words->lacks |= TKL_LACKS_OTHER_PROGRAMS;
+        put_unrecorded(words, link->thread);
     } else if (utid == TKL_IDLE) {
         put(words, " was ready, but slow to be given an idle CPU");
     } else {
@@ -318,7 +333,7 @@ void tkl_words_finding(struct tkl_words *words, struct tkl_finding finding)
     }
     put(words, count > 1 ? ", which" : "");
     if (activity == TKL_RUNNABLE)
-        put_queueing(words, finding);
+        put_queueing(words, finding, last);
     else
         put_blocking(words, entry_at(words, finding.entry), last, count == 1);
 }
@@ -367,7 +382,7 @@ const char *tkl_advice_for(struct tkl_trace *trace, enum tkl_lack lack)
                      "(sched_waking, ReadyThread).";
     case TKL_LACKS_OTHER_PROGRAMS:
         return is_ours ? "The trace does not say who had the CPU. Record other programs too, with "
-                         "`record --all`: `tickline doctor` says how to allow that."
+                         "`record --all`."
                        : "The trace does not say who had the CPU. Record the whole machine's "
                          "context switches.";
     case TKL_LACKS_THREAD:

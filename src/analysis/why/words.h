@@ -29,7 +29,7 @@ void tkl_abridge(struct tkl_buffer *out, struct tkl_str text, size_t most_bytes)
 
 void tkl_words_thread(struct tkl_words *words, int64_t utid);
 // A few words, for a line of evidence.
-void tkl_words_entry(struct tkl_words *words, size_t entry);
+void tkl_words_entry(struct tkl_words *words, size_t index);
 // A sentence without its figures, so that hitches of one cause read alike. Then those.
 void tkl_words_finding(struct tkl_words *words, struct tkl_finding finding);
 void tkl_words_figures(struct tkl_words *words, struct tkl_finding finding);

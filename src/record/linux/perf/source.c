@@ -5,6 +5,7 @@
 #include "os/clock.h"
 #include "record/linux/perf/attach.h"
 #include "record/linux/perf/drain.h"
+#include "record/linux/perf/neighbours.h"
 
 enum {
     DEFAULT_RATE_HZ = 251, // a prime, so as not to keep step with frames
@@ -21,7 +22,8 @@ struct perf_source {
     struct tkl_perf_drain drain;
     struct tkl_perf_live live;
     struct tkl_perf_attacher attacher;
-    bool attaches; // else its events cover all that could be followed
+    struct tkl_neighbours neighbours; // with no builder, unless they are all that `--all` can have
+    bool attaches;                    // else its events cover all that could be followed
     int64_t read_ts;
 };
 
@@ -65,11 +67,14 @@ static void read_records(struct tkl_source *source, int64_t ts)
         tkl_perf_live_checkpoint(&perf->live);
     if (perf->attaches && ts / SWEEP_NS != perf->read_ts / SWEEP_NS)
         tkl_perf_session_sweep(&perf->session);
+    if (perf->neighbours.builder)
+        tkl_neighbours_look(&perf->neighbours);
     perf->read_ts = ts;
 }
 
 static void destroy(struct perf_source *perf)
 {
+    tkl_neighbours_deinit(&perf->neighbours);
     tkl_perf_attacher_deinit(&perf->attacher);
     tkl_perf_drain_deinit(&perf->drain);
     tkl_perf_live_finish(&perf->live);
@@ -101,6 +106,8 @@ static int start(struct perf_source *perf, struct tkl_sources *sources)
     if (options->all && !is_cpu_wide)
         tkl_sources_lack(sources, "samples of other programs",
                          "run `sudo sysctl kernel.perf_event_paranoid=0`");
+    if (options->all && !is_cpu_wide && session->wants_switches)
+        perf->neighbours.builder = sources->builder;
     perf->attaches = !is_cpu_wide && !options->command;
     if (!is_cpu_wide && options->command &&
         (error = tkl_perf_session_watch(session, TKL_PERF_NEXT_PROGRAM)))
