@@ -161,6 +161,7 @@ bool tkl_process_start(void)
         if (!is_recorded() && tkl_ring_wish_from_environment(&tkl_process->wish))
             begin_session(true);
     }
+    tkl_process->copies++;
     tkl_process_settle();
     return true;
 }

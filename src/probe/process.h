@@ -42,7 +42,7 @@ void tkl_process_give_up(uint32_t session, uint32_t heartbeat, bool for_good);
 // Also true once that session is over.
 bool tkl_process_gave_up(uint32_t session);
 
-// Leaves in each ring the system's name for its thread.
-void tkl_process_note_thread_names(void);
+// As this copy goes, or the process exits. Leaves in each ring the system's name for its thread.
+void tkl_process_unload(void);
 // For the child of a fork.
 void tkl_process_forget_parent(void);

@@ -102,7 +102,7 @@ static const char *open_ring(void)
     return NULL;
 }
 
-const struct tkl_backend tkl_backend_ring = {open_ring, put_in_ring, tkl_process_note_thread_names};
+const struct tkl_backend tkl_backend_ring = {open_ring, put_in_ring, tkl_process_unload};
 
 void tkl_probe_thread_exiting(void)
 {

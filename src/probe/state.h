@@ -24,6 +24,7 @@ struct tkl_probe_mapping {
 
 // Kept by a fork, because the ids in the program's sites are. What is not atomic needs the lock.
 struct tkl_process_state {
+    atomic_uint copies; // of the probe, that are loaded
     struct tkl_process_threads *threads;
     _Atomic(struct tkl_wire_process *) region; // the parent's, until a child has joined
     _Atomic size_t region_bytes;

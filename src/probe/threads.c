@@ -36,7 +36,7 @@ struct tkl_writer *tkl_process_find_writer(void)
 }
 
 // Takes no lock, since exit() may have been called from a signal handler.
-void tkl_process_note_thread_names(void)
+void tkl_process_unload(void)
 {
     struct tkl_process_threads *threads = tkl_process->threads;
     threads->visitors++;
@@ -47,6 +47,9 @@ void tkl_process_note_thread_names(void)
             tkl_system_thread_name(writer->tid, ring->last_name);
     }
     threads->visitors--;
+    // The child of a fork has its parent's region until it joins.
+    if (--tkl_process->copies == 0 && threads->pid && tkl_process_session())
+        tkl_process->region->exited = 1;
 }
 
 void tkl_process_free_ring(struct tkl_writer *writer)

@@ -103,7 +103,8 @@ struct tkl_wire_process {
     _Atomic uint64_t dropped;   // events, of which a zone is one
     int32_t parent_pid;
     uint32_t command_size;
-    char command[2016];      // arguments, each with a terminator
+    char command[2012];      // arguments, each with a terminator
+    _Atomic uint32_t exited; // its last copy of the probe has been unloaded, as by exit()
     _Atomic uint32_t closed; // TKL_WIRE_CLOSED once the recorder has let go
     _Atomic uint32_t called; // a thread has woken the recorder, which clears this as it reads
 };

@@ -239,15 +239,6 @@ static void review_threads(struct tkl_probes *probes)
     }
 }
 
-// The probe notes its threads' names then. Where it had none to note, this errs towards a crash.
-static bool has_called_exit(const struct process *process)
-{
-    for (size_t i = 0; i < process->rings.count; i++)
-        if (((const struct tkl_wire_ring *)process->rings.items[i].region.memory)->last_name[0])
-            return true;
-    return !process->rings.count;
-}
-
 // Each step relies on those before: a process that was gone can send no more rings, a ring holds
 // all that was written before the read began, and the clock's reading is later than all that we
 // read.
@@ -261,7 +252,7 @@ void tkl_probes_read(struct tkl_probes *probes)
     }
     admit_arrivals(probes);
     for (struct process *process = probes->processes; process; process = process->next)
-        probes->died += process->gone && !has_called_exit(process);
+        probes->died += process->gone && process->rings.count && !shared_of(process)->exited;
     double fullest = look_at_rings(probes);
     read_clocks(probes);
     read_rings(probes, now_ns);

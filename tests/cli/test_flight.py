@@ -119,6 +119,7 @@ class Flight(ModeCase):
         self.assertEqual(self.reason("t.tkl"), "a program died")
         self.assertEqual(self.value("t.tkl", "select count(*) from slice where name = 'task'"), 7)
 
+    @linux_only("ids that this test can see")
     def test_an_attached_process_is_saved_as_it_ends(self):
         game = self.spawn(HITCHES)
         self.tell(game, "z1")

@@ -28,7 +28,7 @@ class RingCase(Case):
 
     def run_program(self, *command, preexec_fn=None, **settings):
         return subprocess.run([PROGRAMS / command[0], *map(str, command[1:])], cwd=self.tmp,
-                              env=self.settings(**settings), capture_output=True, text=True,
+                              env=self.settings(**settings), capture_output=True, errors="replace",
                               timeout=60, preexec_fn=preexec_fn)
 
     def play(self, scene, count=0, **settings):
