@@ -131,6 +131,17 @@ static void measure(struct tkl_frame_times *times, int64_t budget_ns)
     }
 }
 
+bool tkl_default_series(struct tkl_str *series, struct tkl_trace *trace,
+                        const struct tkl_filter *filter)
+{
+    struct tkl_frame_times times = {0};
+    bool counted = count_series(&times, trace, filter);
+    if (counted && pick_series(&times, trace, NULL, NULL) && times.series)
+        *series = tkl_name_text(tkl_trace_name(trace, times.series));
+    free(times.all_series.items);
+    return counted;
+}
+
 bool tkl_frame_times_init(struct tkl_frame_times *times, struct tkl_trace *trace,
                           const struct tkl_filter *filter, const struct tkl_frame_options *options,
                           struct tkl_error *err)

@@ -36,6 +36,10 @@ bool tkl_frame_times_init(struct tkl_frame_times *times, struct tkl_trace *trace
                           struct tkl_error *err);
 void tkl_frame_times_deinit(struct tkl_frame_times *times);
 
+// The series that would be picked; left alone if there is none. False when memory runs out.
+bool tkl_default_series(struct tkl_str *series, struct tkl_trace *trace,
+                        const struct tkl_filter *filter);
+
 // These need at least one frame.
 
 // By nearest rank: 0 is the shortest and 100 the longest.

@@ -7,8 +7,6 @@
 #include "cli/message.h"
 #include "os/escape.h"
 
-#define EXIT_BROKEN 3
-
 static const struct {
     const char *option;
     void (*put)(struct tkl_buffer *out, const struct tkl_check_results *results);
@@ -215,7 +213,7 @@ static int conclude(struct check *check)
         print_for_programs(&check->results, check->format);
     if (!written)
         return tkl_command_fail(check->args, &err);
-    return check->results.broken ? EXIT_BROKEN : TKL_EXIT_DONE;
+    return check->results.broken ? TKL_EXIT_BROKEN : TKL_EXIT_DONE;
 }
 
 static int run(const struct tkl_arguments *args)

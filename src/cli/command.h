@@ -7,6 +7,7 @@ enum tkl_exit {
     TKL_EXIT_DONE,
     TKL_EXIT_FAILED,
     TKL_EXIT_USAGE,
+    TKL_EXIT_BROKEN, // a budget
 };
 
 struct tkl_option {

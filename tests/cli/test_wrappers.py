@@ -7,7 +7,7 @@ import zipfile
 
 from support import FIXTURES, Case, main
 
-TRACES = [path for folder in sorted(FIXTURES.iterdir()) if folder.name not in ("ring", "sql", "wrappers")
+TRACES = [path for folder in sorted(FIXTURES.iterdir()) if folder.name not in ("ring", "rules", "sql", "wrappers")
           and not folder.name.startswith("ctf")  # parts of a trace that is a folder
           for path in sorted(folder.iterdir())[:1]]
 KNOWN = FIXTURES / "tkl/version-1.tkl"

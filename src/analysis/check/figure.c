@@ -4,6 +4,7 @@
 
 #include "analysis/check/near_name.h"
 #include "analysis/check/survey.h"
+#include "analysis/frame_times.h"
 #include "base/bytes.h"
 #include "model/rows.h"
 
@@ -211,32 +212,6 @@ static bool answer(struct tkl_figure *figure, const struct tkl_survey *survey,
     return true;
 }
 
-// As tkl_frame_times_init picks it, but without holding the frames.
-static bool pick_series(struct tkl_str *series, struct tkl_trace *trace,
-                        const struct tkl_filter *filter)
-{
-    struct tkl_row_scan scan = {trace, TKL_KIND_FRAME, filter->from_ts, filter->to_ts};
-    struct tkl_map counts = {0};
-    uint64_t most = 0;
-    bool ok = true, is_game = false;
-    for (const struct tkl_frame *frame; ok && !is_game && (frame = tkl_row_scan_next(&scan));) {
-        if (frame->dur < 0 || !tkl_filter_has_owner(filter, frame->utid, frame->upid) ||
-            !tkl_filter_has_time(filter, frame->ts, tkl_add_clamped(frame->ts, frame->dur)))
-            continue;
-        struct tkl_str name = tkl_name_text(tkl_trace_name(trace, frame->series));
-        uint64_t count = tkl_map_get(&counts, (uint64_t)frame->series, 0) + 1;
-        ok = tkl_map_set(&counts, (uint64_t)frame->series, 0, count);
-        is_game = tkl_str_is(name, "game");
-        if (is_game || count > most) {
-            *series = name;
-            most = count;
-        }
-    }
-    tkl_rows_deinit(&scan.rows);
-    tkl_map_deinit(&counts);
-    return ok;
-}
-
 static bool needs_figure(const struct tkl_rule *rule, const struct tkl_figure_options *options)
 {
     return !options->is_baseline || rule->limit_kind != TKL_LIMIT_FIXED;
@@ -252,7 +227,7 @@ static bool add_gauges(struct tkl_survey *survey, size_t *indexes, const struct 
             continue;
         if (!subject.name.size && !series.data) {
             series = TKL_STR("game");
-            if (!pick_series(&series, survey->trace, survey->filter))
+            if (!tkl_default_series(&series, survey->trace, survey->filter))
                 return false;
         }
         subject.name = subject.name.size ? subject.name : series;
