@@ -63,6 +63,11 @@ static inline int64_t tkl_sub_clamped(int64_t a, int64_t b)
     return __builtin_sub_overflow(a, b, &difference) ? (b < 0 ? INT64_MAX : INT64_MIN) : difference;
 }
 
+static inline int64_t tkl_distance(int64_t a, int64_t b)
+{
+    return a > b ? tkl_sub_clamped(a, b) : tkl_sub_clamped(b, a);
+}
+
 static inline int64_t tkl_mul_clamped(int64_t a, int64_t b)
 {
     int64_t product;

@@ -87,6 +87,17 @@ bool tkl_clocks_add_snapshot(struct tkl_clocks *clocks, const struct tkl_clock_r
     return true;
 }
 
+bool tkl_clocks_pair(const struct tkl_clocks *clocks, uint64_t from, uint64_t to, size_t index,
+                     int64_t *from_ns, int64_t *to_ns)
+{
+    const struct tkl_clock_link *link = link_at(clocks, tkl_map_get(&clocks->link_of, from, to));
+    if (!link || index >= link->pairs.count)
+        return false;
+    *from_ns = link->pairs.items[index].from_ns;
+    *to_ns = link->pairs.items[index].to_ns;
+    return true;
+}
+
 static bool is_usable(const struct tkl_clock_link *link)
 {
     return link && link->pairs.count && !link->backwards;

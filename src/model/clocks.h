@@ -25,6 +25,11 @@ void tkl_clocks_deinit(struct tkl_clocks *clocks);
 bool tkl_clocks_add_snapshot(struct tkl_clocks *clocks, const struct tkl_clock_reading *readings,
                              size_t count);
 
+// The readings of two clocks in the snapshot of that index among those that link them directly.
+// False if there are no more.
+bool tkl_clocks_pair(const struct tkl_clocks *clocks, uint64_t from, uint64_t to, size_t index,
+                     int64_t *from_ns, int64_t *to_ns);
+
 // The last answer, which mostly serves for the next time too. Start it zeroed.
 struct tkl_clock_cache {
     uint64_t from, to, snapshot_count;

@@ -109,6 +109,7 @@ struct tkl_ring_file *tkl_ring_file_create(struct tkl_ring_wish *wish)
                                            file->chunk_count,
                                            first,
                                            second};
+    tkl_system_describe_origin(&file->header->origin);
     atomic_thread_fence(memory_order_release); // for a reader that has seen the magic
     memcpy(file->header->magic, TKL_WIRE_FILE_MAGIC, sizeof file->header->magic);
     return file;

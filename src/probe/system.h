@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "probe/wire.h"
+#include "probe/wire_file.h"
 
 #ifndef _WIN32
 #include <pthread.h>
@@ -147,6 +147,7 @@ bool tkl_system_wait(_Atomic uint32_t *word, uint32_t seen, int timeout_ms);
 uint64_t tkl_system_clock_ns(void);
 bool tkl_system_counter_is_steady(void);
 void tkl_system_describe_process(struct tkl_wire_process *process);
+void tkl_system_describe_origin(struct tkl_wire_origin *origin);
 int32_t tkl_system_process_id(void);
 int32_t tkl_system_thread_id(void);
 bool tkl_system_thread_is_gone(int32_t tid);

@@ -11,6 +11,14 @@
 #define TKL_WIRE_CHUNK_BYTES 16384
 #define TKL_WIRE_CHUNK_WORDS 2000
 
+// Where the file was made. What is not known, or does not fit, is zeroes.
+struct tkl_wire_origin {
+    uint64_t wall_lead_ns; // time since 1970, less the readings' clock
+    char boot_id[36];
+    char system; // 'L' for Linux, 'W' for Windows
+    char host_name[27];
+};
+
 struct tkl_wire_file {
     _Alignas(128) char magic[8];
     uint32_t version;
@@ -18,6 +26,7 @@ struct tkl_wire_file {
     uint32_t region_bytes;                 // which follow this
     uint32_t chunk_count;                  // and these follow them
     struct tkl_wire_reading first, second; // give the counter's rate, before there is a better one
+    struct tkl_wire_origin origin;
 };
 
 // Followed by a tkl_wire_ring that never wraps. Its first words are a recap of what its thread said

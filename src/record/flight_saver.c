@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "model/excerpt.h"
 #include "os/path.h"
+#include "model/origin.h"
 
 static const struct tkl_stat window_cut = {"window_cut_ms", TKL_DATA_LOSS,
                                            "milliseconds at the start that did not fit --memory"};
@@ -49,8 +50,9 @@ static bool write_window(const struct tkl_flight_saver *saver, struct tkl_trace 
     tkl_builder_set_metadata(builder, "saved_because", tkl_str_of(window->reason));
     if (saver->cut_ns)
         tkl_builder_count(builder, &window_cut, (saver->cut_ns + 999999) / 1000000);
-    bool written =
-        tkl_builder_copy(builder, trace, &filter, err) && tkl_builder_finish(builder, err);
+    bool written = tkl_builder_copy(builder, trace, &filter, err);
+    tkl_origin_set_here(builder); // the machine may have slept since the recording started
+    written = written && tkl_builder_finish(builder, err);
     tkl_builder_destroy(builder);
     return written;
 }

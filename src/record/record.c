@@ -7,6 +7,7 @@
 #include "record/probes.h"
 #include "record/ticket.h"
 #include "record/watch.h"
+#include "model/origin.h"
 
 #define CHECKPOINT_NS 500000000
 #define GRACE_NS 1000000000
@@ -67,6 +68,7 @@ static bool open_sources(struct session *session, struct tkl_error *err)
     if (!(session->builder = tkl_builder_create(&settings, err)))
         return false;
     tkl_builder_set_metadata(session->builder, "format", TKL_STR("tickline"));
+    tkl_origin_set_here(session->builder);
     if (!(session->probes = tkl_probes_create(session->builder, &session->sources, err)))
         return false;
     // A source may take seconds to open, for which no program should have to wait.

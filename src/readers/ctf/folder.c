@@ -5,6 +5,7 @@
 
 #include "os/path.h"
 #include "readers/ctf/packet.h"
+#include "model/origin.h"
 
 #define MAX_METADATA_BYTES ((size_t)256 << 20)
 #define HEAD_BYTES 4096
@@ -109,6 +110,12 @@ static void align_clocks(struct tkl_ctf_folder *folder)
     char digits[24];
     snprintf(digits, sizeof digits, "%" PRId64, first ? offset_ns(first) : 0);
     tkl_builder_set_metadata(folder->builder, "clock_offset_ns", tkl_str_of(digits));
+    if (first && offset_ns(first))
+        tkl_origin_add_snapshot(folder->builder, TKL_ON_REALTIME, 0, offset_ns(first));
+    if (first && tkl_str_is(first->name, "monotonic")) { // LTTng's, which it tells by the boot's id
+        tkl_origin_set_clock(folder->builder, TKL_ON_MONOTONIC);
+        tkl_origin_set_boot(folder->builder, first->uid);
+    }
 }
 
 // Stream files.

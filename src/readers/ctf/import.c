@@ -6,6 +6,7 @@
 #include "readers/ctf/marks.h"
 #include "readers/ctf/merge.h"
 #include "readers/ctf/programs.h"
+#include "model/origin.h"
 
 #define CACHED_THREADS 1024
 #define KERNEL_MEANINGS TKL_CTF_MEANINGS(TKL_CTF_SWITCH, TKL_CTF_IDLE)
@@ -167,6 +168,7 @@ static void keep_environment(struct tkl_builder *builder, const struct tkl_ctf_m
         if (text.size)
             tkl_builder_set_metadata(builder, names[i], text);
     }
+    tkl_origin_set_host(builder, tkl_ctf_setting(metadata, "hostname"));
 }
 
 static bool prepare(struct importer *importer, struct tkl_ctf_folder *folder)

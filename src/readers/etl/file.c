@@ -5,6 +5,7 @@
 
 #include "readers/etl/layouts.h"
 #include "readers/reader.h"
+#include "model/origin.h"
 
 #define HEADER_BYTES TKL_ETL_BUFFER_HEADER_BYTES
 #define MAX_BUFFER_BYTES (16 << 20)           // Windows' own limit
@@ -99,6 +100,24 @@ static void describe(struct tkl_builder *builder, const struct tkl_etl_fields *h
     tkl_builder_count(builder, &events_lost, (int64_t)TKL_ETL_NUMBER(header, EventsLost));
     tkl_builder_count(builder, &buffers_lost, (int64_t)TKL_ETL_NUMBER(header, BuffersLost));
     tkl_builder_count(builder, &never_stopped, !TKL_ETL_NUMBER(header, EndTime));
+}
+
+// The first record was written at the start time.
+static void tell_origin(struct tkl_builder *builder, const struct tkl_etl_file *file,
+                        const struct tkl_etl_fields *header, int64_t first_ticks)
+{
+    int64_t start = (int64_t)TKL_ETL_NUMBER(header, StartTime);
+    if (file->clock.origin_ticks)
+        tkl_origin_set_clock(builder, TKL_ON_REALTIME);
+    else if (start > TKL_ETL_UNIX_EPOCH)
+        tkl_origin_add_snapshot(builder, TKL_ON_REALTIME, tkl_etl_time(&file->clock, first_ticks),
+                                tkl_mul_clamped(start - TKL_ETL_UNIX_EPOCH, 100));
+    if (file->is_on_counter)
+        tkl_origin_set_clock(builder, TKL_ON_QPC);
+    char boot[24];
+    snprintf(boot, sizeof boot, "%" PRIu64, TKL_ETL_NUMBER(header, BootTime));
+    if (TKL_ETL_NUMBER(header, BootTime))
+        tkl_origin_set_boot(builder, tkl_str_of(boot));
 }
 
 // False unless these bytes could be a buffer's header.
@@ -260,6 +279,7 @@ bool tkl_etl_file_open(struct tkl_etl_file *file, struct tkl_input *input,
     if (!set_clocks(file, &header, err) || !tkl_input_take_file(input, &file->file, err))
         return false;
     describe(builder, &header);
+    tell_origin(builder, file, &header, first.ts);
     uint64_t stated = TKL_ETL_NUMBER(&header, BufferSize);
     stated = stated ? TKL_MAX(stated, tkl_load(head.data, 4)) : MAX_BUFFER_BYTES;
     file->buffer_bytes = (uint32_t)TKL_MIN(stated, MAX_BUFFER_BYTES);

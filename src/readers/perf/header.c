@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "model/stacks.h"
+#include "model/origin.h"
 
 enum {
     FILE_HEADER_BYTES = 104,
@@ -10,6 +11,7 @@ enum {
     SECTION_BYTES = 16,
     MAX_EVENTS = 1 << 16,
     UPDATE_NAME = 2,
+    USES_CLOCK_ID = 1 << 25, // among an event's flags
 };
 
 enum feature {
@@ -22,6 +24,7 @@ enum feature {
     FEATURE_COMMAND = 11,
     FEATURE_EVENT_NAMES,
     FEATURE_FOLDER = 24,
+    FEATURE_CLOCK_DATA = 29,
 };
 
 static const struct tkl_stat unfinished = {
@@ -62,6 +65,13 @@ static tkl_name_id plain_name(struct tkl_builder *builder, const struct tkl_perf
                                      event->config);
 }
 
+static enum tkl_system_clock clock_of(uint64_t clock_id)
+{
+    static const enum tkl_system_clock clocks[] = {
+        TKL_ON_REALTIME, TKL_ON_MONOTONIC, [4] = TKL_ON_MONOTONIC_RAW, [7] = TKL_ON_BOOT};
+    return clock_id < TKL_COUNT_OF(clocks) ? clocks[clock_id] : TKL_ON_UNKNOWN;
+}
+
 // A perf_event_attr has grown over the years, and what an older one lacks reads as zero.
 static bool add_event(struct tkl_perf_header *header, struct tkl_cursor in, struct tkl_cursor ids)
 {
@@ -76,7 +86,8 @@ static bool add_event(struct tkl_perf_header *header, struct tkl_cursor in, stru
     tkl_perf_read_numbers(&in, 3); // wake-ups and breakpoints
     event.branch_sample_type = tkl_cursor_u64le(&in);
     event.user_registers = tkl_cursor_u64le(&in);
-    tkl_perf_read_numbers(&in, 1); // the size of stack copies, and the clock
+    uint64_t clock_id = tkl_cursor_u64le(&in) >> 32; // after the size of stack copies
+    tkl_origin_set_clock(header->builder, event.flags & USES_CLOCK_ID ? clock_of(clock_id) : TKL_ON_LOCAL);
     event.interrupt_registers = tkl_cursor_u64le(&in);
     event.name = plain_name(header->builder, &event);
     struct tkl_perf_events *events = &header->events;
@@ -146,6 +157,15 @@ static void read_build_ids(struct tkl_perf_header *header, struct tkl_cursor *in
     }
 }
 
+static void read_clock_data(struct tkl_builder *builder, struct tkl_cursor *in)
+{
+    tkl_perf_read_numbers(in, 1); // a version, and the events' clock
+    int64_t wall_ns = (int64_t)tkl_cursor_u64le(in);
+    int64_t ts = (int64_t)tkl_cursor_u64le(in);
+    if (!in->failed)
+        tkl_origin_add_snapshot(builder, TKL_ON_REALTIME, ts, wall_ns);
+}
+
 static bool read_feature(struct tkl_perf_header *header, uint64_t feature, struct tkl_cursor in)
 {
     static const char *const metadata[] = {[FEATURE_HOST_NAME] = "host_name",
@@ -160,6 +180,8 @@ static bool read_feature(struct tkl_perf_header *header, uint64_t feature, struc
         read_command(header->builder, &in);
     } else if (feature == FEATURE_EVENT_NAMES) {
         read_event_names(header, &in);
+    } else if (feature == FEATURE_CLOCK_DATA) {
+        read_clock_data(header->builder, &in);
     } else if (feature < TKL_COUNT_OF(metadata) && metadata[feature]) {
         struct tkl_str text = read_string(&in);
         tkl_builder_set_metadata(header->builder, metadata[feature], text);
@@ -269,7 +291,7 @@ static bool read_events(struct tkl_perf_header *header, const struct tkl_file *f
 static void read_features(struct tkl_perf_header *header, const struct tkl_file *file,
                           uint64_t features)
 {
-    features &= (2 << FEATURE_EVENT_NAMES) - 1;
+    features &= (UINT64_C(2) << FEATURE_CLOCK_DATA) - 1;
     struct tkl_buffer sections = {0}, contents = {0};
     struct section table = {(uint64_t)header->data_end,
                             (uint64_t)SECTION_BYTES * tkl_count_bits(features)};
@@ -277,7 +299,10 @@ static void read_features(struct tkl_perf_header *header, const struct tkl_file 
          features &= features - 1) {
         unsigned feature = tkl_lowest_bit(features);
         int64_t offset = tkl_cursor_offset(&in);
-        struct tkl_cursor section = load(header, file, read_section(&in), &contents);
+        struct section place = read_section(&in);
+        if (feature > FEATURE_EVENT_NAMES && feature != FEATURE_CLOCK_DATA)
+            continue;
+        struct tkl_cursor section = load(header, file, place, &contents);
         if (in.failed || section.failed || !read_feature(header, feature, section))
             tkl_builder_report(header->builder, &features_damaged, 1,
                                TKL_MAX(offset, header->data_end), "feature %u", feature);

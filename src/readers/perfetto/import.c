@@ -233,6 +233,7 @@ static void finish(struct import *import)
     tkl_frame_timeline_finish(&import->frames);
     tkl_perfetto_losses_count(&import->losses, import->system.builder);
     count_packets(import);
+    tkl_perfetto_tell_origin(&import->system);
 }
 
 static bool import_trace(struct tkl_input *input, const struct tkl_read_options *options,

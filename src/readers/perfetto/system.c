@@ -1,5 +1,7 @@
 #include "readers/perfetto/system.h"
 
+#include "model/origin.h"
+
 enum {
     INFO_UTSNAME = 1,
     UTSNAME_RELEASE = 3,
@@ -33,6 +35,21 @@ void tkl_perfetto_system_deinit(struct tkl_perfetto_system *system)
     tkl_clocks_deinit(&system->clocks);
     tkl_map_deinit(&system->clock_units);
     tkl_sorter_deinit(&system->trees);
+}
+
+void tkl_perfetto_tell_origin(struct tkl_perfetto_system *system)
+{
+    static const enum tkl_system_clock clocks[] = {[TKL_CLOCK_REALTIME] = TKL_ON_REALTIME,
+        [TKL_CLOCK_MONOTONIC] = TKL_ON_MONOTONIC, [TKL_CLOCK_MONOTONIC_RAW] = TKL_ON_MONOTONIC_RAW,
+        [TKL_CLOCK_BOOT] = TKL_ON_BOOT};
+    // Without snapshots, boot time is only the format's default, and writers use any clock.
+    for (size_t id = 0; system->clocks.snapshot_count && id < TKL_COUNT_OF(clocks); id++) {
+        if (id == system->trace_clock)
+            tkl_origin_set_clock(system->builder, clocks[id]);
+        int64_t ts, ns;
+        for (size_t i = 0; tkl_clocks_pair(&system->clocks, system->trace_clock, id, i, &ts, &ns); i++)
+            tkl_origin_add_snapshot(system->builder, clocks[id], ts, ns);
+    }
 }
 
 void tkl_perfetto_count(struct tkl_perfetto_system *system, const char *name, int64_t count)

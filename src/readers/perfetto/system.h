@@ -6,6 +6,7 @@
 #include "readers/perfetto/packets.h"
 
 enum tkl_builtin_clock {
+    TKL_CLOCK_REALTIME = 1,
     TKL_CLOCK_MONOTONIC = 3,
     TKL_CLOCK_MONOTONIC_RAW = 5,
     TKL_CLOCK_BOOT = 6,
@@ -41,6 +42,9 @@ static inline bool tkl_perfetto_convert(struct tkl_perfetto_system *system, uint
     system->trace_clock_used |= known;
     return known;
 }
+
+// Once all snapshots have been read: see model/origin.h.
+void tkl_perfetto_tell_origin(struct tkl_perfetto_system *system);
 
 // Adds to a row of `event_type`. It interns the name, so give it totals.
 void tkl_perfetto_count(struct tkl_perfetto_system *system, const char *name, int64_t count);

@@ -4,6 +4,7 @@
 
 #include "os/file.h"
 #include "readers/reader.h"
+#include "model/origin.h"
 
 #define WORD_BYTES sizeof(uint64_t)
 #define LABEL_BYTES (sizeof(struct tkl_wire_chunk) + sizeof(struct tkl_wire_ring))
@@ -15,7 +16,19 @@ static const struct tkl_stat overwritten = {
 static const struct tkl_stat chunks_damaged = {"probe_ring_chunks_damaged", TKL_DATA_LOSS,
                                                "16 KiB chunks of a ring file that made no sense"};
 
-static bool read_header(struct tkl_ring_snapshot *snapshot, const struct tkl_file *file,
+static void read_origin(struct tkl_builder *builder, struct tkl_cursor *in, int64_t ts)
+{
+    struct tkl_wire_origin origin = {tkl_cursor_u64le(in)};
+    tkl_origin_set_boot(builder, tkl_str_until(tkl_cursor_str(in, sizeof origin.boot_id), '\0'));
+    uint8_t system = tkl_cursor_u8(in);
+    tkl_origin_set_host(builder, tkl_str_until(tkl_cursor_str(in, sizeof origin.host_name), '\0'));
+    if (!system)
+        return;
+    tkl_origin_set_clock(builder, system == 'W' ? TKL_ON_QPC : TKL_ON_MONOTONIC);
+    tkl_origin_add_snapshot(builder, TKL_ON_REALTIME, ts, tkl_add_clamped(ts, (int64_t)origin.wall_lead_ns));
+}
+
+static bool read_header(struct tkl_ring_snapshot *snapshot, const struct tkl_file *file, struct tkl_builder *builder,
                         uint32_t *chunk_count, struct tkl_error *err)
 {
     uint8_t bytes[sizeof(struct tkl_wire_file)];
@@ -36,6 +49,7 @@ static bool read_header(struct tkl_ring_snapshot *snapshot, const struct tkl_fil
         return tkl_fail(err, TKL_ERROR_UNSUPPORTED, offsetof(struct tkl_wire_file, version),
                         "the ring file has version %" PRIu32 ", and this tickline reads %d",
                         version, TKL_WIRE_FILE_VERSION);
+    read_origin(builder, &in, (int64_t)snapshot->second.ns);
     if (region_bytes < sizeof(struct tkl_wire_process) || region_bytes > TKL_WIRE_TABLE_BYTES ||
         *chunk_count > TKL_WIRE_FILE_MOST_BYTES / TKL_WIRE_CHUNK_BYTES)
         return tkl_fail(err, TKL_ERROR_MALFORMED, offsetof(struct tkl_wire_file, region_bytes),
@@ -152,7 +166,7 @@ static bool copy_file(struct tkl_ring_snapshot *snapshot, const struct tkl_file 
                       struct tkl_builder *builder, struct tkl_error *err)
 {
     uint32_t chunk_count = 0;
-    if (!read_header(snapshot, file, &chunk_count, err))
+    if (!read_header(snapshot, file, builder, &chunk_count, err))
         return false;
     struct tkl_region *region = &snapshot->region;
     int64_t start = (int64_t)(sizeof(struct tkl_wire_file) + region->size_bytes);

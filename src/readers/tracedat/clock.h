@@ -11,6 +11,7 @@ struct tkl_tracedat_clock {
     tkl_name_id name;             // as in tracefs's trace_clock, or 0
     uint64_t multiplier, divisor; // both 0 for a clock that needs no scaling
     int64_t offset_ns;
+    bool is_dated; // the offset makes times count from 1970
     bool interpolates;
     TKL_ARRAY(struct tkl_host_sample) samples; // of a guest's clock against its host's
     TKL_ARRAY(size_t) sample_ends;             // by CPU

@@ -3,6 +3,7 @@
 #include <zstd.h>
 
 #include "readers/tracedat/buffers.h"
+#include "model/origin.h"
 
 #define MIN_PAGE_BYTES 64
 #define MAX_SECTIONS 4096 // in a chain of options, or searched for pages
@@ -119,8 +120,8 @@ static void read_statistics(struct tkl_tracedat *dat, struct tkl_str text)
 static void read_uname(struct tkl_tracedat *dat, struct tkl_str text)
 {
     tkl_builder_set_metadata(dat->builder, "uname", text);
-    for (int i = 0; i < 2; i++)
-        text = tkl_str_skip(text, tkl_str_until(text, ' ').size + 1);
+    tkl_str_take(&text, ' ');
+    tkl_origin_set_host(dat->builder, tkl_str_take(&text, ' '));
     dat->release = tkl_builder_text(dat->builder, tkl_builder_intern(dat->builder, text));
 }
 
@@ -128,6 +129,7 @@ static void read_uname(struct tkl_tracedat *dat, struct tkl_str text)
 static void read_option(struct tkl_tracedat *dat, uint64_t id, struct tkl_cursor *in)
 {
     struct tkl_str text = tkl_str_until(tkl_cursor_rest(in), '\0');
+    dat->clock.is_dated |= id == OPTION_DATE;
     if (id == OPTION_DATE || id == OPTION_OFFSET)
         dat->clock.offset_ns =
             tkl_add_clamped(dat->clock.offset_ns,

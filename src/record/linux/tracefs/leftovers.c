@@ -2,6 +2,7 @@
 
 #include "record/dated_name.h"
 #include "record/linux/tracefs/drain.h"
+#include "model/origin.h"
 
 static bool save(struct tkl_instance *instance, const char *path, struct tkl_error *err)
 {
@@ -14,6 +15,7 @@ static bool save(struct tkl_instance *instance, const char *path, struct tkl_err
     bool saved = builder != NULL;
     if (saved) {
         tkl_builder_set_metadata(builder, "format", TKL_STR("tickline"));
+        tkl_origin_set_here(builder);
         struct tkl_drain drain;
         saved = tkl_drain_init(&drain, instance, builder, err);
         drain.tasks.follows_all = tkl_ticket_get(&instance->ticket, "all");
