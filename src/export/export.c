@@ -2,6 +2,7 @@
 
 #include "export/flame.h"
 #include "export/json.h"
+#include "export/perfetto/perfetto.h"
 #include "model/tkl_file.h"
 #include "sql/save.h"
 
@@ -18,6 +19,7 @@ static bool write_sqlite(struct tkl_export *export, struct tkl_error *err)
 static const struct tkl_exporter exporters[] = {
     {"tkl", {".tkl"}, .needs_file = true, .write = write_tkl},
     {"json", {".json"}, .write = tkl_write_json},
+    {"perfetto", {".pftrace", ".perfetto-trace"}, .write = tkl_write_perfetto},
     {"folded", {".folded"}, .takes_filter = true, .write = tkl_write_folded},
     {"svg", {".svg"}, .takes_filter = true, .write = tkl_write_flame_graph},
     {"sqlite", {".sqlite", ".sqlite3", ".db"}, .needs_file = true, .write = write_sqlite},

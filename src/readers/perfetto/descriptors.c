@@ -15,6 +15,7 @@ enum {
     TRACK_KEEPS_APART = 9, // from the thread's zones in other kinds of event
     TRACK_STATIC_NAME = 10,
     TRACK_ATRACE_NAME = 13,
+    TRACK_DESCRIPTION = 14,
 };
 
 enum {
@@ -131,6 +132,12 @@ void tkl_read_track_descriptor(struct tkl_perfetto_tracks *tracks, struct tkl_se
         case TRACK_STATIC_NAME:
         case TRACK_ATRACE_NAME:
             track->name = tkl_builder_intern(builder, tkl_field_text(&field));
+            break;
+        case TRACK_DESCRIPTION:
+            if (tkl_str_is(tkl_field_text(&field), "tickline frames"))
+                track->holds = TKL_KIND_FRAME;
+            else if (tkl_str_is(tkl_field_text(&field), "tickline log"))
+                track->holds = TKL_KIND_LOG;
             break;
         case TRACK_PROCESS:
             track->upid = tkl_read_process_descriptor(builder, field.bytes);

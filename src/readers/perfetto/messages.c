@@ -51,7 +51,7 @@ MESSAGE(track_descriptor, ONE(1, uuid, UINT), ONE(2, name, TEXT),
     ONE(5, parent_uuid, UINT), PART(8, counter, counter_descriptor),
     ONE(9, disallow_merging_with_system_tracks, BOOL), ONE(10, static_name, TEXT),
     ONE(11, child_ordering, UINT), ONE(12, sibling_order_rank, INT), ONE(13, atrace_name, TEXT),
-    ONE(15, sibling_merge_behavior, UINT));
+    ONE(14, description, TEXT), ONE(15, sibling_merge_behavior, UINT));
 
 // A sequence's state.
 MESSAGE(interned_name, ONE(1, iid, UINT), ONE(2, name, TEXT));

@@ -1,5 +1,7 @@
 #include "readers/perfetto/track_event.h"
 
+#include "readers/perfetto/own_tracks.h"
+
 enum {
     TIME_DELTA_US = 1,
     THREAD_TIME_DELTA_US = 2,
@@ -72,6 +74,7 @@ void tkl_track_events_deinit(struct tkl_track_events *events)
 void tkl_track_events_finish(struct tkl_track_events *events)
 {
     tkl_builder_allocated(events->builder, !events->annotations.args.failed);
+    tkl_own_tracks_finish(&events->tracks);
     tkl_tracks_finish(&events->tracks);
     if (events->typed_count)
         tkl_builder_count(events->builder, &typed, events->typed_count);
@@ -403,6 +406,10 @@ void tkl_track_events_read(struct tkl_track_events *events, struct tkl_sequence 
         return;
     }
     struct tkl_perfetto_track *track = track_of(events, sequence, &event);
+    if (TKL_UNLIKELY(track && track->holds)) {
+        tkl_own_track_read(events, sequence, track, &event, message);
+        return;
+    }
     if (!track || ((event.has_extras || event.type == TYPE_COUNTER) &&
                    !add_extras(events, sequence, track, &event, message)))
         return;

@@ -18,6 +18,10 @@ struct tkl_perfetto_track {
     bool is_own; // it is its thread's own track, which other kinds of event write too
     bool is_counter, is_incremental, settled;
     double multiplier;
+
+    enum tkl_kind holds; // frames or log messages (see own_tracks.h), else 0
+    bool has_frame;
+    struct tkl_frame frame; // the one that is open
 };
 
 // Set `builder` and leave the rest zero.

@@ -1,0 +1,337 @@
+// Zones, as begins and ends in the order in which they happened.
+#include "export/perfetto/annotations.h"
+#include "export/perfetto/flows.h"
+#include "export/perfetto/tables.h"
+#include "export/perfetto/tracks.h"
+#include "model/zone_block.h"
+
+#define TRACK_DEPTH 512 // Perfetto drops slices that lie deeper
+#define DEPTH_BITS 24   // of depth / TRACK_DEPTH
+#define PLAIN_EVENT_BYTES 64
+
+enum {
+    INTERNED_LOCATION = 4,
+    LOCATION_FILE = 2,
+    LOCATION_LINE = 4,
+    EVENT_LOCATION_IID = 34,
+};
+
+struct note {
+    int64_t ordinal;
+    size_t start, size;
+};
+
+// Rows of TKL_KIND_ZONE_ARGS for the block at hand, in order of ordinal.
+struct notes {
+    struct tkl_trace *trace;
+    const struct tkl_stream *stream; // or NULL
+    TKL_ARRAY(struct note) all;
+    struct tkl_buffer bytes;
+    size_t next; // where the last search ended
+};
+
+struct site {
+    uint64_t name, category, location; // interned ids, or 0
+};
+
+struct writer {
+    struct tkl_pf_piece *piece;
+    const struct tkl_stream *stream;
+    struct tkl_slices slices;
+    struct notes args, begin_marks, end_marks;
+    struct tkl_map site_of; // index + 1, by name
+    TKL_ARRAY(struct site) sites;
+};
+
+// Notes.
+
+static struct notes notes_of(struct tkl_trace *trace, int64_t owner)
+{
+    return (struct notes){trace, trace ? tkl_trace_stream(trace, TKL_KIND_ZONE_ARGS, owner) : NULL};
+}
+
+static void gather(struct tkl_pf_piece *piece, struct notes *notes, int64_t first, int64_t last)
+{
+    const struct tkl_stream *stream = notes->stream;
+    struct tkl_rows *rows = &piece->rows;
+    for (size_t block = 0;
+         (block = tkl_stream_seek(notes->trace, stream, block, first, last)) < stream->block_count;
+         block++) {
+        tkl_rows_load(rows, notes->trace, stream, block);
+        const struct tkl_zone_args *keys = rows->count ? tkl_rows_at(rows, 0) : NULL;
+        TKL_BISECT(row, rows->count, keys[at].ordinal >= first)
+        for (; row < rows->count && keys[row].ordinal <= last; row++) {
+            struct tkl_str bytes = tkl_rows_bytes(rows, row);
+            struct note note = {keys[row].ordinal, notes->bytes.size, bytes.size};
+            tkl_buffer_put_str(&notes->bytes, bytes);
+            tkl_pf_allocated(piece, !notes->bytes.failed && tkl_array_push(&notes->all, note));
+        }
+    }
+}
+
+static int by_ordinal(const void *a, const void *b)
+{
+    return TKL_ORDER(((const struct note *)a)->ordinal, ((const struct note *)b)->ordinal);
+}
+
+// For the rows from `first_row` on.
+static void load_notes(struct writer *writer, struct notes *notes, size_t first_row)
+{
+    const struct tkl_slices *slices = &writer->slices;
+    notes->all.count = notes->bytes.size = notes->next = 0;
+    if (!notes->stream)
+        return;
+    for (size_t row = first_row; row < slices->own; row++)
+        gather(writer->piece, notes, slices->inherited_ordinals[row],
+               slices->inherited_ordinals[row]);
+    gather(writer->piece, notes, slices->first, tkl_slices_ordinal(slices, slices->count) - 1);
+    tkl_array_sort(&notes->all, by_ordinal);
+}
+
+static bool is_at(const struct notes *notes, int64_t ordinal)
+{
+    return notes->next < notes->all.count && notes->all.items[notes->next].ordinal == ordinal;
+}
+
+static TKL_INLINE bool find_notes(struct notes *notes, int64_t ordinal)
+{
+    if (TKL_LIKELY(!notes->all.count))
+        return false;
+    TKL_BISECT(found, notes->all.count, notes->all.items[at].ordinal >= ordinal)
+    notes->next = found;
+    return is_at(notes, ordinal);
+}
+
+static struct tkl_str take_note(struct notes *notes)
+{
+    const struct note *note = &notes->all.items[notes->next++];
+    return (struct tkl_str){tkl_buffer_str(&notes->bytes).data + note->start, note->size};
+}
+
+// Names and tracks.
+
+static TKL_NOINLINE struct site define_site(struct writer *writer, tkl_name_id id)
+{
+    struct tkl_pf_piece *piece = writer->piece;
+    const struct tkl_name *name = tkl_trace_name(piece->plan->trace, id);
+    struct site site = {tkl_pf_intern(piece, TKL_PF_INTERNED_NAME, name->plain)};
+    site.category = tkl_pf_intern(piece, TKL_PF_INTERNED_CATEGORY, name->category);
+    if (name->file && tkl_pf_is_new(piece, INTERNED_LOCATION, id, &site.location)) {
+        struct tkl_pf_entry entry = tkl_pf_open_entry(piece, INTERNED_LOCATION, site.location);
+        tkl_pf_name(piece, LOCATION_FILE, name->file);
+        tkl_pb_uint(&piece->out, LOCATION_LINE, name->line);
+        tkl_pf_close_entry(piece, entry);
+    }
+    tkl_pf_allocated(piece, tkl_array_push(&writer->sites, site) &&
+                                tkl_map_set(&writer->site_of, id, 0, writer->sites.count));
+    return site;
+}
+
+// Whether the zone and all those around it are still open when the trace ends. Looking further out
+// than one track reaches would only cost time.
+static bool lasts(const struct writer *writer, size_t row)
+{
+    const struct tkl_slices *slices = &writer->slices;
+    int64_t end_ts = tkl_trace_bounds(writer->piece->plan->trace).end_ts;
+    for (int left = TRACK_DEPTH; row && left; row = slices->parent[row], left--)
+        if (slices->self_dur[row] >= 0 || slices->end_ts[row] < end_ts)
+            return false;
+    return true;
+}
+
+// A begin with no end would swallow all that follows it on its track. So a zone that was given up
+// gets a track to itself.
+static TKL_COLD uint64_t other_track(struct writer *writer, size_t row, bool begins)
+{
+    struct tkl_pf_piece *piece = writer->piece;
+    const struct tkl_slices *slices = &writer->slices;
+    int64_t track_id = writer->stream->owner, storey = slices->depth[row] / TRACK_DEPTH;
+    if (slices->self_dur[row] < 0 && !lasts(writer, row)) {
+        int64_t id = writer->stream->first_id + tkl_slices_ordinal(slices, row);
+        uint64_t uuid = tkl_pf_uuid(TKL_PF_OF_LONE_ZONE, id);
+        tkl_pf_add_track_beside(piece, uuid, track_id, "Unfinished");
+        piece->losses[TKL_PF_LOST_PARENTS]++;
+        return uuid;
+    }
+    if (!storey)
+        return 0;
+    uint64_t uuid = tkl_pf_uuid(TKL_PF_OF_DEEP_ZONES, track_id << DEPTH_BITS | storey);
+    tkl_pf_add_track_beside(piece, uuid, track_id, "Deeper");
+    piece->losses[TKL_PF_LOST_DEPTH] += begins;
+    return uuid;
+}
+
+static TKL_INLINE bool is_ordinary(const struct tkl_slices *slices, size_t row)
+{
+    return slices->self_dur[row] >= 0 && slices->depth[row] < TRACK_DEPTH;
+}
+
+// Events.
+
+static TKL_INLINE uint8_t *store_field(uint8_t *to, uint32_t field, uint64_t value)
+{
+    return value ? tkl_store_varint(tkl_store_varint(to, TKL_PB_TAG(field, TKL_PB_VARINT)), value)
+                 : to;
+}
+
+static TKL_INLINE uint8_t *store_site(uint8_t *to, struct site site)
+{
+    to = store_field(to, TKL_PF_EVENT_NAME_IID, site.name);
+    to = store_field(to, TKL_PF_EVENT_CATEGORY_IID, site.category);
+    return store_field(to, EVENT_LOCATION_IID, site.location);
+}
+
+// Nearly all events are so short that each length is one byte, and one check of room will do.
+static TKL_INLINE void put_plain_event(struct tkl_pf_piece *piece, enum tkl_pf_type type,
+                                       int64_t ts, struct site site)
+{
+    uint8_t *packet = tkl_buffer_reserve(&piece->out, PLAIN_EVENT_BYTES);
+    if (!packet)
+        return;
+    uint64_t time = tkl_pf_time(piece->plan, ts);
+    packet[0] = TKL_PB_TAG(TKL_PF_PACKET, TKL_PB_BYTES);
+    uint8_t *event = store_field(packet + 2, TKL_PF_PACKET_SEQUENCE, TKL_PF_SEQUENCE);
+    event = store_field(event, TKL_PF_PACKET_FLAGS, TKL_PF_NEEDS_STATE);
+    *event = TKL_PB_TAG(TKL_PF_PACKET_TIMESTAMP, TKL_PB_VARINT);
+    event = tkl_store_varint(event + 1, time);
+    event[0] = TKL_PB_TAG(TKL_PF_PACKET_EVENT, TKL_PB_BYTES);
+    uint8_t *end = store_site(store_field(event + 2, TKL_PF_EVENT_TYPE, type), site);
+    event[1] = (uint8_t)(end - event - 2);
+    packet[1] = (uint8_t)(end - packet - 2);
+    piece->out.size += (size_t)(end - packet);
+}
+
+static TKL_NOINLINE void put_full_begin(struct writer *writer, size_t row, struct site site)
+{
+    struct tkl_pf_piece *piece = writer->piece;
+    int64_t ordinal = tkl_slices_ordinal(&writer->slices, row);
+    uint64_t uuid = is_ordinary(&writer->slices, row) ? 0 : other_track(writer, row, true);
+    struct tkl_pf_packet packet =
+        tkl_pf_open_event(piece, TKL_PF_BEGIN, writer->slices.ts[row], uuid);
+    uint8_t fields[PLAIN_EVENT_BYTES];
+    tkl_buffer_put(&piece->out, fields, (size_t)(store_site(fields, site) - fields));
+    while (is_at(&writer->args, ordinal))
+        tkl_pf_annotate_all(piece, take_note(&writer->args));
+    while (is_at(&writer->begin_marks, ordinal))
+        tkl_buffer_put_str(&piece->out, take_note(&writer->begin_marks));
+    tkl_pf_close(piece, packet);
+}
+
+static TKL_INLINE void put_begin(struct writer *writer, size_t row)
+{
+    const struct tkl_slices *slices = &writer->slices;
+    size_t number = tkl_map_get(&writer->site_of, slices->name[row], 0);
+    struct site site =
+        number ? writer->sites.items[number - 1] : define_site(writer, slices->name[row]);
+    int64_t ordinal = tkl_slices_ordinal(slices, row);
+    // Begins come in order of ordinal, so each list of notes is at this one's if it has any.
+    if (is_ordinary(slices, row) && !is_at(&writer->args, ordinal) &&
+        !is_at(&writer->begin_marks, ordinal))
+        put_plain_event(writer->piece, TKL_PF_BEGIN, slices->ts[row], site);
+    else
+        put_full_begin(writer, row, site);
+}
+
+static TKL_NOINLINE void put_full_end(struct writer *writer, size_t row)
+{
+    if (writer->slices.self_dur[row] < 0)
+        return;
+    struct tkl_pf_piece *piece = writer->piece;
+    uint64_t uuid = other_track(writer, row, false);
+    struct tkl_pf_packet packet =
+        tkl_pf_open_event(piece, TKL_PF_END, writer->slices.end_ts[row], uuid);
+    while (is_at(&writer->end_marks, tkl_slices_ordinal(&writer->slices, row)))
+        tkl_buffer_put_str(&piece->out, take_note(&writer->end_marks));
+    tkl_pf_close(piece, packet);
+}
+
+// Ends the zone `open` and those around it, as far as `parent`, which stays open.
+static TKL_INLINE void put_ends(struct writer *writer, size_t open, size_t parent)
+{
+    const struct tkl_slices *slices = &writer->slices;
+    for (; open > parent; open = slices->parent[open]) {
+        if (!find_notes(&writer->end_marks, tkl_slices_ordinal(slices, open)) &&
+            is_ordinary(slices, open))
+            put_plain_event(writer->piece, TKL_PF_END, slices->end_ts[open], (struct site){0});
+        else
+            put_full_end(writer, open);
+    }
+}
+
+// Blocks.
+
+static size_t innermost_left_open(const struct tkl_slices *slices)
+{
+    const struct tkl_slices_scratch *scratch = slices->scratch;
+    return scratch->open_count ? scratch->open[scratch->open_count] : 0;
+}
+
+// A zone of no length is a begin and an end too: Perfetto would nest instants of the same time.
+static void put_block(struct writer *writer)
+{
+    const struct tkl_slices *slices = &writer->slices;
+    load_notes(writer, &writer->args, slices->own);
+    load_notes(writer, &writer->begin_marks, slices->own);
+    load_notes(writer, &writer->end_marks, 1);
+    for (size_t row = slices->own; row < slices->count; row++) {
+        put_ends(writer, row - 1, slices->parent[row]);
+        put_begin(writer, row);
+    }
+    put_ends(writer, slices->count - 1, innermost_left_open(slices));
+}
+
+// Stands in for a run of damaged blocks, from `index` on: ends the zones that ended within it, and
+// begins those that began there and outlast it.
+static TKL_COLD void bridge_damage(struct writer *writer, size_t index)
+{
+    struct tkl_trace *trace = writer->piece->plan->trace;
+    struct tkl_slices *slices = &writer->slices, after = {0};
+    if (index && !tkl_slices_load(slices, trace, writer->stream, index - 1))
+        return; // the run's first block has seen to it
+    size_t open = index ? innermost_left_open(slices) : 0, kept = open;
+    while (++index < writer->stream->block_count &&
+           !tkl_slices_load(&after, trace, writer->stream, index)) {
+    }
+    while (kept &&
+           (slices->depth[kept] + 1 >= after.own ||
+            after.inherited_ordinals[slices->depth[kept] + 1] != tkl_slices_ordinal(slices, kept)))
+        kept = slices->parent[kept];
+    writer->end_marks.all.count = writer->args.all.count = writer->begin_marks.all.count = 0;
+    put_ends(writer, open, kept);
+    size_t row = kept ? slices->depth[kept] + 2 : 1;
+    tkl_slices_deinit(slices);
+    for (*slices = after; slices->count && row < slices->own; row++)
+        put_begin(writer, row);
+}
+
+static void free_notes(struct notes *notes)
+{
+    free(notes->all.items);
+    tkl_buffer_deinit(&notes->bytes);
+}
+
+void tkl_pf_write_zones(struct tkl_pf_piece *piece, const struct tkl_stream *stream, size_t first,
+                        size_t end)
+{
+    const struct tkl_pf_plan *plan = piece->plan;
+    const struct tkl_track *track = tkl_trace_row(plan->trace, TKL_KIND_TRACK, stream->owner);
+    if (!track)
+        return;
+    struct writer writer = {
+        piece, stream, .args = notes_of(plan->trace, stream->owner),
+        .begin_marks = notes_of(plan->flow_marks, tkl_pf_marks_owner(stream->owner, false)),
+        .end_marks = notes_of(plan->flow_marks, tkl_pf_marks_owner(stream->owner, true))};
+    tkl_pf_restart(piece, plan->uuids.items[stream->owner]);
+    for (size_t index = first; index < end; index++) {
+        if (tkl_slices_load(&writer.slices, plan->trace, stream, index))
+            put_block(&writer);
+        else
+            bridge_damage(&writer, index);
+    }
+    tkl_slices_deinit(&writer.slices);
+    free_notes(&writer.args);
+    free_notes(&writer.begin_marks);
+    free_notes(&writer.end_marks);
+    tkl_map_deinit(&writer.site_of);
+    free(writer.sites.items);
+}
