@@ -49,11 +49,18 @@ static void say_what_next(const struct tkl_record_options *options,
                           const struct tkl_recording *recording)
 {
     if (recording->lacks_probe) {
-        tkl_message("tickline: found no probe in %s, so there are no zones or frames",
+        tkl_message("tickline: heard from no probe in %s, so there are no zones or frames",
                     options->command ? options->command[0]
                     : options->pid   ? "that process"
                                      : "any running program");
         tkl_message("For those, build it with -DTICKLINE_ENABLE and link libtickline-probe.a.");
+        if (options->command)
+            tkl_message("If you did, it must inherit TICKLINE_RECORDER and use the ring back end.");
+        else
+            tkl_message("If you did, it must be your own user's, mark something meanwhile, and not "
+                        "be writing to another recorder, back end or TICKLINE_RING.");
+        if (options->pid)
+            tkl_message("--pid takes the game's own process, not its launcher's.");
     }
     if (last_saved.size)
         tkl_message("Next: tickline summary %.*s", TKL_STR_ARGS(tkl_buffer_str(&last_saved)));

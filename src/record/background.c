@@ -31,16 +31,21 @@ static void note_saved(const char *name)
 bool tkl_background_serve(const struct tkl_record_options *options, const char *ticket_name,
                           struct tkl_error *err)
 {
-    if (!tkl_ticket_create(&own_ticket, ticket_name, err))
+    if (!(options->tracer ? tkl_ticket_open : tkl_ticket_create)(&own_ticket, ticket_name, err))
         return false;
     struct tkl_record_options own = *options;
     own.ticket = &own_ticket;
     own.notify = note_message;
     own.saved = note_saved;
-    struct tkl_recording recording;
-    bool done = tkl_ticket_put(&own_ticket, "started", "", err) &&
-                tkl_ticket_put(&own_ticket, "kind", OWN_KIND, err) &&
-                tkl_record(&own, &recording, err);
+    struct tkl_recording recording = {0};
+    if (options->tracer && !tkl_ticket_hold(&own_ticket, true)) { // it has been stopped already
+        tkl_ticket_close(&own_ticket);
+        return true;
+    }
+    bool done = options->tracer ? tkl_tracer_guard(&own, err)
+                                : tkl_ticket_put(&own_ticket, "started", "", err) &&
+                                      tkl_ticket_put(&own_ticket, "kind", OWN_KIND, err) &&
+                                      tkl_record(&own, &recording, err);
     struct tkl_error ignored;
     if (!done) {
         tkl_ticket_put(&own_ticket, "error file", err->file, &ignored);
@@ -48,6 +53,7 @@ bool tkl_background_serve(const struct tkl_record_options *options, const char *
     } else if (recording.lacks_probe) {
         tkl_ticket_put(&own_ticket, "lacks probe", "", &ignored);
     }
+    tkl_ticket_put(&own_ticket, "exited", "", &ignored);
     tkl_ticket_close(&own_ticket);
     return done;
 }
@@ -77,7 +83,9 @@ static bool collect(const struct tkl_record_options *options, struct tkl_ticket 
                     const char *wanted, struct tkl_error *err)
 {
     relay(options, ticket, "later");
-    const char *last = tkl_ticket_get(ticket, "saved");
+    // A flight recorder notes no path, as it writes nothing until it saves.
+    bool lost = !tkl_ticket_get(ticket, "exited") && !tkl_ticket_get(ticket, "path");
+    const char *last = lost ? NULL : tkl_ticket_get(ticket, "saved");
     size_t at = 0;
     for (const char *path; (path = tkl_ticket_next(ticket, "saved", &at)) != last;)
         options->saved(path);
@@ -87,6 +95,9 @@ static bool collect(const struct tkl_record_options *options, struct tkl_ticket 
     if (last)
         options->saved(moved && wanted ? wanted : last);
     bool done = moved && (!tkl_ticket_get(ticket, "error") || fail_as_noted(ticket, err));
+    if (lost)
+        done = tkl_fail(err, TKL_ERROR_IO, TKL_NO_OFFSET,
+                        "the recorder was killed, and what it held in memory is lost");
     tkl_ticket_remove(ticket);
     return done;
 }
@@ -113,7 +124,9 @@ static bool make_way(const struct tkl_record_options *options, struct tkl_error 
             continue;
         if (is_own(ticket) && tkl_ticket_hold(ticket, false)) {
             tkl_record_notify(options, "an earlier recording ended without --stop");
-            collect(options, ticket, NULL, &(struct tkl_error){0});
+            struct tkl_error earlier;
+            if (!collect(options, ticket, NULL, &earlier))
+                tkl_record_warn(options, "in that one", &earlier);
         } else {
             clear =
                 tkl_fail(err, TKL_ERROR_IO, TKL_NO_OFFSET,
@@ -142,14 +155,9 @@ static bool wait_until_begun(const struct tkl_record_options *options, const cha
     return begun;
 }
 
-bool tkl_background_start(const struct tkl_record_options *options, const char *const *arguments,
-                          struct tkl_error *err)
+static bool start_server(const char *const *arguments, const char *ticket_name, int64_t *pid,
+                         struct tkl_error *err)
 {
-    if (!make_way(options, err))
-        return false;
-    if (options->tracer)
-        return tkl_tracer_start(options, err);
-    struct tkl_ticket_name name = tkl_ticket_new_name();
     size_t count = 0;
     while (arguments[count])
         count++;
@@ -157,12 +165,28 @@ bool tkl_background_start(const struct tkl_record_options *options, const char *
     if (!words)
         return tkl_fail_memory(err);
     memcpy(words, arguments, count * sizeof *words);
-    words[count] = name.text;
-    int64_t pid;
-    bool started =
-        tkl_process_start_apart(words, &pid, err) && wait_until_begun(options, name.text, pid, err);
+    words[count] = ticket_name;
+    bool started = tkl_process_start_apart(words, pid, err);
     free(words);
     return started;
+}
+
+bool tkl_background_start(const struct tkl_record_options *options, const char *const *arguments,
+                          struct tkl_error *err)
+{
+    if (!make_way(options, err))
+        return false;
+    struct tkl_ticket_name name = tkl_ticket_new_name();
+    int64_t pid = 0;
+    if (!options->tracer)
+        return start_server(arguments, name.text, &pid, err) &&
+               wait_until_begun(options, name.text, pid, err);
+    if (!tkl_tracer_start(options, name.text, err))
+        return false;
+    struct tkl_error cause;
+    if (options->tracer->halt && !start_server(arguments, name.text, &pid, &cause))
+        tkl_record_warn(options, "nothing will end the recording but --stop", &cause);
+    return true;
 }
 
 // One that was started, or else is left over. Never one that a recorder in a terminal is at work
@@ -179,9 +203,10 @@ static bool stop(const struct tkl_record_options *options, struct tkl_ticket *ti
                  struct tkl_recording *recording, struct tkl_error *err)
 {
     const char *path = options->path, *expected = tkl_ticket_get(ticket, "path");
+    bool is_served = is_own(ticket) || tkl_tracer_named(tkl_ticket_get(ticket, "kind"))->halt;
     if ((path && !(expected && tkl_file_same(path, expected)) &&
          !tkl_file_may_create(path, options->replace, err)) ||
-        (is_own(ticket) && !tkl_ticket_ask_to_stop(ticket, err)))
+        (is_served && !tkl_ticket_ask_to_stop(ticket, err)))
         return false;
     if (!tkl_ticket_hold(ticket, true))
         return tkl_fail(err, TKL_ERROR_IO, TKL_NO_OFFSET, "another --stop has saved the recording");
@@ -191,9 +216,11 @@ static bool stop(const struct tkl_record_options *options, struct tkl_ticket *ti
     struct tkl_program shield; // from Ctrl-C, after which the tracer's tool would save unwatched
     if (!tkl_program_init(&shield, err))
         return false;
+    relay(options, ticket, "later");
+    bool whole = !tkl_ticket_get(ticket, "error") || fail_as_noted(ticket, err);
     bool saved = tkl_tracer_stop(options, ticket, path, err);
     tkl_program_deinit(&shield);
-    return saved;
+    return saved && whole;
 }
 
 bool tkl_background_stop(const struct tkl_record_options *options, struct tkl_recording *recording,

@@ -1,5 +1,5 @@
-// Recording between two calls: `--start` and `--stop`. A platform's tracer needs no process of ours
-// meanwhile. Our own recorder is this program again, which reports through its ticket.
+// Recording between two calls: `--start` and `--stop`. Our own recorder is this program again,
+// which reports through its ticket. So is the guard of a platform's tracer, where that needs one.
 #pragma once
 
 #include "record/options.h"

@@ -87,14 +87,17 @@ enum reception {
     RECEIVED
 };
 
-static enum reception receive(int connection, struct tkl_arrival *arrival)
+static enum reception receive(struct tkl_listener *listener, int connection,
+                              struct tkl_arrival *arrival)
 {
     struct ucred peer = {0};
     getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
     *arrival = (struct tkl_arrival){peer.pid, TKL_WIRE_FAILURE};
     if (peer.uid != geteuid()) {
+        bool is_new = peer.pid != listener->stranger; // it calls again, to say that it failed
+        listener->stranger = peer.pid;
         arrival->failure = "it belongs to another user";
-        return RECEIVED;
+        return is_new || !peer.pid ? RECEIVED : HUNG_UP;
     }
     struct tkl_wire_greeting greeting = {0};
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
@@ -132,7 +135,7 @@ static bool receive_oldest(struct tkl_listener *listener, struct tkl_arrival *ar
 {
     for (size_t i = 0; i < listener->connections.count;) {
         int *connection = &listener->connections.items[i];
-        enum reception reception = receive(*connection, arrival);
+        enum reception reception = receive(listener, *connection, arrival);
         if (reception == SILENT) {
             i++;
             continue;

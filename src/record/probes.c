@@ -93,25 +93,36 @@ static struct tkl_wire_process *shared_of(struct process *process)
     return process->reader.region.memory;
 }
 
-static void remove_process(struct tkl_probes *probes, struct process **link, int64_t ts)
+static void finish_reading(struct process *process, int64_t ts)
 {
-    struct process *process = *link;
-    *link = process->next;
-    probes->running--;
     process->reader.runs_on = !process->ended;
     for (size_t i = 0; i < process->rings.count; i++)
         tkl_ring_reader_deinit(&process->rings.items[i], ts);
     tkl_process_reader_settle(&process->reader, INT64_MAX);
-    // Only now, since what a thread drops once it knows is no part of the recording. The region of
-    // a process that has ended stays open, as a child that has yet to join looks at it.
+}
+
+// A thread on its way to wait for room would miss the wake, but sees that `tail` has moved.
+static void let_go_of_ring(struct tkl_region region)
+{
+    struct tkl_wire_ring *ring = region.memory;
+    atomic_store(&ring->tail, atomic_load(&ring->head));
+    tkl_ring_wake(ring);
+    tkl_ring_release(region);
+}
+
+// Only after finish_reading, since what a thread drops once it knows is no part of the recording.
+static void remove_process(struct tkl_probes *probes, struct process **link)
+{
+    struct process *process = *link;
+    *link = process->next;
+    probes->running--;
+    // The region of one that has ended stays open, as a child that has yet to join looks at it.
     if (process->reader.runs_on)
         atomic_store(&shared_of(process)->closed, TKL_WIRE_CLOSED);
     for (size_t i = 0; i < process->rings.count; i++) {
         struct tkl_ring_reader *ring = &process->rings.items[i];
-        if (process->reader.runs_on) {
-            tkl_ring_wake(ring->region.memory);
-            tkl_ring_release(ring->region);
-        }
+        if (process->reader.runs_on)
+            let_go_of_ring(ring->region);
         tkl_region_unmap(ring->region);
     }
     tkl_process_reader_deinit(&process->reader);
@@ -125,9 +136,11 @@ void tkl_probes_destroy(struct tkl_probes *probes)
 {
     if (!probes)
         return;
+    for (struct process *process = probes->processes; process; process = process->next)
+        finish_reading(process, probes->read_at_ns);
+    tkl_control_withdraw(&probes->control); // first, or those that we let go would join again
     while (probes->processes)
-        remove_process(probes, &probes->processes, probes->read_at_ns);
-    tkl_control_withdraw(&probes->control);
+        remove_process(probes, &probes->processes);
     tkl_listener_close(&probes->listener);
     tkl_heartbeat_stop(&probes->heartbeat);
     free(probes);
@@ -217,10 +230,12 @@ static void read_rings(struct tkl_probes *probes, int64_t settled_ts)
             tkl_ring_wake(process->rings.items[i].region.memory);
         }
         tkl_process_reader_settle(&process->reader, settled_ts);
-        if (process->ended)
-            remove_process(probes, link, settled_ts);
-        else
+        if (process->ended) {
+            finish_reading(process, settled_ts);
+            remove_process(probes, link);
+        } else {
             link = &process->next;
+        }
     }
 }
 

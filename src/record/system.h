@@ -12,6 +12,7 @@ struct tkl_listener {
 #else
     int descriptor;
     TKL_ARRAY(int) connections; // accepted, in order, and yet to speak
+    int64_t stranger;           // the process of another user's that called last
 #endif
     char name[TKL_WIRE_RECORDER_BYTES]; // by which probes reach it
 };

@@ -100,19 +100,21 @@ void tkl_tracer_recover(const struct tkl_record_options *options)
     tkl_tickets_close(&tickets);
 }
 
+// `started_as` names the ticket of `--start`, and is otherwise NULL.
 static bool start(const struct tkl_record_options *options, struct tkl_ticket *ticket,
-                  const char *name, bool unwatched, struct tkl_error *err)
+                  const char *name, const char *started_as, struct tkl_error *err)
 {
     char *path =
         tkl_file_may_create(name, options->replace, err) ? tkl_path_absolute(name, err) : NULL;
-    if (!path || !tkl_ticket_create(ticket, tkl_ticket_new_name().text, err)) {
+    if (!path ||
+        !tkl_ticket_create(ticket, started_as ? started_as : tkl_ticket_new_name().text, err)) {
         free(path);
         return false;
     }
     bool started = tkl_ticket_put(ticket, "path", path, err) &&
                    (!options->replace || tkl_ticket_put(ticket, "replace", "", err)) &&
                    (!options->device || tkl_ticket_put(ticket, "device", options->device, err)) &&
-                   (!unwatched || tkl_ticket_put(ticket, "started", "", err)) &&
+                   (!started_as || tkl_ticket_put(ticket, "started", "", err)) &&
                    tkl_ticket_put(ticket, "kind", options->tracer->name, err) &&
                    options->tracer->start(options, ticket, err);
     if (!started && !tkl_ticket_get(ticket, "stranded"))
@@ -121,7 +123,8 @@ static bool start(const struct tkl_record_options *options, struct tkl_ticket *t
     return started;
 }
 
-bool tkl_tracer_start(const struct tkl_record_options *options, struct tkl_error *err)
+bool tkl_tracer_start(const struct tkl_record_options *options, const char *ticket_name,
+                      struct tkl_error *err)
 {
     struct tkl_program shield; // from Ctrl-C, which would leave the tracer running unannounced
     if (!tkl_program_init(&shield, err))
@@ -129,8 +132,9 @@ bool tkl_tracer_start(const struct tkl_record_options *options, struct tkl_error
     tkl_tracer_recover(options);
     struct tkl_dated_name dated = free_name(options->tracer);
     struct tkl_ticket ticket = {0};
-    bool started = start(options, &ticket, options->path ? options->path : dated.text, true, err) &&
-                   tkl_ticket_put(&ticket, "begun", "", err);
+    bool started =
+        start(options, &ticket, options->path ? options->path : dated.text, ticket_name, err) &&
+        tkl_ticket_put(&ticket, "begun", "", err);
     tkl_ticket_close(&ticket);
     tkl_program_deinit(&shield);
     return started;
@@ -152,6 +156,21 @@ static bool wait_for_end(struct tkl_watch *watch, struct tkl_ticket *ticket, str
     return ending != TKL_DISK_FULL;
 }
 
+bool tkl_tracer_guard(const struct tkl_record_options *options, struct tkl_error *err)
+{
+    struct tkl_ticket *ticket = options->ticket;
+    const char *noted = tkl_ticket_get(ticket, "path");
+    char *path = noted ? strdup(noted) : NULL; // the ticket's text may move
+    struct tkl_watch watch;
+    bool watched = path ? tkl_watch_init(&watch, options, err) : tkl_fail_memory(err);
+    bool done = watched && tkl_watch_begin(&watch, path, err) && wait_for_end(&watch, ticket, err);
+    options->tracer->halt(options, ticket, &(struct tkl_error){0}); // or else `stop` tries again
+    if (watched)
+        tkl_watch_deinit(&watch);
+    free(path);
+    return done;
+}
+
 bool tkl_tracer_record(const struct tkl_record_options *options, struct tkl_recording *recording,
                        struct tkl_error *err)
 {
@@ -162,7 +181,7 @@ bool tkl_tracer_record(const struct tkl_record_options *options, struct tkl_reco
     struct tkl_dated_name dated = free_name(options->tracer);
     const char *path = options->path ? options->path : dated.text;
     struct tkl_ticket ticket = {0};
-    bool done = start(options, &ticket, path, false, err);
+    bool done = start(options, &ticket, path, NULL, err);
     if (done) {
         done = tkl_watch_begin(&watch, path, err) && wait_for_end(&watch, &ticket, err);
         struct tkl_error later;

@@ -22,6 +22,10 @@ struct tkl_tracer {
     // Where nothing was recorded it says so, and succeeds with nothing at `path`.
     bool (*stop)(const struct tkl_record_options *options, struct tkl_ticket *ticket,
                  const char *path, struct tkl_error *err);
+    // Or NULL. Ends the recording, and leaves the rest to `stop`. One that would otherwise write to
+    // this machine's disk without limit has this, and is guarded after `--start`.
+    bool (*halt)(const struct tkl_record_options *options, struct tkl_ticket *ticket,
+                 struct tkl_error *err);
 };
 
 // Or NULL.
@@ -32,7 +36,11 @@ const struct tkl_tracer *tkl_tracer_named(const char *name);
 void tkl_tracer_recover(const struct tkl_record_options *options);
 bool tkl_tracer_record(const struct tkl_record_options *options, struct tkl_recording *recording,
                        struct tkl_error *err);
-bool tkl_tracer_start(const struct tkl_record_options *options, struct tkl_error *err);
+bool tkl_tracer_start(const struct tkl_record_options *options, const char *ticket_name,
+                      struct tkl_error *err);
+// Halts the recording of `options->ticket`, which we hold, when it is over. False if that was for
+// a full disk.
+bool tkl_tracer_guard(const struct tkl_record_options *options, struct tkl_error *err);
 
 // Stops the recording of a ticket that we hold, and saves it at `path`, or with NULL where it was
 // expected.

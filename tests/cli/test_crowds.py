@@ -85,7 +85,7 @@ class Crowds(ProbeCase):
         self.record("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups",
                     self.tmp / "crowds", "zones", 1000, losses=True)
         self.assertEqual(self.tree(), {})
-        self.assertIn("belongs to another user", self.done.err)
+        self.assertRegex(self.done.err, r"belongs to another user.*: 1 \(")
 
 
 if __name__ == "__main__":

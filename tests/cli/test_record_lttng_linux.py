@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 import unittest
 from pathlib import Path
 
@@ -176,6 +177,19 @@ class Recording(Case):
         self.assertIn("cannot run", messages)
         self.assertEqual(self.tasks(), 9)
         self.assertEqual(list(self.user.home.glob("tickline-*")), [])
+        self.assert_nothing_left(before)
+
+    def test_a_started_recording_is_watched_over(self):
+        servant, before = self.bystander(), self.daemons()
+        self.record("--lttng", "--start", "--pid", servant.pid, "-o", self.trace)
+        self.work(servant, 5)
+        servant.communicate()
+        deadline = time.monotonic() + 30
+        while "tickline-" in self.user.lttng("list").stdout:
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.1)
+        self.record("--stop")
+        self.assertEqual(self.tasks(), 5)
         self.assert_nothing_left(before)
 
     def test_what_is_in_the_way_is_kept(self):

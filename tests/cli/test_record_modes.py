@@ -2,7 +2,6 @@
 
 import os
 import pty
-import re
 import signal
 import subprocess
 import termios
@@ -161,12 +160,29 @@ class ById(ModeCase):
         self.assertEqual([self.tasks(f"{i}.tkl") for i in range(2)],
                          [[("Servant", 10)], [("Servant", 11)]])
 
+    def test_a_process_that_another_recorder_has_is_not_said_to_lack_a_probe(self):
+        servant = self.servant()
+        self.recorder("--pid", servant.pid, "-o", "a.tkl")
+        self.order(servant, 1)
+        said = self.tickline("record", "--no-system", "--pid", servant.pid, "--duration", "10ms").err
+        self.assertIn("another recorder", said)
+
     def test_no_such_process(self):
         self.assertIn("no process 99999999", self.tickline("record", "--pid", 99999999, status=1).err)
         self.assertEqual(list(self.tmp.glob("*.tkl")), [])
 
 
 class StartAndStop(ModeCase):
+    def kill_recorder(self):
+        """Returns once it has let go of its ticket."""
+        import fcntl
+        [ticket] = self.tmp.glob("state/tickline/tickline-*")
+        [recorder] = [int(path.parent.name) for path in Path("/proc").glob("[0-9]*/cmdline")
+                      if ticket.name.encode() in read_or_empty(path)]
+        os.kill(recorder, signal.SIGKILL)
+        with ticket.open() as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+
     def test_the_name_goes_with_either(self):
         servant = self.servant()
         for at_start, at_stop, name in (["-o", "a.tkl"], [], "a.tkl"), ([], ["-o", "b.tkl"], "b.tkl"):
@@ -196,15 +212,16 @@ class StartAndStop(ModeCase):
     def test_what_a_killed_recorder_wrote_is_kept(self):
         for next_step in "--stop", "--start":
             self.start("--force", "-o", "a.tkl")
-            [ticket] = self.tmp.glob("state/tickline/tickline-*")
-            [recorder] = [int(path.parent.name) for path in Path("/proc").glob("[0-9]*/cmdline")
-                          if ticket.name.encode() in read_or_empty(path)]
-            os.kill(recorder, signal.SIGKILL)
-            while read_or_empty(Path(f"/proc/{recorder}/cmdline")):
-                time.sleep(0.01)
-            time.sleep(0.1)
+            self.kill_recorder()
             said = self.tickline("record", next_step).err
             self.assertRegex(said, r"was killed.*\n.*saved .*a\.tkl")
+
+    @linux_only("ids that this test can see")
+    def test_what_a_killed_flight_recorder_held_is_said_to_be_lost(self):
+        for next_step, status in ("--stop", 1), ("--start", 0):
+            self.start("--last", "1s")
+            self.kill_recorder()
+            self.assertRegex(self.tickline("record", next_step, status=status).err, "killed.* is lost")
 
     def test_usage(self):
         for options in ("--start --stop", "--start -- true", "--stop --pid 1", "--pid 1 -- true",
@@ -220,16 +237,21 @@ def read_or_empty(path):
 
 
 @unittest.skipUnless(os.geteuid() == 0 and not WINDOWS, "needs root, to mount a small disk")
-class SmallDisk(Case):
+class SmallDisk(ModeCase):
     def test_it_stops_and_saves_before_the_disk_is_full(self):
         script = ('mount -t tmpfs -o size=4m small disk; '
-                  'echo 9000000 | "$0" record --no-system -o disk/t.tkl -- "$1"; echo status $?; '
+                  '"$0" record --no-system -o disk/t.tkl -- "$1"; echo status $?; '
                   'cp disk/t.tkl .; df --output=avail disk')
         (self.tmp / "disk").mkdir()
-        done = subprocess.run(["unshare", "--mount", "sh", "-c", script, TICKLINE, SERVANT],
-                              cwd=self.tmp, capture_output=True, text=True)
-        self.assertIn("nearly full", done.stderr)
-        self.assertRegex(done.stdout, re.compile(r"^done\nstatus 1\n.*\n *[1-9]\d*\n$"))
+        said = self.tmp / "said"
+        with said.open("w") as errors:
+            shell = self.spawn("unshare", "--mount", "sh", "-c", script, TICKLINE, SERVANT, stderr=errors)
+        # How well zones pack depends on the load, so no fixed number of them is sure to be enough.
+        for _ in range(1000):
+            self.order(shell, 200_000)
+            if "nearly full" in said.read_text():
+                break
+        self.assertRegex(shell.communicate()[0], rb"^status 1\n.*\n *[1-9]\d*\n$")
         self.assertEqual(self.losses("t.tkl"), {"stopped_for_disk": 1})
 
 

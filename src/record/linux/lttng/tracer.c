@@ -127,11 +127,17 @@ static bool end_session(const struct tkl_record_options *options, const struct t
     return ended;
 }
 
+static bool halt(const struct tkl_record_options *options, struct tkl_ticket *ticket,
+                 struct tkl_error *err)
+{
+    return tkl_ticket_get(ticket, "ended") ||
+           (end_session(options, ticket, err) && tkl_ticket_put(ticket, "ended", "", err));
+}
+
 static bool stop(const struct tkl_record_options *options, struct tkl_ticket *ticket,
                  const char *path, struct tkl_error *err)
 {
-    if (!tkl_ticket_get(ticket, "ended") &&
-        !(end_session(options, ticket, err) && tkl_ticket_put(ticket, "ended", "", err)))
+    if (!halt(options, ticket, err))
         return false;
     const char *folder = tkl_ticket_get(ticket, "path");
     if (tkl_file_is_folder(folder) && !remove_empty_trace(folder))
@@ -141,4 +147,4 @@ static bool stop(const struct tkl_record_options *options, struct tkl_ticket *ti
     return true;
 }
 
-const struct tkl_tracer tkl_lttng_tracer = {"lttng", "", start, is_alive, stop};
+const struct tkl_tracer tkl_lttng_tracer = {"lttng", "", start, is_alive, stop, halt};
