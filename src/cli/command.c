@@ -48,7 +48,10 @@ static bool take_value(struct tkl_arguments *args, size_t index, char **argv, st
         if (!value && argv[optind] && argv[optind][0] != '-')
             value = argv[optind++];
     }
-    args->values[index] = value ? value : "";
+    if (args->given_count == TKL_MAX_GIVEN)
+        return tkl_fail_usage(err, "more than %d options", TKL_MAX_GIVEN);
+    args->given[args->given_count].name = args->options[index]->name;
+    args->given[args->given_count++].value = args->values[index] = value ? value : "";
     return true;
 }
 
@@ -113,6 +116,14 @@ int tkl_command_run(const struct tkl_command *command, int argc, char **argv)
         return TKL_EXIT_DONE;
     }
     return count_operands(&args, &err) ? command->run(&args) : tkl_command_fail(&args, &err);
+}
+
+const char *tkl_option_next(const struct tkl_arguments *args, const char *name, size_t *at)
+{
+    while (*at < args->given_count)
+        if (strcmp(args->given[(*at)++].name, name) == 0)
+            return args->given[*at - 1].value;
+    return NULL;
 }
 
 const char *tkl_option(const struct tkl_arguments *args, const char *name)

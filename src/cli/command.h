@@ -18,6 +18,7 @@ struct tkl_option {
 };
 
 #define TKL_MAX_OPTIONS 32
+#define TKL_MAX_GIVEN 512
 
 struct tkl_arguments {
     const struct tkl_command *command;
@@ -26,6 +27,10 @@ struct tkl_arguments {
     const struct tkl_option *options[TKL_MAX_OPTIONS];
     const char *values[TKL_MAX_OPTIONS];
     size_t option_count;
+    struct {
+        const char *name, *value;
+    } given[TKL_MAX_GIVEN]; // in order, with repeats
+    size_t given_count;
 };
 
 struct tkl_command {
@@ -36,7 +41,8 @@ struct tkl_command {
     const char *examples;                // each line indented and ended
     const struct tkl_option *options[8]; // lists, in the order of the help
     int min_operands, max_operands;
-    bool runs_program;                            // options end at the first operand
+    bool runs_program; // options end at the first operand
+    bool shows_rows;   // and so, unlike a report, all that an excerpt holds outside its range
     int (*run)(const struct tkl_arguments *args); // returns the exit status
 };
 
@@ -45,6 +51,9 @@ int tkl_command_run(const struct tkl_command *command, int argc, char **argv);
 
 // An option's value, "" for one that takes none, or NULL if it was not given.
 const char *tkl_option(const struct tkl_arguments *args, const char *name);
+
+// Each value of an option that may be repeated, and then NULL. Start `at` as 0.
+const char *tkl_option_next(const struct tkl_arguments *args, const char *name, size_t *at);
 
 // These leave the value alone if the option was not given, and fail with a usage error.
 bool tkl_option_duration(const struct tkl_arguments *args, const char *name, int64_t *ns,

@@ -1,9 +1,11 @@
 // tickline convert
 #include "export/convert.h"
 
+#include <limits.h>
+
 #include "base/units.h"
+#include "cli/merge.h"
 #include "cli/message.h"
-#include "cli/report.h"
 
 static void note_omission(void *list, const char *what, int64_t count)
 {
@@ -43,7 +45,7 @@ static int run(const struct tkl_arguments *args)
 
     struct tkl_report report;
     struct tkl_buffer omissions = {0};
-    bool ok = tkl_report_open(&report, args, &err) &&
+    bool ok = tkl_report_open_merged(&report, args, &err) &&
               tkl_convert(exporter,
                           (struct tkl_export){
                               report.trace, report.filter, tkl_option(args, "samples") != NULL,
@@ -68,18 +70,23 @@ static const struct tkl_option options[] = {
 
 const struct tkl_command tkl_convert_command = {
     .name = "convert",
-    .operands = "TRACE -o FILE",
-    .purpose = "save a trace, or a piece of it, in another format",
+    .operands = "TRACE... -o FILE",
+    .purpose = "save a trace, or a piece of it, in another format, or merge several",
     .details =
         "Writes any trace as a .tkl, which is small and opens at once at any size, or as\n"
         ".pftrace (Perfetto), .json (Chrome), .folded (stacks), .svg (a flame graph) or\n"
-        ".sqlite. The file appears whole or not at all, and what it cannot hold is listed.\n",
-    .examples = "  tickline convert game.utrace -o game.pftrace\n"
-                "  tickline convert run.tkl --from 12s --to 13s --thread Main -o hitch.tkl\n"
-                "  tickline convert run.tkl --samples -o flames.svg\n"
-                "  ssh devkit cat game.utrace | tickline convert - -o game.tkl --force\n",
-    .options = {options, tkl_filter_options, tkl_reading_options},
+        ".sqlite. The file appears whole or not at all, and what it cannot hold is listed.\n"
+        "\nSeveral traces become one timeline, on the first one's clock. One that shares no clock\n"
+        "with the others needs an --offset.\n",
+    .examples =
+        "  tickline convert game.utrace -o game.pftrace\n"
+        "  tickline convert run.tkl --from 12s --to 13s --thread Main -o hitch.tkl\n"
+        "  tickline convert run.tkl --samples -o flames.svg\n"
+        "  tickline convert zones.tkl perf.data -o both.tkl\n"
+        "  tickline convert client.utrace server.tkl --offset server.tkl=-1.5s -o match.tkl\n"
+        "  ssh devkit cat game.utrace | tickline convert - -o game.tkl --force\n",
+    .options = {options, tkl_merge_option_list, tkl_filter_options, tkl_reading_options},
     .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = INT_MAX,
     .run = run,
 };

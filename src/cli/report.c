@@ -54,7 +54,7 @@ static bool read_time(const struct tkl_arguments *args, const char *name, int64_
     return true;
 }
 
-static bool read_times(struct tkl_report *report, int64_t start_ts, struct tkl_error *err)
+bool tkl_report_read_times(struct tkl_report *report, int64_t start_ts, struct tkl_error *err)
 {
     report->filter = TKL_FILTER_ALL;
     return read_time(report->args, "from", start_ts, &report->filter.from_ts, err) &&
@@ -66,7 +66,7 @@ bool tkl_report_filter(struct tkl_report *report, struct tkl_buffer *held, struc
     const struct tkl_arguments *args = report->args;
     struct tkl_filter *filter = &report->filter;
     struct tkl_bounds bounds = tkl_trace_bounds(report->trace);
-    if (!read_times(report, bounds.start_ts, err))
+    if (!tkl_report_read_times(report, bounds.start_ts, err))
         return false;
     if (filter->from_ts >= filter->to_ts)
         return tkl_fail_usage(err, "--from must come before --to");
@@ -77,6 +77,13 @@ bool tkl_report_filter(struct tkl_report *report, struct tkl_buffer *held, struc
             "%lld; a time with a unit counts from there%c",
             report->file, tkl_label_duration(bounds.end_ts - bounds.start_ts).text,
             (long long)bounds.start_ts, 0);
+    if (!args->command->shows_rows) {
+        struct tkl_filter whole = tkl_filter_of_trace(report->trace);
+        if (!tkl_option(args, "from") && whole.from_ts < filter->to_ts)
+            filter->from_ts = whole.from_ts;
+        if (!tkl_option(args, "to") && whole.to_ts > filter->from_ts)
+            filter->to_ts = whole.to_ts;
+    }
     const char *frame_zone = tkl_option(args, "frame-zone");
     return tkl_filter_select(filter, report->trace, tkl_option(args, "thread"),
                              tkl_option(args, "process"), &report->arena, err) &&
@@ -95,7 +102,8 @@ bool tkl_report_prepare(struct tkl_report *report, struct tkl_read_options *opti
     int64_t memory_bytes = 0;
     // Bad usage is refused before a long read.
     if (!tkl_option_format(args, &report->format, err) ||
-        !tkl_option_size(args, "memory", &memory_bytes, err) || !read_times(report, 0, err))
+        !tkl_option_size(args, "memory", &memory_bytes, err) ||
+        !tkl_report_read_times(report, 0, err))
         return false;
     options->memory_bytes = (size_t)memory_bytes;
     options->symbols_directory = tkl_option(args, "symbols");

@@ -24,6 +24,9 @@ struct tkl_report {
 bool tkl_option_format(const struct tkl_arguments *args, enum tkl_format *format,
                        struct tkl_error *err);
 
+// The range that --from and --to give. A time with a unit counts from `start_ts`.
+bool tkl_report_read_times(struct tkl_report *report, int64_t start_ts, struct tkl_error *err);
+
 // Opens the first operand. Whatever this returns, call tkl_report_close.
 bool tkl_report_open(struct tkl_report *report, const struct tkl_arguments *args,
                      struct tkl_error *err);

@@ -237,5 +237,6 @@ const struct tkl_command tkl_sql_command = {
     .options = {tkl_each_options, tkl_format_options, tkl_filter_options, tkl_reading_options},
     .min_operands = 1,
     .max_operands = INT_MAX,
+    .shows_rows = true,
     .run = run,
 };

@@ -38,7 +38,7 @@ static bool gather(struct tkl_summary *summary, const struct tkl_frame_options *
     if (!tkl_rank_functions(&summary->functions, &summary->samples, false))
         return tkl_fail_memory(err);
     // "Nothing was lost" is a claim about the whole file, unless only a stretch was asked for.
-    if (!tkl_filter_limits_time(filter))
+    if (!tkl_filter_narrows_time(filter, trace))
         tkl_trace_verify(trace);
     return tkl_trace_check(trace, err);
 }

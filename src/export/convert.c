@@ -7,8 +7,12 @@ struct tkl_trace *tkl_trace_cut(struct tkl_trace *trace, const struct tkl_filter
 {
     struct tkl_builder_options options = {.memory_bytes = tkl_trace_memory_budget(trace)};
     struct tkl_builder *builder = tkl_builder_create(&options, err);
-    bool ok = builder && tkl_builder_copy(builder, trace, filter, err) &&
-              tkl_builder_finish(builder, err);
+    bool ok = builder && tkl_builder_copy(builder, trace, filter, err);
+    struct tkl_filter whole = tkl_filter_of_trace(trace);
+    if (ok && (tkl_filter_limits_time(filter) || tkl_filter_limits_time(&whole)))
+        tkl_builder_confine(builder, TKL_MAX(filter->from_ts, whole.from_ts),
+                            TKL_MIN(filter->to_ts, whole.to_ts));
+    ok = ok && tkl_builder_finish(builder, err);
     struct tkl_trace *piece = ok ? tkl_builder_take(builder) : NULL;
     tkl_builder_destroy(builder);
     return piece;
@@ -18,11 +22,11 @@ bool tkl_convert(const struct tkl_exporter *exporter, struct tkl_export export,
                  struct tkl_error *err)
 {
     const struct tkl_filter *filter = &export.filter;
-    bool selects =
-        tkl_filter_limits_time(filter) || filter->threads || filter->processes || filter->by_thread;
+    bool selects = tkl_filter_narrows_time(filter, export.trace) || filter->threads ||
+                   filter->processes || filter->by_thread;
     struct tkl_trace *piece = NULL;
-    if (selects && !exporter->takes_filter) {
-        if (!(export.trace = piece = tkl_trace_cut(export.trace, filter, err)))
+    if (!exporter->takes_filter) {
+        if (selects && !(export.trace = piece = tkl_trace_cut(export.trace, filter, err)))
             return false;
         export.filter = TKL_FILTER_ALL;
     }

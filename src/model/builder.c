@@ -93,6 +93,9 @@ void tkl_builder_cover(struct tkl_builder *builder, int64_t start_ts, int64_t en
 void tkl_builder_confine(struct tkl_builder *builder, int64_t start_ts, int64_t end_ts)
 {
     builder->limits = (struct tkl_bounds){start_ts, end_ts};
+    tkl_name_id range =
+        tkl_builder_intern_printf(builder, "%lld %lld", (long long)start_ts, (long long)end_ts);
+    tkl_builder_set_metadata(builder, "excerpt_range", tkl_builder_text(builder, range));
 }
 
 void tkl_builder_count(struct tkl_builder *builder, const struct tkl_stat *stat, int64_t count)

@@ -106,7 +106,8 @@ void tkl_builder_set_metadata(struct tkl_builder *builder, const char *name, str
 void tkl_builder_count_records(struct tkl_builder *builder, tkl_name_id name, int64_t count);
 // The bounds cover every timed row; this widens them further. Any thread.
 void tkl_builder_cover(struct tkl_builder *builder, int64_t start_ts, int64_t end_ts);
-// Keeps the bounds within these, for an excerpt, whose zones may reach far outside it.
+// Keeps the bounds within these, for an excerpt, whose zones may reach far outside it. See
+// tkl_filter_of_trace.
 void tkl_builder_confine(struct tkl_builder *builder, int64_t start_ts, int64_t end_ts);
 
 // Losses. Any thread. A count of 0 still lists the stat.

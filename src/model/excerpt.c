@@ -1,5 +1,7 @@
 #include "model/excerpt.h"
 
+#include <stdio.h>
+
 #include "model/excerpt_zones.h"
 #include "model/row_writer.h"
 #include "model/rows.h"
@@ -7,37 +9,78 @@
 struct excerpt {
     struct tkl_translation ids;
     const struct tkl_filter *filter;
+    struct tkl_placement *placement;  // or NULL
+    int64_t end_ts;                   // of the new trace, as a time of the old
     TKL_ARRAY(tkl_ordinal_runs) runs; // by track
     struct tkl_rows rows;
 };
 
-static void copy_notes(struct tkl_translation *ids)
+static void copy_stat(struct excerpt *excerpt, struct tkl_stats stat)
 {
-    struct tkl_builder *builder = ids->builder;
-    size_t count;
-    const struct tkl_stats *stats = tkl_trace_table(ids->trace, TKL_KIND_STATS, &count);
-    for (size_t i = 0; i < count; i++) {
-        struct tkl_stats stat = stats[i], *row = NULL;
-        tkl_translate_row(ids, TKL_KIND_STATS, &stat);
-        for (size_t id = 0; !row && id < tkl_builder_row_count(builder, TKL_KIND_STATS); id++) {
-            row = tkl_builder_row(builder, TKL_KIND_STATS, (int64_t)id);
-            row = row->name == stat.name ? row : NULL;
-        }
-        if (row)
+    struct tkl_builder *builder = excerpt->ids.builder;
+    tkl_translate_row(&excerpt->ids, TKL_KIND_STATS, &stat);
+    if (excerpt->placement && stat.value) { // a byte is no place in several files
+        struct tkl_str detail = tkl_builder_text(builder, (tkl_name_id)stat.detail);
+        char place[32] = "";
+        if (stat.byte >= 0)
+            snprintf(place, sizeof place, ", byte %lld", (long long)stat.byte);
+        stat.detail =
+            tkl_builder_intern_printf(builder, "first in %s%s%s%.*s", excerpt->placement->name,
+                                      place, detail.size ? ": " : "", TKL_STR_ARGS(detail));
+        stat.byte = TKL_NONE;
+    }
+    for (size_t id = 0; id < tkl_builder_row_count(builder, TKL_KIND_STATS); id++) {
+        struct tkl_stats *row = tkl_builder_row(builder, TKL_KIND_STATS, (int64_t)id);
+        if (row->name != stat.name)
+            continue;
+        if (row->value)
             row->value = tkl_add_clamped(row->value, stat.value);
         else
-            tkl_translate_id(ids, TKL_KIND_STATS, (int64_t)i);
+            *row = stat;
+        return;
     }
-    const struct tkl_metadata *facts = tkl_trace_table(ids->trace, TKL_KIND_METADATA, &count);
+    *(struct tkl_stats *)tkl_builder_row(builder, TKL_KIND_STATS,
+                                         tkl_builder_add(builder, TKL_KIND_STATS)) = stat;
+}
+
+static void copy_counts(struct excerpt *excerpt)
+{
+    struct tkl_translation *ids = &excerpt->ids;
+    size_t count;
+    const struct tkl_stats *stats = tkl_trace_table(ids->trace, TKL_KIND_STATS, &count);
+    for (size_t i = 0; i < count; i++)
+        copy_stat(excerpt, stats[i]);
+    const struct tkl_event_type *types = tkl_trace_table(ids->trace, TKL_KIND_EVENT_TYPE, &count);
+    for (size_t i = 0; i < count; i++)
+        tkl_builder_count_records(ids->builder, tkl_translate_name(ids, types[i].name),
+                                  types[i].count);
+}
+
+static void copy_metadata(struct tkl_builder *builder, struct tkl_trace *trace)
+{
+    size_t count;
+    const struct tkl_metadata *facts = tkl_trace_table(trace, TKL_KIND_METADATA, &count);
     for (size_t i = 0; i < count; i++) {
-        const char *name = tkl_trace_name(ids->trace, facts[i].name)->text;
-        const struct tkl_name *value = tkl_trace_name(ids->trace, facts[i].value);
+        const char *name = tkl_trace_name(trace, facts[i].name)->text;
+        const struct tkl_name *value = tkl_trace_name(trace, facts[i].value);
         if (name && value->text)
             tkl_builder_set_metadata(builder, name, tkl_name_text(value));
     }
-    const struct tkl_event_type *types = tkl_trace_table(ids->trace, TKL_KIND_EVENT_TYPE, &count);
-    for (size_t i = 0; i < count; i++)
-        tkl_builder_count_records(builder, tkl_translate_name(ids, types[i].name), types[i].count);
+}
+
+// Every builder has these rows, but empty until a trace tells of them.
+static void copy_idle(struct tkl_translation *ids)
+{
+    for (enum tkl_kind kind = TKL_KIND_PROCESS; kind <= TKL_KIND_THREAD; kind++) {
+        const int64_t *old = tkl_trace_row(ids->trace, kind, TKL_IDLE);
+        if (!old || old[0] == TKL_NONE) // its pid or tid
+            continue;
+        int64_t row[TKL_MAX_COLUMNS];
+        size_t row_bytes = tkl_schema_of(kind)->column_count * sizeof *row;
+        memcpy(row, old, row_bytes);
+        tkl_translate_row(ids, kind, row);
+        memcpy(tkl_builder_row(ids->builder, kind, TKL_IDLE), row, row_bytes);
+    }
 }
 
 static void copy_threads(struct excerpt *excerpt)
@@ -102,6 +145,8 @@ static struct tkl_row_writer *writer_for(struct tkl_translation *ids,
         owner = tkl_translate_id(ids, TKL_KIND_TRACK, owner);
     else if (stream->kind == TKL_KIND_THREAD_STATE)
         owner = tkl_translate_id(ids, TKL_KIND_THREAD, owner);
+    else if (stream->kind == TKL_KIND_SCHED)
+        owner = tkl_add_clamped(owner, ids->first_cpu);
     return tkl_builder_rows(ids->builder, stream->kind, owner);
 }
 
@@ -111,6 +156,7 @@ static void copy_rows(struct excerpt *excerpt, const struct tkl_stream *stream, 
     struct tkl_translation *ids = &excerpt->ids;
     struct tkl_rows *rows = &excerpt->rows;
     struct tkl_row_writer *writer = NULL;
+    bool is_scheduling = stream->kind == TKL_KIND_SCHED || stream->kind == TKL_KIND_THREAD_STATE;
     bool has_args = tkl_schema_of(stream->kind)->bytes == TKL_BYTES_ARGS;
     for (size_t block = 0; (block = tkl_stream_seek(ids->trace, stream, block, min_key, max_key)) <
                            stream->block_count;
@@ -124,7 +170,10 @@ static void copy_rows(struct excerpt *excerpt, const struct tkl_stream *stream, 
                 return;
             tkl_translate_row(ids, stream->kind, row);
             struct tkl_str bytes = tkl_rows_bytes(rows, i);
-            tkl_rows_append(writer, row, has_args ? tkl_translate_args(ids, bytes) : bytes);
+            if (excerpt->placement && is_scheduling)
+                excerpt->placement->add_scheduling(excerpt->placement, writer, stream->kind, row);
+            else
+                tkl_rows_append(writer, row, has_args ? tkl_translate_args(ids, bytes) : bytes);
         }
     }
 }
@@ -169,7 +218,7 @@ static void copy_stream(struct excerpt *excerpt, const struct tkl_stream *stream
     }
     switch (stream->kind) {
     case TKL_KIND_ZONES:
-        tkl_copy_zones(&excerpt->ids, stream, filter, runs);
+        tkl_copy_zones(&excerpt->ids, stream, filter, excerpt->end_ts, runs);
         break;
     case TKL_KIND_ZONE_ARGS:
         if (runs && runs->count) {
@@ -200,26 +249,55 @@ static void copy_streams(struct excerpt *excerpt)
     }
 }
 
-bool tkl_builder_copy(struct tkl_builder *builder, struct tkl_trace *trace,
-                      const struct tkl_filter *filter, struct tkl_error *err)
+static void take_placement(struct tkl_translation *ids, const struct tkl_placement *placement)
 {
-    struct excerpt excerpt = {.filter = filter};
+    ids->shift_ns = placement->shift_ns;
+    ids->first_cpu = placement->first_cpu;
+    for (size_t i = 0; i < ids->ids[TKL_KIND_THREAD].count; i++)
+        ids->ids[TKL_KIND_THREAD].items[i] = (uint32_t)placement->utids[i] + 1;
+    for (size_t i = 0; i < ids->ids[TKL_KIND_PROCESS].count; i++)
+        ids->ids[TKL_KIND_PROCESS].items[i] = (uint32_t)placement->upids[i] + 1;
+}
+
+static void copy(struct excerpt excerpt, struct tkl_builder *builder, struct tkl_trace *trace)
+{
     size_t track_count;
     tkl_trace_table(trace, TKL_KIND_TRACK, &track_count);
     if (tkl_translation_init(&excerpt.ids, builder, trace) &&
         tkl_builder_allocated(builder, tkl_array_extend(&excerpt.runs, track_count))) {
+        if (excerpt.placement)
+            take_placement(&excerpt.ids, excerpt.placement);
+        copy_idle(&excerpt.ids);
         copy_threads(&excerpt);
         copy_streams(&excerpt);
-        copy_notes(&excerpt.ids); // last, so that they tell of any damage met on the way
+        copy_counts(&excerpt); // last, so that they tell of any damage met on the way
     }
-    const struct tkl_bounds *bounds = tkl_trace_row(trace, TKL_KIND_BOUNDS, 0);
-    if (bounds && tkl_filter_has_time(filter, bounds->start_ts, bounds->end_ts))
-        tkl_builder_cover(builder, TKL_MAX(bounds->start_ts, filter->from_ts),
-                          TKL_MIN(bounds->end_ts, filter->to_ts));
     for (size_t i = 0; i < excerpt.runs.count; i++)
         free(excerpt.runs.items[i].items);
     free(excerpt.runs.items);
     tkl_rows_deinit(&excerpt.rows);
     tkl_translation_deinit(&excerpt.ids);
+}
+
+bool tkl_builder_copy(struct tkl_builder *builder, struct tkl_trace *trace,
+                      const struct tkl_filter *filter, struct tkl_error *err)
+{
+    copy_metadata(builder, trace);
+    copy((struct excerpt){.filter = filter, .end_ts = tkl_trace_bounds(trace).end_ts}, builder,
+         trace);
+    const struct tkl_bounds *bounds = tkl_trace_row(trace, TKL_KIND_BOUNDS, 0);
+    if (bounds && tkl_filter_has_time(filter, bounds->start_ts, bounds->end_ts))
+        tkl_builder_cover(builder, TKL_MAX(bounds->start_ts, filter->from_ts),
+                          TKL_MIN(bounds->end_ts, filter->to_ts));
+    return tkl_trace_check(trace, err) && tkl_builder_check(builder, err);
+}
+
+bool tkl_builder_place(struct tkl_builder *builder, struct tkl_trace *trace,
+                       const struct tkl_filter *filter, struct tkl_placement *placement,
+                       struct tkl_error *err)
+{
+    int64_t end_ts = tkl_sub_clamped(placement->end_ts, placement->shift_ns);
+    copy((struct excerpt){.filter = filter, .placement = placement, .end_ts = end_ts}, builder,
+         trace);
     return tkl_trace_check(trace, err) && tkl_builder_check(builder, err);
 }

@@ -21,6 +21,7 @@ struct copier {
     tkl_ordinal_runs *runs;
     struct tkl_zone_writer *zones; // made for the first zone
     int64_t track_id, copied;
+    uint32_t unit_ns;
     unsigned unit_shift;
     uint64_t unit_inverse;
     TKL_ARRAY(struct open_zone) open;
@@ -36,6 +37,9 @@ static bool open_track(struct copier *copier, uint32_t unit_ns)
         translation->builder, tkl_translate_id(translation, TKL_KIND_TRACK, copier->track_id));
     if (!copier->zones)
         return false;
+    if (translation->shift_ns % unit_ns)
+        unit_ns = 1;
+    copier->unit_ns = unit_ns;
     tkl_zones_set_unit(copier->zones, unit_ns);
     // Times are multiples of the unit, so multiplying by its inverse modulo 2^64 divides them. Each
     // of Newton's steps doubles the bits that are right.
@@ -51,6 +55,11 @@ static int64_t in_units(const struct copier *copier, int64_t ns)
     return (int64_t)((uint64_t)(ns >> copier->unit_shift) * copier->unit_inverse);
 }
 
+static int64_t new_time(const struct copier *copier, int64_t ts)
+{
+    return in_units(copier, tkl_add_clamped(ts, copier->translation->shift_ns));
+}
+
 static void flush(struct copier *copier)
 {
     tkl_zones_append(copier->zones, copier->times, copier->names, copier->batched);
@@ -59,7 +68,7 @@ static void flush(struct copier *copier)
 
 static void add_event(struct copier *copier, int64_t ts, tkl_name_id name)
 {
-    copier->times[copier->batched] = in_units(copier, ts);
+    copier->times[copier->batched] = new_time(copier, ts);
     copier->names[copier->batched] = name;
     if (++copier->batched == BATCH_EVENTS)
         flush(copier);
@@ -68,7 +77,8 @@ static void add_event(struct copier *copier, int64_t ts, tkl_name_id name)
 static TKL_COLD void end_carefully(struct copier *copier, const struct open_zone *zone)
 {
     flush(copier);
-    int64_t time = in_units(copier, zone->end_ts);
+    // The end of the trace, where an unfinished zone stops, need not be a multiple of the unit.
+    int64_t time = new_time(copier, zone->end_ts - zone->end_ts % copier->unit_ns);
     if (zone->self_dur < 0) {
         tkl_zones_abandon(copier->zones, time);
     } else if (copier->open.count < MOST_EXACT_DEPTH) {
@@ -125,10 +135,8 @@ static bool copy_block(struct copier *copier, const struct tkl_slices *slices)
     return true;
 }
 
-// What is still open at the end of the trace stays so.
-static void close_track(struct copier *copier)
+static void close_track(struct copier *copier, int64_t end_ts)
 {
-    int64_t end_ts = tkl_trace_bounds(copier->translation->trace).end_ts;
     size_t depth = 0;
     while (depth < copier->open.count && copier->open.items[depth].self_dur < 0 &&
            copier->open.items[depth].end_ts >= end_ts)
@@ -139,7 +147,7 @@ static void close_track(struct copier *copier)
 }
 
 void tkl_copy_zones(struct tkl_translation *translation, const struct tkl_stream *stream,
-                    const struct tkl_filter *filter, tkl_ordinal_runs *runs)
+                    const struct tkl_filter *filter, int64_t end_ts, tkl_ordinal_runs *runs)
 {
     struct tkl_trace *trace = translation->trace;
     struct copier copier = {translation, filter, runs, .track_id = stream->owner};
@@ -150,7 +158,7 @@ void tkl_copy_zones(struct tkl_translation *translation, const struct tkl_stream
         if (tkl_slices_load(&slices, trace, stream, i) && !copy_block(&copier, &slices))
             break;
     if (copier.zones)
-        close_track(&copier);
+        close_track(&copier, end_ts);
     tkl_slices_deinit(&slices);
     free(copier.open.items);
 }

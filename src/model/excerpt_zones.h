@@ -10,8 +10,10 @@ struct tkl_ordinal_run {
 };
 typedef TKL_ARRAY(struct tkl_ordinal_run) tkl_ordinal_runs;
 
+// An unfinished zone that reaches `end_ts`, a time of the old trace, stays open. Any other is given
+// up where it was, or where the old trace ends.
 void tkl_copy_zones(struct tkl_translation *translation, const struct tkl_stream *stream,
-                    const struct tkl_filter *filter, tkl_ordinal_runs *runs);
+                    const struct tkl_filter *filter, int64_t end_ts, tkl_ordinal_runs *runs);
 
 // TKL_NONE for a zone that was left out.
 int64_t tkl_translate_ordinal(const tkl_ordinal_runs *runs, int64_t ordinal);

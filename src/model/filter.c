@@ -2,8 +2,29 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "os/glob.h"
+
+struct tkl_filter tkl_filter_of_trace(struct tkl_trace *trace)
+{
+    struct tkl_filter filter = TKL_FILTER_ALL;
+    const char *range = tkl_trace_metadata(trace, "excerpt_range");
+    if (range) {
+        char *rest;
+        filter.from_ts = strtoll(range, &rest, 10);
+        filter.to_ts = strtoll(rest, NULL, 10);
+    } else if (tkl_trace_metadata(trace, "saved_because")) { // an older flight recorder's file
+        filter.from_ts = tkl_trace_bounds(trace).start_ts;
+    }
+    return filter.from_ts < filter.to_ts ? filter : TKL_FILTER_ALL;
+}
+
+bool tkl_filter_narrows_time(const struct tkl_filter *filter, struct tkl_trace *trace)
+{
+    struct tkl_filter whole = tkl_filter_of_trace(trace);
+    return filter->from_ts > whole.from_ts || filter->to_ts < whole.to_ts;
+}
 
 static bool matches(struct tkl_trace *trace, const char *wanted, int64_t id, int64_t name)
 {

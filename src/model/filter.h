@@ -17,6 +17,12 @@ struct tkl_filter {
 
 #define TKL_FILTER_ALL ((struct tkl_filter){.from_ts = INT64_MIN, .to_ts = INT64_MAX})
 
+// All of a trace. For an excerpt that is its range, and not what reaches out of that.
+struct tkl_filter tkl_filter_of_trace(struct tkl_trace *trace);
+
+// Whether the filter leaves out any of that time.
+bool tkl_filter_narrows_time(const struct tkl_filter *filter, struct tkl_trace *trace);
+
 // One thread, or every thread for TKL_NONE, between two times.
 static inline struct tkl_filter tkl_filter_of_thread(int64_t utid, int64_t from_ts, int64_t to_ts)
 {

@@ -20,12 +20,13 @@ enum tkl_column_type {
 };
 
 // clang-format off
+// Only a merged trace names machines.
 #define TKL_PROCESS_COLUMNS(X) \
     X(pid, OPTIONAL) X(name, NAME) X(start_ts, OPTIONAL) X(end_ts, OPTIONAL) \
-    X(parent_upid, OPTIONAL) X(uid, OPTIONAL) X(cmdline, NAME)
+    X(parent_upid, OPTIONAL) X(uid, OPTIONAL) X(cmdline, NAME) X(machine, NAME)
 #define TKL_THREAD_COLUMNS(X) \
     X(tid, OPTIONAL) X(name, NAME) X(upid, OPTIONAL) X(start_ts, OPTIONAL) X(end_ts, OPTIONAL) \
-    X(group_name, NAME) X(sort_hint, INT)
+    X(group_name, NAME) X(sort_hint, INT) X(machine, NAME)
 // A track belongs to its thread, else its process, else its CPU, else the whole trace.
 #define TKL_TRACK_COLUMNS(X) \
     X(name, NAME) X(type, NAME) X(is_counter, INT) X(parent_id, OPTIONAL) X(utid, OPTIONAL) \

@@ -9,6 +9,12 @@
 static const struct tkl_stat damaged_blocks = {"damaged_blocks", TKL_DATA_LOSS,
                                                "blocks of the file that could not be read"};
 
+size_t tkl_default_memory_bytes(void)
+{
+    size_t share = tkl_memory_allowed() / 4;
+    return TKL_MIN(DEFAULT_MEMORY_BYTES, share);
+}
+
 struct tkl_trace *tkl_trace_create(size_t memory_bytes, struct tkl_error *err)
 {
     struct tkl_trace *trace = calloc(1, sizeof *trace);
@@ -17,10 +23,8 @@ struct tkl_trace *tkl_trace_create(size_t memory_bytes, struct tkl_error *err)
         tkl_fail_memory(err);
         return NULL;
     }
-    if (!memory_bytes) {
-        size_t share = tkl_memory_allowed() / 4;
-        memory_bytes = TKL_MIN(DEFAULT_MEMORY_BYTES, share);
-    }
+    if (!memory_bytes)
+        memory_bytes = tkl_default_memory_bytes();
     // Blocks take half. The other half is for the writers' buffers, and afterwards for a query.
     trace->memory_bytes = memory_bytes / 2;
     trace->scratch.memory_left = memory_bytes / 2;

@@ -22,6 +22,8 @@ void tkl_trace_tally(struct tkl_trace *trace, const struct tkl_stat *stat, int64
 // Reads every block that has not been checked yet, so that `stats` tells of all damage.
 void tkl_trace_verify(struct tkl_trace *trace);
 
+// The budget of a trace that is given none.
+size_t tkl_default_memory_bytes(void);
 // What a query may allocate for its own work.
 size_t tkl_trace_memory_budget(const struct tkl_trace *trace);
 

@@ -32,8 +32,13 @@ bool tkl_translation_init(struct tkl_translation *translation, struct tkl_builde
     bool ok = true;
     for (enum tkl_kind kind = TKL_KIND_NAME_ROW; ok && kind < TKL_KIND_COUNT; kind++) {
         const struct tkl_schema *schema = tkl_schema_of(kind);
-        for (size_t i = 0; i < schema->column_count; i++)
+        for (size_t i = 0; i < schema->column_count; i++) {
+            struct tkl_str name = tkl_str_of(schema->columns[i].name);
             translation->targets[kind][i] = (uint8_t)target_of(kind, &schema->columns[i]);
+            translation->times[kind] |=
+                (uint32_t)(tkl_str_is(name, "ts") || tkl_str_ends(name, TKL_STR("_ts"))) << i;
+            translation->cpus[kind] |= (uint32_t)tkl_str_is(name, "cpu") << i;
+        }
         size_t count = 0;
         if (schema->shape == TKL_SHAPE_CATALOG)
             tkl_trace_table(trace, kind, &count);
@@ -117,10 +122,23 @@ int64_t tkl_translate_id(struct tkl_translation *translation, enum tkl_kind kind
     return known == UNDER_WAY ? TKL_NONE : (int64_t)known - 1;
 }
 
+static void add_to_columns(const struct tkl_schema *schema, int64_t *cells, uint32_t columns,
+                           int64_t amount)
+{
+    for (; amount && columns; columns &= columns - 1) {
+        unsigned i = tkl_lowest_bit(columns);
+        if (cells[i] != TKL_NONE || schema->columns[i].type != TKL_COLUMN_OPTIONAL)
+            cells[i] = tkl_add_clamped(cells[i], amount);
+    }
+}
+
 void tkl_translate_row(struct tkl_translation *translation, enum tkl_kind kind, void *row)
 {
     int64_t *cells = row;
-    for (size_t i = 0, width = tkl_schema_of(kind)->column_count; i < width; i++) {
+    const struct tkl_schema *schema = tkl_schema_of(kind);
+    add_to_columns(schema, cells, translation->times[kind], translation->shift_ns);
+    add_to_columns(schema, cells, translation->cpus[kind], translation->first_cpu);
+    for (size_t i = 0, width = schema->column_count; i < width; i++) {
         enum tkl_kind target = translation->targets[kind][i];
         if (target == TKL_KIND_NAME_ROW)
             cells[i] = tkl_translate_name(translation, cells[i]);

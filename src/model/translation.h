@@ -9,6 +9,8 @@
 struct tkl_translation {
     struct tkl_builder *builder; // failures go to it
     struct tkl_trace *trace;
+    int64_t shift_ns, first_cpu;                          // added to each time and to each CPU
+    uint32_t times[TKL_KIND_COUNT], cpus[TKL_KIND_COUNT]; // a bit for each column that is one
     // For each column, the kind that it refers to: TKL_KIND_NAME_ROW, a catalog table, or 0.
     uint8_t targets[TKL_KIND_COUNT][TKL_MAX_COLUMNS];
     TKL_ARRAY(uint32_t) ids[TKL_KIND_COUNT]; // by old id: the new one plus 1, once it is copied
@@ -38,7 +40,7 @@ static inline tkl_name_id tkl_translate_name(struct tkl_translation *translation
 
 // TKL_NONE if the trace has no such row.
 int64_t tkl_translate_id(struct tkl_translation *translation, enum tkl_kind kind, int64_t id);
-// Changes every id in a row of that table.
+// Changes every id, time and CPU in a row of that table.
 void tkl_translate_row(struct tkl_translation *translation, enum tkl_kind kind, void *row);
 // The result lasts until the next call.
 struct tkl_str tkl_translate_args(struct tkl_translation *translation, struct tkl_str set);

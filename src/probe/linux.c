@@ -444,7 +444,8 @@ void tkl_system_describe_origin(struct tkl_wire_origin *origin)
 {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    origin->wall_lead_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec - tkl_system_clock_ns();
+    origin->wall_lead_ns =
+        (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec - tkl_system_clock_ns();
     origin->system = 'L';
     read_file("/proc/sys/kernel/random/boot_id", origin->boot_id, sizeof origin->boot_id);
     if (gethostname(origin->host_name, sizeof origin->host_name))

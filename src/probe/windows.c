@@ -442,7 +442,8 @@ void tkl_system_describe_origin(struct tkl_wire_origin *origin)
 {
     FILETIME now;
     GetSystemTimePreciseAsFileTime(&now);
-    uint64_t since_1970 = ((uint64_t)now.dwHighDateTime << 32 | now.dwLowDateTime) - UINT64_C(116444736000000000);
+    uint64_t since_1970 =
+        ((uint64_t)now.dwHighDateTime << 32 | now.dwLowDateTime) - UINT64_C(116444736000000000);
     origin->wall_lead_ns = since_1970 * 100 - tkl_system_clock_ns();
     origin->system = 'W';
     DWORD size = sizeof origin->host_name;

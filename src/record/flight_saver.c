@@ -2,8 +2,8 @@
 
 #include "base/units.h"
 #include "model/excerpt.h"
-#include "os/path.h"
 #include "model/origin.h"
+#include "os/path.h"
 
 static const struct tkl_stat window_cut = {"window_cut_ms", TKL_DATA_LOSS,
                                            "milliseconds at the start that did not fit --memory"};

@@ -1,5 +1,6 @@
 #include "record/record.h"
 
+#include "model/origin.h"
 #include "os/clock.h"
 #include "os/disk.h"
 #include "record/dated_name.h"
@@ -7,7 +8,6 @@
 #include "record/probes.h"
 #include "record/ticket.h"
 #include "record/watch.h"
-#include "model/origin.h"
 
 #define CHECKPOINT_NS 500000000
 #define GRACE_NS 1000000000

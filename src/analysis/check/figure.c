@@ -200,7 +200,7 @@ static bool answer(struct tkl_figure *figure, const struct tkl_survey *survey,
         return tkl_fail_memory(err);
     if (!figure->found) {
         const struct tkl_filter *filter = survey->filter;
-        figure->filtered_out = gauge->is_named && (tkl_filter_limits_time(filter) ||
+        figure->filtered_out = gauge->is_named && (tkl_filter_narrows_time(filter, survey->trace) ||
                                                    filter->threads || gauge->subject.place.size);
         return figure->filtered_out ||
                keep(&figure->near_name, find_near_name(survey, gauge->subject), arena) ||

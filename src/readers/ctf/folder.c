@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "model/origin.h"
 #include "os/path.h"
 #include "readers/ctf/packet.h"
-#include "model/origin.h"
 
 #define MAX_METADATA_BYTES ((size_t)256 << 20)
 #define HEAD_BYTES 4096

@@ -1,12 +1,12 @@
 #include "readers/ctf/import.h"
 
 #include "model/identity.h"
+#include "model/origin.h"
 #include "model/row_writer.h"
 #include "readers/ctf/kernel.h"
 #include "readers/ctf/marks.h"
 #include "readers/ctf/merge.h"
 #include "readers/ctf/programs.h"
-#include "model/origin.h"
 
 #define CACHED_THREADS 1024
 #define KERNEL_MEANINGS TKL_CTF_MEANINGS(TKL_CTF_SWITCH, TKL_CTF_IDLE)

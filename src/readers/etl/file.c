@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "model/origin.h"
 #include "readers/etl/layouts.h"
 #include "readers/reader.h"
-#include "model/origin.h"
 
 #define HEADER_BYTES TKL_ETL_BUFFER_HEADER_BYTES
 #define MAX_BUFFER_BYTES (16 << 20)           // Windows' own limit

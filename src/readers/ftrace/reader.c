@@ -1,11 +1,11 @@
 #include "readers/ftrace/reader.h"
 
+#include "model/origin.h"
 #include "readers/ftrace/atrace.h"
 #include "readers/ftrace/dump.h"
 #include "readers/ftrace/page.h"
 #include "readers/ftrace/text.h"
 #include "readers/ftrace/timeline.h"
-#include "model/origin.h"
 
 struct reading {
     struct tkl_ftrace_text text;
@@ -114,7 +114,8 @@ static bool run(struct reading *reading, struct tkl_input *input, struct tkl_bui
         tkl_ftrace_timeline_apply(&reading->timeline, clock_shift(reading));
     if (ok && text->sync.parent_ts > 0)
         tkl_origin_add_snapshot(builder, TKL_ON_MONOTONIC,
-                                tkl_add_clamped(text->sync.ts, clock_shift(reading)), text->sync.parent_ts);
+                                tkl_add_clamped(text->sync.ts, clock_shift(reading)),
+                                text->sync.parent_ts);
     tkl_ftrace_timeline_deinit(&reading->timeline);
     tkl_tracepoints_finish(&reading->points);
     tkl_embedded_deinit(&reading->json);

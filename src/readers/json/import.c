@@ -2,6 +2,7 @@
 
 #include "base/decimal.h"
 #include "model/identity.h"
+#include "model/origin.h"
 #include "readers/json/pipeline.h"
 
 struct import {
@@ -147,9 +148,15 @@ static void import_member(struct tkl_json_consumer *consumer, struct tkl_str key
                           0);
         size_t name_size = row.size;
         put_value(&row, &arg);
-        if (!row.failed)
-            tkl_builder_set_metadata(builder, (const char *)row.data,
-                                     tkl_str_skip(tkl_buffer_str(&row), name_size));
+        if (row.failed)
+            continue;
+        struct tkl_str text = tkl_str_skip(tkl_buffer_str(&row), name_size);
+        tkl_builder_set_metadata(builder, (const char *)row.data, text);
+        if (strcmp((const char *)row.data, "json.metadata.clock-domain") == 0) // Chrome's
+            tkl_origin_set_clock(builder, tkl_str_is(text, "LINUX_CLOCK_MONOTONIC")
+                                              ? TKL_ON_MONOTONIC
+                                          : tkl_str_is(text, "WIN_QPC") ? TKL_ON_QPC
+                                                                        : TKL_ON_UNKNOWN);
     }
     if (arguments.dropped)
         tkl_builder_count(builder, &tkl_json_stat_dropped_arguments, arguments.dropped);

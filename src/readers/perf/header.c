@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "model/stacks.h"
 #include "model/origin.h"
+#include "model/stacks.h"
 
 enum {
     FILE_HEADER_BYTES = 104,
@@ -87,7 +87,8 @@ static bool add_event(struct tkl_perf_header *header, struct tkl_cursor in, stru
     event.branch_sample_type = tkl_cursor_u64le(&in);
     event.user_registers = tkl_cursor_u64le(&in);
     uint64_t clock_id = tkl_cursor_u64le(&in) >> 32; // after the size of stack copies
-    tkl_origin_set_clock(header->builder, event.flags & USES_CLOCK_ID ? clock_of(clock_id) : TKL_ON_LOCAL);
+    tkl_origin_set_clock(header->builder,
+                         event.flags & USES_CLOCK_ID ? clock_of(clock_id) : TKL_ON_LOCAL);
     event.interrupt_registers = tkl_cursor_u64le(&in);
     event.name = plain_name(header->builder, &event);
     struct tkl_perf_events *events = &header->events;

@@ -40,14 +40,16 @@ void tkl_perfetto_system_deinit(struct tkl_perfetto_system *system)
 void tkl_perfetto_tell_origin(struct tkl_perfetto_system *system)
 {
     static const enum tkl_system_clock clocks[] = {[TKL_CLOCK_REALTIME] = TKL_ON_REALTIME,
-        [TKL_CLOCK_MONOTONIC] = TKL_ON_MONOTONIC, [TKL_CLOCK_MONOTONIC_RAW] = TKL_ON_MONOTONIC_RAW,
-        [TKL_CLOCK_BOOT] = TKL_ON_BOOT};
+                                                   [TKL_CLOCK_MONOTONIC] = TKL_ON_MONOTONIC,
+                                                   [TKL_CLOCK_MONOTONIC_RAW] = TKL_ON_MONOTONIC_RAW,
+                                                   [TKL_CLOCK_BOOT] = TKL_ON_BOOT};
     // Without snapshots, boot time is only the format's default, and writers use any clock.
     for (size_t id = 0; system->clocks.snapshot_count && id < TKL_COUNT_OF(clocks); id++) {
         if (id == system->trace_clock)
             tkl_origin_set_clock(system->builder, clocks[id]);
         int64_t ts, ns;
-        for (size_t i = 0; tkl_clocks_pair(&system->clocks, system->trace_clock, id, i, &ts, &ns); i++)
+        for (size_t i = 0; tkl_clocks_pair(&system->clocks, system->trace_clock, id, i, &ts, &ns);
+             i++)
             tkl_origin_add_snapshot(system->builder, clocks[id], ts, ns);
     }
 }

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "model/origin.h"
 #include "os/file.h"
 #include "readers/reader.h"
-#include "model/origin.h"
 
 #define WORD_BYTES sizeof(uint64_t)
 #define LABEL_BYTES (sizeof(struct tkl_wire_chunk) + sizeof(struct tkl_wire_ring))
@@ -25,11 +25,12 @@ static void read_origin(struct tkl_builder *builder, struct tkl_cursor *in, int6
     if (!system)
         return;
     tkl_origin_set_clock(builder, system == 'W' ? TKL_ON_QPC : TKL_ON_MONOTONIC);
-    tkl_origin_add_snapshot(builder, TKL_ON_REALTIME, ts, tkl_add_clamped(ts, (int64_t)origin.wall_lead_ns));
+    tkl_origin_add_snapshot(builder, TKL_ON_REALTIME, ts,
+                            tkl_add_clamped(ts, (int64_t)origin.wall_lead_ns));
 }
 
-static bool read_header(struct tkl_ring_snapshot *snapshot, const struct tkl_file *file, struct tkl_builder *builder,
-                        uint32_t *chunk_count, struct tkl_error *err)
+static bool read_header(struct tkl_ring_snapshot *snapshot, const struct tkl_file *file,
+                        struct tkl_builder *builder, uint32_t *chunk_count, struct tkl_error *err)
 {
     uint8_t bytes[sizeof(struct tkl_wire_file)];
     size_t got;

@@ -1,5 +1,5 @@
-#include "readers/tracedat/file.h"
 #include "model/origin.h"
+#include "readers/tracedat/file.h"
 
 #define UPTIME_TICK_NS 10000000 // the clock `uptime` counts in USER_HZ
 
@@ -87,16 +87,21 @@ void tkl_tracedat_clock_read_shift(struct tkl_tracedat *dat, struct tkl_cursor *
 
 static void tell_origin(struct tkl_builder *builder, const struct tkl_tracedat_clock *clock)
 {
-    static const char *const names[] = {[TKL_ON_MONOTONIC] = "mono", [TKL_ON_BOOT] = "boot",
-        [TKL_ON_MONOTONIC_RAW] = "mono_raw", [TKL_ON_LOCAL] = "local perf"};
+    static const char *const names[] = {[TKL_ON_MONOTONIC] = "mono",
+                                        [TKL_ON_BOOT] = "boot",
+                                        [TKL_ON_MONOTONIC_RAW] = "mono_raw",
+                                        [TKL_ON_LOCAL] = "local perf"};
     if (clock->samples.count || !clock->name) // a guest's times are on some clock of its host's
         return;
     enum tkl_system_clock which = TKL_COUNT_OF(names) - 1;
-    while (which && !tkl_str_lists(tkl_str_of(names[which]), ' ', tkl_builder_text(builder, clock->name)))
+    while (which &&
+           !tkl_str_lists(tkl_str_of(names[which]), ' ', tkl_builder_text(builder, clock->name)))
         which--;
     if (clock->offset_ns)
         tkl_origin_add_snapshot(builder, which, clock->offset_ns, 0);
-    tkl_origin_set_clock(builder, clock->is_dated ? TKL_ON_REALTIME : clock->offset_ns ? TKL_ON_UNKNOWN : which);
+    tkl_origin_set_clock(builder, clock->is_dated    ? TKL_ON_REALTIME
+                                  : clock->offset_ns ? TKL_ON_UNKNOWN
+                                                     : which);
 }
 
 void tkl_tracedat_clock_settle(struct tkl_tracedat *dat)

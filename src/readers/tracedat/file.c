@@ -2,8 +2,8 @@
 
 #include <zstd.h>
 
-#include "readers/tracedat/buffers.h"
 #include "model/origin.h"
+#include "readers/tracedat/buffers.h"
 
 #define MIN_PAGE_BYTES 64
 #define MAX_SECTIONS 4096 // in a chain of options, or searched for pages

@@ -23,6 +23,9 @@ static void read_new_trace(struct tkl_utrace *reader, const struct tkl_utrace_ev
 {
     uint64_t bias = tkl_utrace_uint(tkl_utrace_get(event, "UserUidBias"));
     reader->control.first_user_uid = (uint32_t)TKL_MIN(bias, LAST_OLD_MARKER + 1);
+    double seconds = tkl_utrace_real(tkl_utrace_get(event, "StartDateTime"));
+    if (seconds > 0 && seconds < UINT32_MAX)
+        reader->control.start_date_ns = (int64_t)(seconds * 1e6) * 1000;
     read_timing(reader, event);
 }
 

@@ -149,6 +149,7 @@ void tkl_utrace_retire_all(struct tkl_utrace *reader);
 
 struct tkl_utrace_control {
     struct tkl_utrace_clock clock;
+    int64_t start_date_ns;   // since 1970, at the start cycle; or 0
     uint32_t first_user_uid; // in protocol 4
     const char *group;
     struct tkl_map threads;     // id -> index + 1 in `known_threads`

@@ -1,8 +1,10 @@
 // Reads an Unreal trace into the model, through the analyzers listed here.
 #include "readers/utrace/analyzers/import.h"
 
+#include "model/origin.h"
 #include "readers/utrace/analyzers/arguments.h"
 #include "readers/utrace/dump.h"
+#include "readers/utrace/engine.h"
 #include "readers/utrace/reader.h"
 
 // They end in this order, in which `tallies` follows all that use it.
@@ -95,6 +97,9 @@ static void describe(const struct tkl_utrace_import *import)
     set_number(import->builder, "utrace_transport", info.transport);
     set_number(import->builder, "utrace_start_cycle", info.start_cycle);
     set_number(import->builder, "utrace_cycle_frequency", info.cycle_frequency);
+    if (import->reader->control.start_date_ns)
+        tkl_origin_add_snapshot(import->builder, TKL_ON_REALTIME, 0,
+                                import->reader->control.start_date_ns);
 }
 
 static bool add_importer(struct tkl_utrace_import *import, const struct tkl_utrace_importer *row,

@@ -1,8 +1,8 @@
 #include "record/linux/tracefs/leftovers.h"
 
+#include "model/origin.h"
 #include "record/dated_name.h"
 #include "record/linux/tracefs/drain.h"
-#include "model/origin.h"
 
 static bool save(struct tkl_instance *instance, const char *path, struct tkl_error *err)
 {
