@@ -20,8 +20,8 @@ bool tkl_write_folded(struct tkl_export *export, struct tkl_error *err)
     bool ok = tkl_flame_tree(export, &tree, err);
     for (size_t i = 0; ok && (i = tkl_call_tree_next(&tree, i, false));) {
         const struct tkl_call_node *node = &tree.nodes.items[i];
-        path_sizes.count = node->depth;
-        path.size = node->depth ? path_sizes.items[node->depth - 1] : 0;
+        path_sizes.count = TKL_MIN(node->depth, path_sizes.count);
+        path.size = path_sizes.count ? path_sizes.items[path_sizes.count - 1] : 0;
         tkl_buffer_put(&path, ";", node->depth > 0);
         put_name(&path, tkl_name_text(tkl_trace_name(export->trace, node->name)));
         if (node->self) {

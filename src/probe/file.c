@@ -120,7 +120,7 @@ struct tkl_ring_hold tkl_ring_file_take(struct tkl_ring_file *file)
 {
     uint64_t serial = ++file->serial;
     uint32_t count = file->chunk_count, first = file->oldest;
-    for (uint32_t step = 0; step < 2 * count; step++) {
+    for (uint32_t step = 0; step / 2 < count; step++) {
         uint32_t index = (first + step) % count;
         uint64_t hold = file->holds[index];
         if ((step < count ? !hold : hold % 2 == 0) &&

@@ -126,7 +126,7 @@ const char *tkl_ticket_next(const struct tkl_ticket *ticket, const char *key, si
         if (found.size + value.size + 2 > rest.size)
             return NULL;
         *at += found.size + value.size + 2;
-        if (tkl_str_is(found, key))
+        if (strcmp(found.data, key) == 0)
             return value.data;
     }
 }

@@ -238,8 +238,10 @@ static void settle_held(struct tkl_marked_process *process, int64_t ts)
 {
     size_t count = process->held.count;
     struct tkl_ranked *ranks = malloc(2 * count * sizeof *ranks);
-    if (!tkl_builder_allocated(process->builder, ranks) || !ranks)
+    if (!ranks) {
+        tkl_builder_allocated(process->builder, false);
         return;
+    }
     struct tkl_held_mark *held = process->held.items;
     struct tkl_buffer texts = process->held_texts;
     process->held_texts = (struct tkl_buffer){0};

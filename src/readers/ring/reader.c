@@ -77,7 +77,7 @@ static void play_file(struct tkl_process_reader *process, const struct tkl_ring_
     int64_t last_time = 0;
     for (size_t i = 0; i < file->chunks.count; i++) {
         const struct tkl_ring_chunk *chunk = &file->chunks.items[i];
-        if (chunk->is_first) {
+        if (chunk->is_first || !rings.count) {
             struct played_ring ring = {0};
             tkl_ring_reader_init(&ring.reader, process,
                                  (struct tkl_region){&memory, sizeof memory});
