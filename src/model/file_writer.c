@@ -47,6 +47,7 @@ static bool write_table(struct tkl_file_writer *writer, enum tkl_kind kind, bool
                         struct tkl_error *err)
 {
     struct tkl_block_list *list = &writer->lists[kind];
+    list->blocks.count = 0; // the index lists only the last copy
     size_t count, width = tkl_schema_of(kind)->column_count;
     const int64_t *cells = tkl_trace_table(writer->trace, kind, &count);
     size_t known = writer->written[kind].count / width;
@@ -130,10 +131,10 @@ static bool write_root(struct tkl_file_writer *writer, const struct index *index
 bool tkl_file_writer_finish(struct tkl_file_writer *writer, struct tkl_block_list *const *lists,
                             size_t count, struct tkl_error *err)
 {
-    // The index lists only this last copy of the catalog, however many changes came before.
+    // The last copy of the catalog is whole, however many changes came before.
     for (size_t kind = 0; kind < TKL_KIND_COUNT; kind++) {
         if (is_catalog(kind))
-            writer->lists[kind].blocks.count = writer->written[kind].count = 0;
+            writer->written[kind].count = 0;
     }
     struct index index = {&writer->lists[TKL_KIND_BLOCK], &writer->lists[TKL_KIND_STREAM_ROW]};
     tkl_rows_reset(&index.entries, TKL_KIND_BLOCK, 0);

@@ -18,16 +18,25 @@ int64_t tkl_disk_free_bytes(const char *path)
     return bytes;
 }
 
-static bool copy(struct tkl_file *from, struct tkl_file *to, struct tkl_error *err)
+static bool copy(const struct tkl_file *from, struct tkl_file *to, struct tkl_error *err)
 {
     char *chunk = malloc(COPY_BYTES);
     bool ok = chunk || tkl_fail_memory(err);
     size_t got = 1;
     for (int64_t offset = 0; ok && got; offset += (int64_t)got)
-        ok = tkl_file_read(from, chunk, COPY_BYTES, &got, err) &&
+        ok = tkl_file_read_at(from, offset, chunk, COPY_BYTES, &got, err) &&
              tkl_file_write_at(to, offset, chunk, got, err);
     free(chunk);
     return ok;
+}
+
+bool tkl_file_copy(const struct tkl_file *from, const char *to, bool replace, struct tkl_error *err)
+{
+    struct tkl_file target;
+    bool copied = tkl_file_create_unpublished(&target, to, replace, err) &&
+                  copy(from, &target, err) && tkl_file_publish(&target, err);
+    tkl_file_close(&target);
+    return copied;
 }
 
 bool tkl_file_move(const char *from, const char *to, bool replace, struct tkl_error *err)
@@ -40,12 +49,9 @@ bool tkl_file_move(const char *from, const char *to, bool replace, struct tkl_er
         return true;
     if (tkl_file_is_folder(from))
         return tkl_fail_native(err, to, "cannot move the recording there");
-    struct tkl_file source = {0}, target = {0};
-    bool moved = tkl_file_open(&source, from, err) &&
-                 tkl_file_create_unpublished(&target, to, replace, err) &&
-                 copy(&source, &target, err) && tkl_file_publish(&target, err);
+    struct tkl_file source = {0};
+    bool moved = tkl_file_open(&source, from, err) && tkl_file_copy(&source, to, replace, err);
     tkl_file_close(&source);
-    tkl_file_close(&target);
     if (moved)
         tkl_file_remove(from);
     return moved;

@@ -15,3 +15,7 @@ bool tkl_file_move(const char *from, const char *to, bool replace, struct tkl_er
 
 // Until the file is closed or the process ends. False if another has it and we are not to wait.
 bool tkl_file_lock(const struct tkl_file *file, bool wait);
+
+// The copy appears whole, or not at all.
+bool tkl_file_copy(const struct tkl_file *from, const char *to, bool replace,
+                   struct tkl_error *err);

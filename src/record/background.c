@@ -155,6 +155,16 @@ static bool wait_until_begun(const struct tkl_record_options *options, const cha
     return begun;
 }
 
+// A recorder that cannot make its ticket has no way to say why.
+static bool can_note(const char *ticket_name, struct tkl_error *err)
+{
+    struct tkl_ticket trial;
+    if (!tkl_ticket_create(&trial, ticket_name, err))
+        return false;
+    tkl_ticket_remove(&trial);
+    return true;
+}
+
 static bool start_server(const char *const *arguments, const char *ticket_name, int64_t *pid,
                          struct tkl_error *err)
 {
@@ -179,7 +189,7 @@ bool tkl_background_start(const struct tkl_record_options *options, const char *
     struct tkl_ticket_name name = tkl_ticket_new_name();
     int64_t pid = 0;
     if (!options->tracer)
-        return start_server(arguments, name.text, &pid, err) &&
+        return can_note(name.text, err) && start_server(arguments, name.text, &pid, err) &&
                wait_until_begun(options, name.text, pid, err);
     if (!tkl_tracer_start(options, name.text, err))
         return false;

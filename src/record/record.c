@@ -182,6 +182,23 @@ static bool follow(struct session *session, struct tkl_error *err)
     return true;
 }
 
+// A script that cleans up may have removed the file, or its folder, while we wrote.
+static bool announce_file(const struct session *session, struct tkl_error *err)
+{
+    const char *path = session->file.path;
+    struct tkl_dated_name spare = tkl_dated_name_unused(".tkl");
+    if (!tkl_file_exists(path)) {
+        tkl_record_notify(session->options, "warning: %s was moved or removed meanwhile", path);
+        if (!tkl_file_copy(&session->file, path, false, &(struct tkl_error){0})) {
+            path = spare.text;
+            if (!tkl_file_copy(&session->file, path, false, err))
+                return false;
+        }
+    }
+    session->options->saved(path);
+    return true;
+}
+
 bool tkl_record(const struct tkl_record_options *options, struct tkl_recording *recording,
                 struct tkl_error *err)
 {
@@ -199,7 +216,7 @@ bool tkl_record(const struct tkl_record_options *options, struct tkl_recording *
     tkl_flight_deinit(&session.flight);
     tkl_builder_destroy(session.builder);
     if (done && !options->last_ns)
-        options->saved(session.file.path);
+        done = announce_file(&session, err);
     done = done && session.ending != TKL_DISK_FULL && session.ending != TKL_MEMORY_FULL;
     if (!done && session.watch.program.running) {
         char message[sizeof *err];

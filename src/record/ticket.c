@@ -35,6 +35,13 @@ static bool open_named(struct tkl_ticket *ticket, const char *name, bool create,
                        : tkl_fail(err, TKL_ERROR_IO, TKL_NO_OFFSET,
                                   "found no home folder in which to note the recording; "
                                   "TICKLINE_STATE names another");
+    if (!opened && path && create) {
+        struct tkl_error cause = *err;
+        tkl_error_set(err, TKL_ERROR_IO, TKL_NO_OFFSET,
+                      "cannot note the recording here (%s); TICKLINE_STATE names another folder",
+                      cause.message);
+        tkl_error_name_file(err, path);
+    }
     free(path);
     return opened;
 }

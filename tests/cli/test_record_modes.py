@@ -204,6 +204,23 @@ class StartAndStop(ModeCase):
         self.assertEqual(self.tasks("taken"), [("Servant", 3)])
         self.assertIn("no recording", self.tickline("record", "--stop", status=1).err)
 
+    @linux_only("removing a file that is open")
+    def test_a_file_that_was_removed_meanwhile_is_written_again(self):
+        servant = self.servant()
+        for removed, saved in ("out/t.tkl", "out/t.tkl"), ("out", "tickline-*.tkl"):
+            (self.tmp / "out").mkdir(exist_ok=True)
+            self.start("--force", "-o", "out/t.tkl")
+            self.order(servant, 7)
+            subprocess.run(["rm", "-r", removed], cwd=self.tmp, check=True)
+            self.assertIn("removed meanwhile", self.tickline("record", "--stop").err)
+            [trace] = self.tmp.glob(saved)
+            self.assertEqual(self.tasks(trace), [("Servant", 7)])
+
+    def test_a_start_with_nowhere_for_its_note_names_the_remedy(self):
+        (self.tmp / "file").touch()
+        env = {**os.environ, "TICKLINE_STATE": str(self.tmp / "file/state")}
+        self.assertIn("TICKLINE_STATE", self.tickline("record", "--start", status=1, env=env).err)
+
     def test_a_start_that_fails_says_why(self):
         self.assertIn("cannot create", self.tickline("record", "--start", "-o", "no/t.tkl", status=1).err)
         self.tickline("record", "--stop", status=1)
