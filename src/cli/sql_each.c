@@ -1,5 +1,7 @@
 #include "cli/sql_each.h"
 
+#include <sqlite3.h>
+
 #include "cli/message.h"
 #include "cli/query.h"
 #include "cli/report.h"
@@ -123,6 +125,9 @@ static bool check_operands(const struct tkl_arguments *args, const char *list,
 
 int tkl_sql_each(const struct tkl_arguments *args)
 {
+    // SQLite counts every allocation under one lock, at which the workers would queue. This holds
+    // for the whole process, so it is for the program to say and not the library.
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     struct printer printer = {args};
     struct tkl_fleet_options options = {args->operands[0], .context = &printer, .before = narrow,
                                         .after = note_losses, .receive = print_answer};

@@ -9,6 +9,9 @@ import time
 
 from support import FIXTURES, TICKLINE, Case, linux_only, main
 
+# Without this, libzip's mktime has glibc copy the zone's name, under a lock that ThreadSanitizer cannot see.
+os.environ["TZ"] = "UTC"
+
 COUNT = "select count(*) as n from slice"
 NUMBERS = "with recursive c(i) as (select 1 union all select i + 1 from c where i < {}) "
 
