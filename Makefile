@@ -2,7 +2,7 @@
 PRESET ?= release
 BUILD := build/$(PRESET)
 
-.PHONY: all demo test test-all windows test-windows test-arm lint format fuzz bench clean
+.PHONY: all demo test test-all windows test-windows test-arm test-spark lint format fuzz bench clean
 
 all:
 	@scripts/packages build
@@ -21,7 +21,7 @@ test: all
 test-all: lint
 	@scripts/packages test-all
 	TICKLINE_HEAVY=1 $(MAKE) PRESET=sanitizers test
-	$(MAKE) test-windows test-arm
+	$(MAKE) test-windows test-arm test-spark
 
 windows:
 	@scripts/packages windows
@@ -41,6 +41,10 @@ test-arm:
 	@cmake --build build/arm --target all tests/programs/all readers-ring_reader
 	ctest --test-dir build/arm --output-on-failure -R readers-ring_reader
 	cd tests/cli && ../../scripts/with-qemu ../../build/arm python3 -B -m unittest test_marks test_probe test_record
+
+test-spark: all
+	@scripts/packages test
+	TICKLINE_BUILD=$(BUILD) scripts/with-spark build/spark python3 -B tests/spark/test_cluster.py || [ $$? = 77 ]
 
 lint: all
 	@scripts/packages lint
