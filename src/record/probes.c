@@ -164,8 +164,10 @@ static bool add_process(struct tkl_probes *probes, const struct tkl_arrival *arr
         return false;
     }
     struct process *replaced = find_process(probes, arrival->pid); // by exec
-    if (replaced)
+    if (replaced) {
         replaced->ended = true;
+        tkl_builder_process(probes->builder, replaced->reader.upid)->end_ts = probes->read_at_ns;
+    }
     struct process *parent = find_process(probes, process->reader.parent_pid);
     if (parent)
         tkl_builder_process(probes->builder, process->reader.upid)->parent_upid =
@@ -260,9 +262,12 @@ static void review_threads(struct tkl_probes *probes)
 void tkl_probes_read(struct tkl_probes *probes)
 {
     int64_t now_ns = tkl_monotonic_ns(), elapsed_ns = now_ns - probes->read_at_ns;
+    bool reviews = now_ns / REVIEW_NS != probes->read_at_ns / REVIEW_NS;
     probes->read_at_ns = now_ns;
     for (struct process *process = probes->processes; process; process = process->next) {
-        process->ended = process->gone = tkl_process_is_gone(process->pid);
+        // The costlier test also finds one that has died, but that its parent has yet to collect.
+        process->ended = process->gone =
+            tkl_process_is_gone(process->pid) || (reviews && !tkl_process_is_running(process->pid));
         atomic_store(&shared_of(process)->called, 0);
     }
     admit_arrivals(probes);
@@ -271,7 +276,7 @@ void tkl_probes_read(struct tkl_probes *probes)
     double fullest = look_at_rings(probes);
     read_clocks(probes);
     read_rings(probes, now_ns);
-    if (now_ns / REVIEW_NS != (now_ns - elapsed_ns) / REVIEW_NS)
+    if (reviews)
         review_threads(probes);
 
     int64_t longest_ns = TKL_MIN(2 * probes->sleep_ns + SHORTEST_SLEEP_NS, LONGEST_SLEEP_NS);

@@ -111,8 +111,7 @@ class Flight(ModeCase):
         time.sleep(0.1)
         game = self.spawn(HITCHES)
         self.tell(game, "z4")
-        game.kill()
-        game.wait()
+        game.kill()  # and its parent does not wait for it
         self.wait_for("t.tkl")
         self.assertEqual(re.findall(r"saved \S*?([\w-]+\.tkl)", self.tickline("record", "--stop", "-o", "end.tkl").err),
                          ["t.tkl", "end.tkl"])

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 import time
 import unittest
 
@@ -94,6 +95,11 @@ class Recorded(ModeCase, Stacks):
         hottest = self.json("top", "t.tkl", "--samples")[0]
         self.assertRegex(hottest["name"], r"^workload\+0x")
         self.assertEqual(hottest["total_samples"], sum(named.values()))
+
+    def test_an_exec_by_a_second_thread_leaves_the_switches_in_order(self):
+        self.record(sys.executable, "-c", "import os, threading; threading.Thread("
+                    "target=os.execlp, args=['sleep', 'sleep', '0.01']).start()")
+        self.assertEqual(self.value("t.tkl", "select count(*) from sched where dur < 0"), 0)
 
     def test_the_rate(self):
         self.record(WORKLOAD, "signal", options=["--rate", 2000])

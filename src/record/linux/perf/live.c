@@ -121,6 +121,16 @@ static void add_switch(struct tkl_perf_live *live, struct tkl_perf_record *recor
     tkl_perf_switch(&live->switches, record);
 }
 
+// An exec gives the thread that calls it the main one's id.
+static bool is_earlier_self(struct tkl_perf_live *live, int64_t utid,
+                            const struct tkl_perf_record *record)
+{
+    const struct tkl_thread *thread = tkl_builder_thread(live->builder, utid);
+    return thread->tid == record->tid ||
+           (record->tid == record->pid && thread->upid != TKL_NONE &&
+            tkl_builder_process(live->builder, thread->upid)->pid == record->pid);
+}
+
 // A thread that is running when its events begin has no record of arriving. And after an exec, its
 // probe gives it a new row.
 static void see_running(struct tkl_perf_live *live, const struct tkl_perf_record *record)
@@ -132,7 +142,7 @@ static void see_running(struct tkl_perf_live *live, const struct tkl_perf_record
     if (running == tkl_perf_thread(&live->tasks, record->pid, record->tid))
         return;
     struct tkl_linux_switch change = {.next_tid = record->tid};
-    if (tkl_builder_thread(live->builder, running)->tid == record->tid)
+    if (running != TKL_NONE && is_earlier_self(live, running, record))
         change.prev_state = tkl_linux_state_named(kernel, TKL_STR("X"));
     else if (running != TKL_NONE)
         return;
