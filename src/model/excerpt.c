@@ -176,6 +176,8 @@ static void copy_rows(struct excerpt *excerpt, const struct tkl_stream *stream, 
                 tkl_rows_append(writer, row, has_args ? tkl_translate_args(ids, bytes) : bytes);
         }
     }
+    if (writer) // or thousands of streams would use up the budget, and the rest get tiny blocks
+        tkl_rows_flush(writer);
 }
 
 // A counter holds its value until the next, unless its process is gone.

@@ -53,6 +53,11 @@ static void rest(struct tkl_writer *base)
     writer->granted_bytes = 0;
 }
 
+void tkl_rows_flush(struct tkl_row_writer *writer)
+{
+    rest(&writer->base);
+}
+
 static void init(struct tkl_writer *base)
 {
     base->rest = rest;

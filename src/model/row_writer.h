@@ -11,3 +11,6 @@ void tkl_rows_append(struct tkl_row_writer *writer, const void *row, struct tkl_
 // The fast way in: a whole block, of at most TKL_BLOCK_ROWS rows that are in order and have no
 // bytes. `cells` holds all of the first column, then all of the second.
 void tkl_rows_append_columns(struct tkl_row_writer *writer, int64_t *cells, size_t count);
+
+// Seals what is buffered and gives the buffer back to the budget. The writer can still be used.
+void tkl_rows_flush(struct tkl_row_writer *writer);
