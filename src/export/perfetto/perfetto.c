@@ -6,7 +6,7 @@
 #include "export/perfetto/tracks.h"
 #include "os/pool.h"
 
-#define PIECE_BLOCKS 4 // more would repeat fewer names, but outgrow a core's cache
+#define PIECE_BLOCKS 8 // more would repeat fewer names, and take more memory
 
 static const char *const loss_names[TKL_PF_LOSS_COUNT] = {
     [TKL_PF_LOST_TEXT] = "bytes of text that are not UTF-8 (each is now U+FFFD)",

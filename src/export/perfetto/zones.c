@@ -8,6 +8,7 @@
 #define TRACK_DEPTH 512 // Perfetto drops slices that lie deeper
 #define DEPTH_BITS 24   // of depth / TRACK_DEPTH
 #define PLAIN_EVENT_BYTES 64
+#define MAX_SITES 16384
 
 enum {
     INTERNED_LOCATION = 4,
@@ -30,8 +31,11 @@ struct notes {
     size_t next; // where the last search ended
 };
 
+// The fields of a begin that its name decides.
 struct site {
-    uint64_t name, category, location; // interned ids, or 0
+    tkl_name_id name; // a zeroed site is right for the name 0
+    uint8_t size;
+    uint8_t fields[19]; // three tags in 4 bytes, and three ids below 2^35
 };
 
 struct writer {
@@ -39,8 +43,8 @@ struct writer {
     const struct tkl_stream *stream;
     struct tkl_slices slices;
     struct notes args, begin_marks, end_marks;
-    struct tkl_map site_of; // index + 1, by name
-    TKL_ARRAY(struct site) sites;
+    struct site *sites; // a cache, by the low bits of the name
+    size_t site_mask;
 };
 
 // Notes.
@@ -110,21 +114,28 @@ static struct tkl_str take_note(struct notes *notes)
 
 // Names and tracks.
 
-static TKL_NOINLINE struct site define_site(struct writer *writer, tkl_name_id id)
+static TKL_INLINE uint8_t *store_field(uint8_t *to, uint32_t field, uint64_t value)
 {
-    struct tkl_pf_piece *piece = writer->piece;
+    return value ? tkl_store_varint(tkl_store_varint(to, TKL_PB_TAG(field, TKL_PB_VARINT)), value)
+                 : to;
+}
+
+static TKL_NOINLINE void define_site(struct tkl_pf_piece *piece, struct site *site, tkl_name_id id)
+{
     const struct tkl_name *name = tkl_trace_name(piece->plan->trace, id);
-    struct site site = {tkl_pf_intern(piece, TKL_PF_INTERNED_NAME, name->plain)};
-    site.category = tkl_pf_intern(piece, TKL_PF_INTERNED_CATEGORY, name->category);
-    if (name->file && tkl_pf_is_new(piece, INTERNED_LOCATION, id, &site.location)) {
-        struct tkl_pf_entry entry = tkl_pf_open_entry(piece, INTERNED_LOCATION, site.location);
+    uint64_t location = 0;
+    if (name->file && tkl_pf_is_new(piece, INTERNED_LOCATION, id, &location)) {
+        struct tkl_pf_entry entry = tkl_pf_open_entry(piece, INTERNED_LOCATION, location);
         tkl_pf_name(piece, LOCATION_FILE, name->file);
         tkl_pb_uint(&piece->out, LOCATION_LINE, name->line);
         tkl_pf_close_entry(piece, entry);
     }
-    tkl_pf_allocated(piece, tkl_array_push(&writer->sites, site) &&
-                                tkl_map_set(&writer->site_of, id, 0, writer->sites.count));
-    return site;
+    uint8_t *end = store_field(site->fields, TKL_PF_EVENT_NAME_IID,
+                               tkl_pf_intern(piece, TKL_PF_INTERNED_NAME, name->plain));
+    end = store_field(end, TKL_PF_EVENT_CATEGORY_IID,
+                      tkl_pf_intern(piece, TKL_PF_INTERNED_CATEGORY, name->category));
+    site->size = (uint8_t)(store_field(end, EVENT_LOCATION_IID, location) - site->fields);
+    site->name = id;
 }
 
 // Whether the zone and all those around it are still open when the trace ends. Looking further out
@@ -168,22 +179,9 @@ static TKL_INLINE bool is_ordinary(const struct tkl_slices *slices, size_t row)
 
 // Events.
 
-static TKL_INLINE uint8_t *store_field(uint8_t *to, uint32_t field, uint64_t value)
-{
-    return value ? tkl_store_varint(tkl_store_varint(to, TKL_PB_TAG(field, TKL_PB_VARINT)), value)
-                 : to;
-}
-
-static TKL_INLINE uint8_t *store_site(uint8_t *to, struct site site)
-{
-    to = store_field(to, TKL_PF_EVENT_NAME_IID, site.name);
-    to = store_field(to, TKL_PF_EVENT_CATEGORY_IID, site.category);
-    return store_field(to, EVENT_LOCATION_IID, site.location);
-}
-
 // Nearly all events are so short that each length is one byte, and one check of room will do.
 static TKL_INLINE void put_plain_event(struct tkl_pf_piece *piece, enum tkl_pf_type type,
-                                       int64_t ts, struct site site)
+                                       int64_t ts, const struct site *site)
 {
     uint8_t *packet = tkl_buffer_reserve(&piece->out, PLAIN_EVENT_BYTES);
     if (!packet)
@@ -195,21 +193,24 @@ static TKL_INLINE void put_plain_event(struct tkl_pf_piece *piece, enum tkl_pf_t
     *event = TKL_PB_TAG(TKL_PF_PACKET_TIMESTAMP, TKL_PB_VARINT);
     event = tkl_store_varint(event + 1, time);
     event[0] = TKL_PB_TAG(TKL_PF_PACKET_EVENT, TKL_PB_BYTES);
-    uint8_t *end = store_site(store_field(event + 2, TKL_PF_EVENT_TYPE, type), site);
+    uint8_t *end = store_field(event + 2, TKL_PF_EVENT_TYPE, type);
+    if (site) {
+        memcpy(end, site->fields, sizeof site->fields);
+        end += site->size;
+    }
     event[1] = (uint8_t)(end - event - 2);
     packet[1] = (uint8_t)(end - packet - 2);
     piece->out.size += (size_t)(end - packet);
 }
 
-static TKL_NOINLINE void put_full_begin(struct writer *writer, size_t row, struct site site)
+static TKL_NOINLINE void put_full_begin(struct writer *writer, size_t row, const struct site *site)
 {
     struct tkl_pf_piece *piece = writer->piece;
     int64_t ordinal = tkl_slices_ordinal(&writer->slices, row);
     uint64_t uuid = is_ordinary(&writer->slices, row) ? 0 : other_track(writer, row, true);
     struct tkl_pf_packet packet =
         tkl_pf_open_event(piece, TKL_PF_BEGIN, writer->slices.ts[row], uuid);
-    uint8_t fields[PLAIN_EVENT_BYTES];
-    tkl_buffer_put(&piece->out, fields, (size_t)(store_site(fields, site) - fields));
+    tkl_buffer_put(&piece->out, site->fields, site->size);
     while (is_at(&writer->args, ordinal))
         tkl_pf_annotate_all(piece, take_note(&writer->args));
     while (is_at(&writer->begin_marks, ordinal))
@@ -220,9 +221,9 @@ static TKL_NOINLINE void put_full_begin(struct writer *writer, size_t row, struc
 static TKL_INLINE void put_begin(struct writer *writer, size_t row)
 {
     const struct tkl_slices *slices = &writer->slices;
-    size_t number = tkl_map_get(&writer->site_of, slices->name[row], 0);
-    struct site site =
-        number ? writer->sites.items[number - 1] : define_site(writer, slices->name[row]);
+    struct site *site = &writer->sites[slices->name[row] & writer->site_mask];
+    if (TKL_UNLIKELY(site->name != slices->name[row]))
+        define_site(writer->piece, site, slices->name[row]);
     int64_t ordinal = tkl_slices_ordinal(slices, row);
     // Begins come in order of ordinal, so each list of notes is at this one's if it has any.
     if (is_ordinary(slices, row) && !is_at(&writer->args, ordinal) &&
@@ -252,7 +253,7 @@ static TKL_INLINE void put_ends(struct writer *writer, size_t open, size_t paren
     for (; open > parent; open = slices->parent[open]) {
         if (!find_notes(&writer->end_marks, tkl_slices_ordinal(slices, open)) &&
             is_ordinary(slices, open))
-            put_plain_event(writer->piece, TKL_PF_END, slices->end_ts[open], (struct site){0});
+            put_plain_event(writer->piece, TKL_PF_END, slices->end_ts[open], NULL);
         else
             put_full_end(writer, open);
     }
@@ -321,6 +322,11 @@ void tkl_pf_write_zones(struct tkl_pf_piece *piece, const struct tkl_stream *str
         piece, stream, .args = notes_of(plan->trace, stream->owner),
         .begin_marks = notes_of(plan->flow_marks, tkl_pf_marks_owner(stream->owner, false)),
         .end_marks = notes_of(plan->flow_marks, tkl_pf_marks_owner(stream->owner, true))};
+    size_t names = TKL_MIN(tkl_trace_name_count(plan->trace), (size_t)stream->row_count);
+    writer.site_mask = TKL_MIN((size_t)2 << tkl_highest_bit(names | 1), MAX_SITES) - 1;
+    writer.sites = calloc(writer.site_mask + 1, sizeof *writer.sites);
+    if (!tkl_pf_allocated(piece, writer.sites != NULL))
+        return;
     tkl_pf_restart(piece, plan->uuids.items[stream->owner]);
     for (size_t index = first; index < end; index++) {
         if (tkl_slices_load(&writer.slices, plan->trace, stream, index))
@@ -332,6 +338,5 @@ void tkl_pf_write_zones(struct tkl_pf_piece *piece, const struct tkl_stream *str
     free_notes(&writer.args);
     free_notes(&writer.begin_marks);
     free_notes(&writer.end_marks);
-    tkl_map_deinit(&writer.site_of);
-    free(writer.sites.items);
+    free(writer.sites);
 }
