@@ -56,7 +56,8 @@ static void run_job(struct tkl_task *task)
 // NULL if its last piece could not be sent.
 static struct job *take_job(struct ring *ring, struct tkl_error *err)
 {
-    struct job *job = &ring->jobs[ring->turn++ % ring->count];
+    struct job *job = &ring->jobs[ring->turn];
+    ring->turn = ring->turn + 1 < ring->count ? ring->turn + 1 : 0;
     tkl_pool_wait(ring->pool, &job->strand);
     return tkl_export_send(ring->export, &job->piece.out, err) ? job : NULL;
 }
