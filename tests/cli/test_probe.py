@@ -164,6 +164,8 @@ class Processes(ProbeCase):
         self.record(SCENES, "spawn-and-exec")
         self.assertEqual(self.outers_by_process(), [1, 3, 3])
         self.assertEqual(self.unfinished(), ["before exec"])
+        self.assertEqual(self.value("t.tkl", "select count(a.end_ts) from process a join process b "
+                                             "on a.pid = b.pid and a.upid < b.upid"), 1)
 
     def test_through_a_shell(self):
         (self.tmp / "both.bat").write_text("@%1 pairs 4\r\n@%1 pairs 4\r\n")
