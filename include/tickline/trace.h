@@ -110,6 +110,20 @@ size_t tkl_query_column_count(const struct tkl_query *query);
 const char *tkl_query_column_name(const struct tkl_query *query, size_t column);
 struct tkl_datum tkl_query_datum(const struct tkl_query *query, size_t column);
 
+// Merging, as in docs/merge.md.
+
+struct tkl_merge_source {
+    struct tkl_trace *trace;
+    const char *name;    // for messages and `metadata`
+    const char *machine; // or NULL. Sources with equal ones ran on one machine, and others did not
+    bool has_offset;     // else it must share a clock with another, or be the first
+    int64_t offset_ns;   // added to its times
+};
+
+// Opens a new trace, which does not need the sources afterwards. No other thread may be using them.
+struct tkl_trace *tkl_trace_open_merged(const struct tkl_merge_source *sources, size_t count,
+                                        struct tkl_error *err);
+
 // Converting, as in docs/convert.md.
 
 struct tkl_write_options {

@@ -1,7 +1,33 @@
-// tickline/trace.h: converting.
+// tickline/trace.h: merging and converting.
 #include <tickline/trace.h>
 
+#include <stdlib.h>
+
 #include "export/convert.h"
+#include "export/merge.h"
+
+struct tkl_trace *tkl_trace_open_merged(const struct tkl_merge_source *sources, size_t count,
+                                        struct tkl_error *err)
+{
+    if (!count) {
+        tkl_error_set(err, TKL_ERROR_USAGE, TKL_NO_OFFSET, "there is nothing to merge");
+        return NULL;
+    }
+    struct tkl_merge_input *inputs = calloc(count, sizeof *inputs);
+    if (!inputs) {
+        tkl_fail_memory(err);
+        return NULL;
+    }
+    for (size_t i = 0; i < count; i++)
+        inputs[i] = (struct tkl_merge_input){
+            sources[i].trace, sources[i].name ? sources[i].name : "a trace", sources[i].machine,
+            sources[i].has_offset, sources[i].offset_ns};
+    struct tkl_merge_options options = {tkl_trace_memory_budget(sources[0].trace)};
+    struct tkl_trace *merged =
+        tkl_merge_align(inputs, count, err) ? tkl_merge(inputs, count, &options, err) : NULL;
+    free(inputs);
+    return merged;
+}
 
 bool tkl_trace_write(struct tkl_trace *trace, const char *path,
                      const struct tkl_write_options *options, struct tkl_error *err)

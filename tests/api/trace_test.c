@@ -130,12 +130,31 @@ TEST(a_piece_is_written_and_opens)
     assert_int_equal(remove(path), 0);
 }
 
+TEST(traces_merge_by_an_offset_and_never_by_a_guess)
+{
+    struct tkl_error err;
+    struct tkl_merge_source sources[] = {{nested_trace(), "a"}, {nested_trace(), "b"}};
+    assert_null(tkl_trace_open_merged(sources, 2, &err));
+    sources[1].has_offset = true;
+    sources[1].offset_ns = 1000000;
+    struct tkl_trace *merged = tkl_trace_open_merged(sources, 2, &err);
+    assert_ok(merged);
+    assert_int_equal(tkl_trace_start_ts(merged), tkl_trace_start_ts(sources[0].trace));
+    assert_int_equal(tkl_trace_end_ts(merged), tkl_trace_end_ts(sources[1].trace) + 1000000);
+    tkl_trace_destroy(sources[0].trace);
+    tkl_trace_destroy(sources[1].trace);
+    struct tkl_track_info track;
+    assert_true(tkl_trace_track_info(merged, 3, &track) && track.slice_count);
+    tkl_trace_destroy(merged);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_walk_gives_what_sql_does),
         cmocka_unit_test(a_query_runs_its_statements_and_ends_for_good),
         cmocka_unit_test(a_piece_is_written_and_opens),
+        cmocka_unit_test(traces_merge_by_an_offset_and_never_by_a_guess),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

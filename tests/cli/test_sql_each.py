@@ -61,6 +61,19 @@ class Each(Case):
         for root in ("runs/ctf", "runs/deep/session"):
             self.assertEqual(self.each(COUNT, root)[0], [(root, self.value(root, COUNT))])
 
+    @linux_only("modes of folders")
+    def test_a_folder_that_cannot_be_read_is_reported(self):
+        self.write("runs/a.json")
+        self.write("runs/private/b.json")
+        (self.tmp / "runs/private").chmod(0)
+        self.addCleanup((self.tmp / "runs/private").chmod, 0o700)
+        humbled = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+        done = subprocess.run([*humbled, TICKLINE, "sql", "--each", COUNT, "runs"], cwd=self.tmp,
+                              capture_output=True, text=True)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("runs/a.json", done.stdout)
+        self.assertRegex(done.stderr, "runs/private: .*Permission denied")
+
     def test_lists(self):
         self.write("a b.json", 1), self.write("in/é.json", 2), self.write("c.json", 3)
         text = "\ufeffa b.json\r\n\nin\nc.json".encode()

@@ -137,14 +137,14 @@ static bool prepare(struct judge *judge)
 static bool estimate(const struct tkl_contrast *contrast, struct tkl_variance noise, double limit,
                      struct tkl_interval *ratio)
 {
-    if (!contrast->within.freedom) {
+    if (contrast->within.freedom == 0) {
         if (contrast->between.freedom < 2)
             return false;
         noise = (struct tkl_variance){fmax(contrast->between.value, noise.value),
                                       contrast->between.freedom};
     }
     double margin = tkl_margin(noise, limit);
-    if (contrast->within.freedom && contrast->between.freedom) {
+    if (contrast->within.freedom > 0 && contrast->between.freedom > 0) {
         // Runs that agree can narrow the margin, once they are many. Runs that disagree widen it.
         struct tkl_variance pooled =
             tkl_variance_pool((struct tkl_variance){noise.value, PRIOR_RUNS}, contrast->between);

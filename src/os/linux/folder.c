@@ -13,7 +13,7 @@ static int compare_entries(const FTSENT **a, const FTSENT **b)
 static bool is_file(const FTSENT *entry)
 {
     struct stat target;
-    return entry->fts_info == FTS_F ||
+    return entry->fts_info == FTS_F || entry->fts_info == FTS_DNR || entry->fts_info == FTS_NS ||
            (entry->fts_info == FTS_SL && stat(entry->fts_path, &target) == 0 &&
             S_ISREG(target.st_mode));
 }

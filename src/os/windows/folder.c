@@ -70,13 +70,21 @@ static const char *path_of(struct walk *walk, size_t size, const char *name)
     return walk->path.failed ? NULL : (const char *)walk->path.data;
 }
 
+static bool pass_on_unread(struct walk *walk, size_t size, unsigned depth, struct tkl_error *err)
+{
+    if (!depth)
+        return tkl_fail_native(err, NULL, "cannot read the folder");
+    char *folder = (char *)walk->path.data;
+    folder[size] = '\0';
+    return walk->visit(walk->context, folder, tkl_path_name(folder), err);
+}
+
 static bool walk_folder(struct walk *walk, unsigned depth, struct tkl_error *err)
 {
     size_t size = walk->path.size;
     struct listing listing = {0};
     const char *pattern = path_of(walk, size, "*");
-    bool ok = pattern ? list(&listing, pattern) || depth ||
-                            tkl_fail_native(err, NULL, "cannot read the folder")
+    bool ok = pattern ? list(&listing, pattern) || pass_on_unread(walk, size, depth, err)
                       : tkl_fail_memory(err);
     ok = ok && (!listing.out_of_memory || tkl_fail_memory(err));
     tkl_array_sort(&listing.entries, compare_entries);
