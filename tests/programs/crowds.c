@@ -134,14 +134,19 @@ static void *schedule(void *unused)
     return unused;
 }
 
-static void migrating_fibers(void)
+static void make_fiber(volatile int number) // getcontext may return twice
 {
     static char stacks[FIBERS][FIBER_STACK_BYTES];
-    for (int i = 0; i < FIBERS; i++) {
-        getcontext(&fibers[i].context);
-        fibers[i].context.uc_stack = (stack_t){.ss_sp = stacks[i], .ss_size = sizeof stacks[i]};
-        makecontext(&fibers[i].context, (void (*)(void))run_fiber, 1, i);
-    }
+    getcontext(&fibers[number].context);
+    fibers[number].context.uc_stack =
+        (stack_t){.ss_sp = stacks[number], .ss_size = FIBER_STACK_BYTES};
+    makecontext(&fibers[number].context, (void (*)(void))run_fiber, 1, number);
+}
+
+static void migrating_fibers(void)
+{
+    for (int i = 0; i < FIBERS; i++)
+        make_fiber(i);
     run_threads(3, schedule);
 }
 
