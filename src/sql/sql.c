@@ -61,11 +61,19 @@ struct tkl_sql *tkl_sql_create(struct tkl_trace *trace, const struct tkl_filter 
     return NULL;
 }
 
+static void drop_working_memory(struct tkl_sql *sql)
+{
+    tkl_sql_drop_arg_scan(sql);
+    tkl_indexes_clear(&sql->indexes);
+    tkl_page_cache_clear(&sql->cache);
+}
+
 void tkl_sql_destroy(struct tkl_sql *sql)
 {
     if (!sql)
         return;
     sqlite3_close(sql->db);
+    drop_working_memory(sql);
     for (size_t i = 0; i < TKL_COUNT_OF(sql->tables); i++)
         tkl_sql_table_deinit(&sql->tables[i]);
     free(sql);
@@ -155,11 +163,8 @@ void tkl_statement_destroy(struct tkl_statement *statement)
     sqlite3_finalize(statement->written);
     struct tkl_sql *sql = statement->sql;
     free(statement);
-    if (--sql->statement_count == 0) {
-        tkl_sql_drop_arg_scan(sql);
-        tkl_indexes_clear(&sql->indexes);
-        tkl_page_cache_clear(&sql->cache);
-    }
+    if (--sql->statement_count == 0)
+        drop_working_memory(sql);
 }
 
 bool tkl_statement_step(struct tkl_statement *statement, bool *has_row, struct tkl_error *err)
