@@ -3,7 +3,7 @@ add_library(plugin MODULE plugin.c)
 target_link_libraries(plugin tkl_probe)
 
 string(TOLOWER ${CMAKE_SYSTEM_NAME} system)
-add_executable(scenes scenes.c scenes_threads.c scenes_processes.c scenes_${system}.c)
+add_executable(scenes scenes.c scenes_threads.c scenes_processes.c scenes_${system}.c no_leak_check.c)
 target_link_libraries(scenes tkl_probe Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(scenes plugin)
 
@@ -15,7 +15,7 @@ endif()
 add_executable(scopes scopes.cpp)
 target_link_libraries(scopes tkl_probe)
 
-add_executable(servant servant.c)
+add_executable(servant servant.c no_leak_check.c)
 target_link_libraries(servant tkl_probe)
 
 add_executable(hitches hitches.c)
