@@ -8,8 +8,9 @@ enum {
     MOST_DIGIT_BITS = 11
 };
 
-static void sort_by_digit(const struct tkl_ranked *restrict from, struct tkl_ranked *restrict to,
-                          size_t count, int64_t least, unsigned shift, unsigned bits)
+static void sort_by_digit(const struct tkl_radix_item *restrict from,
+                          struct tkl_radix_item *restrict to, size_t count, int64_t least,
+                          unsigned shift, unsigned bits)
 {
     uint32_t places[1 << MOST_DIGIT_BITS];
     uint64_t mask = (UINT64_C(1) << bits) - 1;
@@ -24,8 +25,8 @@ static void sort_by_digit(const struct tkl_ranked *restrict from, struct tkl_ran
         to[places[(uint64_t)(from[i].key - least) >> shift & mask]++] = from[i];
 }
 
-const struct tkl_ranked *tkl_radix_sort(struct tkl_ranked *items, struct tkl_ranked *spare,
-                                        size_t count)
+const struct tkl_radix_item *tkl_radix_sort(struct tkl_radix_item *items,
+                                            struct tkl_radix_item *spare, size_t count)
 {
     int64_t least = INT64_MAX, most = INT64_MIN;
     for (size_t i = 0; i < count; i++) {
@@ -39,7 +40,7 @@ const struct tkl_ranked *tkl_radix_sort(struct tkl_ranked *items, struct tkl_ran
     unsigned bits = (range_bits + passes - 1) / passes;
     for (unsigned shift = 0; shift < range_bits; shift += bits) {
         sort_by_digit(items, spare, count, least, shift, bits);
-        struct tkl_ranked *sorted = spare;
+        struct tkl_radix_item *sorted = spare;
         spare = items;
         items = sorted;
     }

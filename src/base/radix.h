@@ -4,11 +4,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-struct tkl_ranked {
+struct tkl_radix_item {
     int64_t key;
     size_t index;
 };
 
 // `spare` has room for `count` items, at most UINT32_MAX. Returns whichever holds the result.
-const struct tkl_ranked *tkl_radix_sort(struct tkl_ranked *items, struct tkl_ranked *spare,
-                                        size_t count);
+const struct tkl_radix_item *tkl_radix_sort(struct tkl_radix_item *items,
+                                            struct tkl_radix_item *spare, size_t count);

@@ -237,7 +237,7 @@ static void take_turn(struct tkl_marked_process *process, struct tkl_held_mark *
 static void settle_held(struct tkl_marked_process *process, int64_t ts)
 {
     size_t count = process->held.count;
-    struct tkl_ranked *ranks = malloc(2 * count * sizeof *ranks);
+    struct tkl_radix_item *ranks = malloc(2 * count * sizeof *ranks);
     if (!ranks) {
         tkl_builder_allocated(process->builder, false);
         return;
@@ -247,8 +247,8 @@ static void settle_held(struct tkl_marked_process *process, int64_t ts)
     process->held_texts = (struct tkl_buffer){0};
     memset(&process->held, 0, sizeof process->held);
     for (size_t i = 0; i < count; i++)
-        ranks[i] = (struct tkl_ranked){held[i].mark.time, i};
-    const struct tkl_ranked *order = tkl_radix_sort(ranks, ranks + count, count);
+        ranks[i] = (struct tkl_radix_item){held[i].mark.time, i};
+    const struct tkl_radix_item *order = tkl_radix_sort(ranks, ranks + count, count);
     for (size_t i = 0; i < count; i++) {
         struct tkl_held_mark *next = &held[order[i].index];
         next->mark.text.data = tkl_str_skip(tkl_buffer_str(&texts), next->text_at).data;

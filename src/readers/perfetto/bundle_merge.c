@@ -28,7 +28,7 @@ struct run {
     struct tkl_bundle_reader *reader;
     struct tkl_heap queues;          // by the time at which their next bundles start
     struct tkl_event_window pending; // decoded, and in no order
-    TKL_ARRAY(struct tkl_ranked) ranks;
+    TKL_ARRAY(struct tkl_radix_item) ranks;
     struct tkl_pool *pool;
     struct tkl_strand strand;
     struct tkl_mutex mutex; // for the spares
@@ -149,10 +149,10 @@ static bool fill_window(struct run *run, int64_t last_ts, struct tkl_event_windo
     if (!tkl_array_reserve(&run->ranks, 2 * total) || !tkl_array_reserve(&window->events, total))
         return false;
     for (size_t i = 0; i < total; i++) {
-        run->ranks.items[count] = (struct tkl_ranked){events[i].ts, i};
+        run->ranks.items[count] = (struct tkl_radix_item){events[i].ts, i};
         count += events[i].ts <= last_ts;
     }
-    const struct tkl_ranked *ranks =
+    const struct tkl_radix_item *ranks =
         tkl_radix_sort(run->ranks.items, run->ranks.items + total, count);
     for (size_t i = 0; i < count; i++)
         window->events.items[i] = events[ranks[i].index];
