@@ -143,7 +143,18 @@ class Assembled(Analyzers):
 
         self.load(scene, protocol=4, losses={"utrace_corrupt_packet_bytes": 8, "utrace_values_adrift": 2})
         self.check("select ts, dur from frame", [(10, 7)])
-        self.check("select ts from counter order by ts", [(20,), (30,)])
+        self.check("select ts from counter order by ts", [(30,), (37,)])
+
+    def test_steps_after_a_late_connection_start_from_the_latest_frame(self):
+        def scene(w):
+            w.declare("Misc.BeginFrame", "Cycle:time FrameType:u8")(500, 0)
+            batch = w.declare("Stats.EventBatch", "Data:bytes")
+            batch(scenes.stat_operation(1, 0, 20))
+            batch(scenes.stat_operation(1, 0, 5))
+            batch(scenes.stat_operation(2, 0, START - 1), thread=3)
+
+        self.load(scene, losses={"utrace_values_adrift": 2})
+        self.check("select ts from counter order by ts", [(-1,), (520,), (525,)])
 
     def test_build_information(self):
         self.load(scenes.messages)

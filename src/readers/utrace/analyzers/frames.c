@@ -19,8 +19,8 @@ enum {
 struct series {
     struct tkl_frame latest;
     int64_t count;
-    uint64_t cycle;        // UE 4 sends steps from this
-    uint32_t thread, gaps; // where the latest began, and that thread's gaps by then
+    struct tkl_utrace_stepped stepped; // in UE 4
+    uint32_t thread, gaps;             // where the latest began, and that thread's gaps by then
 };
 
 struct frames {
@@ -36,9 +36,11 @@ static void write_latest(struct frames *frames, const struct series *series)
 }
 
 static void mark(struct frames *frames, const struct tkl_utrace_event *event, size_t which,
-                 int64_t ts)
+                 uint64_t cycle)
 {
     struct series *series = &frames->series[which];
+    int64_t ts = tkl_utrace_time_ns(event->reader, cycle);
+    frames->import->frame_cycle = cycle;
     if (event->route >= ENDS) {
         if (series->count && ts >= series->latest.ts &&
             tkl_utrace_gaps(frames->import, series->thread) == series->gaps)
@@ -64,7 +66,7 @@ static bool on_frame(void *context, const struct tkl_utrace_event *event)
 {
     uint64_t which = tkl_utrace_uint_at(event, FRAME_TYPE);
     if (which < SERIES_COUNT)
-        mark(context, event, which, tkl_utrace_ts_at(event, CYCLE));
+        mark(context, event, which, tkl_utrace_uint_at(event, CYCLE));
     return true;
 }
 
@@ -72,17 +74,15 @@ static bool on_old_frame(void *context, const struct tkl_utrace_event *event)
 {
     struct frames *frames = context;
     size_t which = (size_t)event->route % SERIES_COUNT;
-    struct tkl_cursor step = tkl_cursor_of(tkl_utrace_bytes(tkl_utrace_attachment(event)));
-    uint64_t cycle = frames->series[which].cycle += tkl_cursor_varint(&step);
-    if (step.failed)
+    struct tkl_cursor in = tkl_cursor_of(tkl_utrace_bytes(tkl_utrace_attachment(event)));
+    uint64_t step = tkl_cursor_varint(&in);
+    if (in.failed)
         return true;
-    if (event->route < ENDS && tkl_utrace_gaps(frames->import, event->thread))
+    struct tkl_utrace_stepped *stepped = &frames->series[which].stepped;
+    tkl_utrace_step(frames->import, event, stepped, step);
+    if (event->route < ENDS && stepped->is_adrift)
         tkl_builder_count(frames->import->builder, &tkl_utrace_stat_adrift, 1);
-    // With the first step lost there is no base at all, and the trace's start is the nearest known.
-    uint64_t start_cycle = tkl_utrace_get_info(event->reader).start_cycle;
-    if (cycle < start_cycle && tkl_utrace_gaps(frames->import, event->thread))
-        cycle = frames->series[which].cycle += start_cycle;
-    mark(frames, event, which, tkl_utrace_time_ns(event->reader, cycle));
+    mark(frames, event, which, stepped->cycle);
     return true;
 }
 

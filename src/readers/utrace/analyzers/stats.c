@@ -21,7 +21,7 @@ enum {
 
 struct stats {
     struct tkl_utrace_import *import;
-    struct tkl_map cycles; // thread -> of its latest operation
+    struct tkl_map cycles; // thread, 0 -> of its latest operation; thread, 1 -> whether adrift
 };
 
 static bool on_spec(void *context, const struct tkl_utrace_event *event)
@@ -73,7 +73,8 @@ static bool on_batch(void *context, const struct tkl_utrace_event *event)
     struct stats *stats = context;
     struct tkl_utrace_import *import = stats->import;
     uint32_t thread = tkl_utrace_thread_in(event, event->fields[THREAD_ID]);
-    uint64_t cycle = tkl_map_get(&stats->cycles, thread, 0);
+    struct tkl_utrace_stepped stepped = {tkl_map_get(&stats->cycles, thread, 0),
+                                         tkl_map_get(&stats->cycles, thread, 1)};
     uint64_t start_cycle = tkl_utrace_get_info(event->reader).start_cycle;
     struct tkl_cursor in = tkl_cursor_of(tkl_utrace_payload_at(event, DATA));
     bool follows_gap = tkl_utrace_gaps(import, event->thread) > 0;
@@ -84,23 +85,27 @@ static bool on_batch(void *context, const struct tkl_utrace_event *event)
         double operand = read_operand(&in, operation);
         if (in.failed)
             break;
-        cycle = event->route == MAY_RESTART && step >= start_cycle ? step : cycle + step;
-        if (follows_gap && cycle < start_cycle) // the first step was lost
-            cycle += start_cycle;
+        if (event->route == MAY_RESTART && step >= start_cycle)
+            stepped = (struct tkl_utrace_stepped){.cycle = step};
+        else
+            tkl_utrace_step(import, event, &stepped, step);
         struct tkl_utrace_tally *tally =
             tkl_utrace_tally(import->tallies, TKL_UTRACE_TALLY_STAT, head >> 3, 0);
         if (!tally)
             return false;
         bool sets = operation == SET_INTEGER || operation == SET_REAL;
-        if (follows_gap && (!sets || event->route == ONLY_STEPS))
+        if ((follows_gap && !sets) || (stepped.is_adrift && event->route == ONLY_STEPS))
             tkl_builder_count(import->builder, &tkl_utrace_stat_adrift, 1);
-        tkl_utrace_tally_schedule(import->tallies, tally, tkl_utrace_time_ns(event->reader, cycle),
+        tkl_utrace_tally_schedule(import->tallies, tally,
+                                  tkl_utrace_time_ns(event->reader, stepped.cycle),
                                   sets ? TKL_UTRACE_TALLY_SET : TKL_UTRACE_TALLY_ADD, operand);
     }
     if (in.failed)
         tkl_builder_report(import->builder, &bad_batches, 1, event->offset,
                            "an operation of thread %u is cut short or unknown", thread);
-    return tkl_builder_allocated(import->builder, tkl_map_set(&stats->cycles, thread, 0, cycle));
+    return tkl_builder_allocated(import->builder,
+                                 tkl_map_set(&stats->cycles, thread, 0, stepped.cycle) &&
+                                     tkl_map_set(&stats->cycles, thread, 1, stepped.is_adrift));
 }
 
 static void on_end(void *context, struct tkl_utrace *reader)
