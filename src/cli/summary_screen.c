@@ -4,7 +4,7 @@
 #include "cli/summary.h"
 
 enum {
-    CAUSE_COLUMNS = 83,
+    CAUSE_COLUMNS = 96,
     WORST_FRAMES = 3,
     HOTTEST_ZONES = 8,
     HOTTEST_FUNCTIONS = 4,
@@ -66,17 +66,18 @@ static void print_leading_cause(const struct tkl_summary *summary)
     const struct tkl_hitch_group *leading = summary->hitches.groups.items;
     if (!leading)
         return;
-    printf("  Leading cause: ");
-    struct tkl_buffer line = {0};
-    tkl_abridge(&line, leading->text, CAUSE_COLUMNS - 1);
-    tkl_print_text(tkl_buffer_str(&line), CAUSE_COLUMNS);
-    tkl_buffer_deinit(&line);
-    printf("\n  That cost %s in %zu", tkl_label_duration(leading->lost_ns).text, leading->count);
+    printf("  Leading cause, of %s more than usual in %zu",
+           tkl_label_duration(leading->lost_ns).text, leading->count);
     if (summary->hitches.hitch_count < summary->frames.hitch_count)
         printf(" of the worst %zu", summary->hitches.hitch_count);
     else
         printf(" of them");
-    printf("; 'tickline why' has more.\n");
+    printf(" ('tickline why' has more):\n    ");
+    struct tkl_buffer line = {0};
+    tkl_abridge(&line, leading->text, CAUSE_COLUMNS - 1);
+    tkl_print_text(tkl_buffer_str(&line), CAUSE_COLUMNS);
+    tkl_buffer_deinit(&line);
+    printf("\n");
 }
 
 static bool print_frames(const struct tkl_summary *summary, struct tkl_error *err)

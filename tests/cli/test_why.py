@@ -182,7 +182,7 @@ class Scheduled(WhyCase):
         self.assertEqual([(row["lost_ns"] / MS, row["hitches"], row["worst_frame"], row["kind"])
                           for row in self.json("why", "--all", *trace)],
                          [(63, 3, 23, "sleep"), (50, 1, 11, "preempted")])
-        self.assertIn("Leading cause: main slept in Frame > Finish", self.tickline("summary", *trace).out)
+        self.assertRegex(self.tickline("summary", *trace).out, "Leading cause.*:\n +main slept in Frame > Finish")
 
     def test_a_zone_is_set_against_others_of_its_name(self):
         trace = self.write((30, sleep))
