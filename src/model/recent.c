@@ -119,7 +119,8 @@ size_t tkl_builder_held_bytes(const struct tkl_builder *builder)
     return builder->store->shared_bytes + builder->lasting_bytes;
 }
 
-struct tkl_recent tkl_builder_forget(struct tkl_builder *builder, int64_t ts, size_t memory_bytes)
+struct tkl_recent tkl_builder_forget(struct tkl_builder *builder, int64_t ts, int64_t spared_ts,
+                                     size_t memory_bytes)
 {
     struct tkl_recent *recent = &builder->recent;
     if (!tkl_builder_checkpoint(builder, &(struct tkl_error){0}))
@@ -132,10 +133,15 @@ struct tkl_recent tkl_builder_forget(struct tkl_builder *builder, int64_t ts, si
     struct tkl_bounds bounds = builder->bounds;
     int64_t from_ts = TKL_MAX(recent->whole_from_ts, bounds.start_ts);
     int64_t step_ns = from_ts <= bounds.end_ts ? (bounds.end_ts - from_ts) / 32 + 1 : 0;
-    while (tkl_builder_held_bytes(builder) > target_bytes && from_ts <= bounds.end_ts)
-        forget_before(builder, from_ts += step_ns);
-    recent->exhausted = builder->lasting_bytes > memory_bytes / 4 * 3 ||
-                        tkl_builder_held_bytes(builder) > target_bytes;
+    while (tkl_builder_held_bytes(builder) > target_bytes && from_ts <= bounds.end_ts &&
+           from_ts < spared_ts) {
+        from_ts = TKL_MIN(from_ts + step_ns, spared_ts);
+        forget_before(builder, from_ts);
+    }
+    bool fits = tkl_builder_held_bytes(builder) <= target_bytes;
+    recent->overfull = !fits && from_ts >= spared_ts;
+    recent->exhausted =
+        builder->lasting_bytes > memory_bytes / 4 * 3 || (!fits && !recent->overfull);
     return *recent;
 }
 

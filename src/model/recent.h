@@ -11,11 +11,14 @@
 struct tkl_recent {
     int64_t whole_from_ts; // nothing from this time on has been dropped
     bool crowded;          // new names and stacks get a stand-in
+    bool overfull;         // for the sake of what was to be spared
     bool exhausted;        // what cannot be dropped leaves no room for blocks
 };
 
-// Drops what ended before `ts` and, if the rest is more than `memory_bytes`, the oldest of that.
-struct tkl_recent tkl_builder_forget(struct tkl_builder *builder, int64_t ts, size_t memory_bytes);
+// Drops what ended before `ts` and, if the rest is more than `memory_bytes`, the oldest of that,
+// but nothing from `spared_ts` on.
+struct tkl_recent tkl_builder_forget(struct tkl_builder *builder, int64_t ts, int64_t spared_ts,
+                                     size_t memory_bytes);
 // Of the blocks and, as of the last tkl_builder_forget, the rest. Cheap.
 size_t tkl_builder_held_bytes(const struct tkl_builder *builder);
 

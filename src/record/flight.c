@@ -79,7 +79,7 @@ static bool plan_rationed(struct tkl_flight *flight, struct tkl_flight_ration *r
     ration->covered_ts = tkl_add_clamped(ration->latest_ts, after_ns);
     struct tkl_flight_window window = {TKL_MIN(ration->latest_ts - last_ns, start_ts),
                                        ration->covered_ts};
-    add_plan(flight, (struct tkl_flight_plan){window, event.end_ts, .ration = ration}, reason);
+    add_plan(flight, (struct tkl_flight_plan){window, event, .ration = ration}, reason);
     return true;
 }
 
@@ -132,7 +132,7 @@ static void heed_requests(struct tkl_flight *flight, int64_t now_ns)
         }
     }
     struct tkl_flight_window window = {now_ns - flight->options->last_ns, now_ns};
-    add_plan(flight, (struct tkl_flight_plan){window, now_ns}, "a signal asked for it");
+    add_plan(flight, (struct tkl_flight_plan){window, {now_ns, now_ns}}, "a signal asked for it");
 }
 
 static bool begin_save(struct tkl_flight *flight, struct tkl_flight_window window,
@@ -162,21 +162,12 @@ static bool is_urgent(const struct tkl_flight *flight, const struct tkl_flight_p
 {
     int64_t from_ts = flight->recent.whole_from_ts;
     return from_ts > TKL_MAX(plan->window.from_ts, flight->begun_ns) &&
-           now_ns - plan->event_ts > (plan->event_ts - from_ts) / 2;
+           now_ns - plan->event.end_ts > (plan->event.end_ts - from_ts) / 2;
 }
 
-static void carry_out_plans(struct tkl_flight *flight, int64_t now_ns)
+static void carry_out(struct tkl_flight *flight, size_t i, int64_t now_ns)
 {
-    if (flight->saver.snapshot && !flight->saver.ended)
-        return;
-    end_save(flight);
     struct tkl_flight_plan *plans = flight->plans.items;
-    size_t i = 0;
-    while (i < flight->plans.count && plans[i].due_ns > now_ns &&
-           !is_urgent(flight, &plans[i], now_ns))
-        i++;
-    if (i == flight->plans.count)
-        return;
     struct tkl_flight_window window = plans[i].window;
     struct tkl_flight_ration *ration = plans[i].ration;
     if (ration && window.to_ts > now_ns) { // what happens next needs another save
@@ -190,6 +181,20 @@ static void carry_out_plans(struct tkl_flight *flight, int64_t now_ns)
         complain(flight, &err);
 }
 
+static void carry_out_plans(struct tkl_flight *flight, int64_t now_ns)
+{
+    if (flight->saver.snapshot && !flight->saver.ended)
+        return;
+    end_save(flight);
+    const struct tkl_flight_plan *plans = flight->plans.items;
+    size_t i = 0;
+    while (i < flight->plans.count && plans[i].due_ns > now_ns &&
+           !is_urgent(flight, &plans[i], now_ns))
+        i++;
+    if (i < flight->plans.count)
+        carry_out(flight, i, now_ns);
+}
+
 static int64_t earliest_wanted(const struct tkl_flight *flight, int64_t now_ns)
 {
     int64_t ts = now_ns - flight->options->last_ns;
@@ -198,14 +203,32 @@ static int64_t earliest_wanted(const struct tkl_flight *flight, int64_t now_ns)
     return ts;
 }
 
+// A burst can push an event out in one step, so none goes before it has been saved.
+static void make_room(struct tkl_flight *flight, int64_t now_ns)
+{
+    for (;;) {
+        const struct tkl_flight_plan *plans = flight->plans.items;
+        size_t oldest = 0;
+        for (size_t i = 1; i < flight->plans.count; i++)
+            if (plans[i].event.start_ts < plans[oldest].event.start_ts)
+                oldest = i;
+        int64_t spared_ts = flight->plans.count ? plans[oldest].event.start_ts : INT64_MAX;
+        flight->recent =
+            tkl_builder_forget(flight->builder, earliest_wanted(flight, now_ns) - NOTICE_NS,
+                               spared_ts, (size_t)flight->options->memory_bytes);
+        if (!flight->recent.overfull || !flight->plans.count)
+            return;
+        end_save(flight);
+        carry_out(flight, oldest, now_ns);
+    }
+}
+
 static void forget(struct tkl_flight *flight, int64_t now_ns)
 {
     const struct tkl_record_options *options = flight->options;
     bool was_crowded = flight->recent.crowded;
     flight->forget_at_ns = now_ns + FORGET_NS;
-    flight->recent =
-        tkl_builder_forget(flight->builder, earliest_wanted(flight, now_ns) - NOTICE_NS,
-                           (size_t)options->memory_bytes);
+    make_room(flight, now_ns);
     int64_t kept_ns = now_ns - TKL_MIN(flight->recent.whole_from_ts, now_ns);
     if (kept_ns < options->last_ns && !flight->told_of_cut && !flight->recent.exhausted) {
         flight->told_of_cut = true;

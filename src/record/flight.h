@@ -18,7 +18,8 @@ struct tkl_flight_ration {
 
 struct tkl_flight_plan {
     struct tkl_flight_window window;
-    int64_t event_ts, due_ns;
+    struct tkl_bounds event;
+    int64_t due_ns;
     struct tkl_flight_ration *ration; // NULL if the user asked for it
 };
 

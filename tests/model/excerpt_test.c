@@ -293,7 +293,7 @@ TEST(forgetting_changes_nothing_after_its_time_nor_in_an_earlier_snapshot)
         build(&scene, builder, seed);
         struct tkl_trace *before = snapshot(builder);
         int64_t ts = random_time(&scene, &seed);
-        assert_true(tkl_builder_forget(builder, ts, SIZE_MAX).whole_from_ts == ts);
+        assert_true(tkl_builder_forget(builder, ts, INT64_MAX, SIZE_MAX).whole_from_ts == ts);
         struct tkl_trace *after = snapshot(builder);
         require(tkl_trace_stream(after, TKL_KIND_ZONES, 0)->block_count <
                 tkl_trace_stream(before, TKL_KIND_ZONES, 0)->block_count);
@@ -320,7 +320,7 @@ TEST(memory_stays_level_and_a_zone_outlives_its_blocks)
         tkl_zones_end(zones, ts + 3);
         struct tkl_sched endless = {ts, TKL_UNFINISHED};
         tkl_builder_append(builder, TKL_KIND_SCHED, 0, &endless, TKL_STR(""));
-        tkl_builder_forget(builder, ts - 95, SIZE_MAX);
+        tkl_builder_forget(builder, ts - 95, INT64_MAX, SIZE_MAX);
         early_bytes = ts <= 1002000 ? tkl_builder_held_bytes(builder) : early_bytes;
     }
     assert_in_range(tkl_builder_held_bytes(builder), 1, early_bytes + 100);
@@ -350,7 +350,7 @@ TEST(spans_that_wait_to_be_sorted_are_forgotten_and_shared_too)
         struct tkl_async_key key = {(uint64_t)ts, .upid = TKL_NONE};
         tkl_builder_async(builder, &key, &(struct tkl_span){TKL_SPAN_BEGIN, ts, .name = name});
         tkl_builder_async(builder, &key, &(struct tkl_span){TKL_SPAN_END, ts + 7});
-        tkl_builder_forget(builder, ts - 900, SIZE_MAX);
+        tkl_builder_forget(builder, ts - 900, INT64_MAX, SIZE_MAX);
         early_bytes = ts <= 1002000 ? tkl_builder_held_bytes(builder) : early_bytes;
         if (ts % 10000 != 9900)
             continue;
@@ -363,6 +363,20 @@ TEST(spans_that_wait_to_be_sorted_are_forgotten_and_shared_too)
     tkl_builder_destroy(builder);
 }
 
+TEST(want_of_memory_stops_at_what_is_spared)
+{
+    struct tkl_builder *builder = forgetful_builder();
+    tkl_name_id name = tkl_builder_intern_text(builder, "job");
+    int64_t track = tkl_builder_add_track(builder, "gpu", name);
+    for (int64_t ts = 0; ts < 100000; ts += 10)
+        tkl_builder_span(builder, track, &(struct tkl_span){TKL_SPAN_WHOLE, ts, 7, name});
+    struct tkl_recent recent = tkl_builder_forget(builder, 0, 5555, 16);
+    assert_true(recent.overfull && recent.whole_from_ts == 5555);
+    recent = tkl_builder_forget(builder, 0, INT64_MAX, 16);
+    assert_true(!recent.overfull && recent.whole_from_ts > 99990);
+    tkl_builder_destroy(builder);
+}
+
 TEST(once_crowded_a_new_stack_keeps_its_innermost_frame)
 {
     struct tkl_builder *builder = forgetful_builder();
@@ -371,7 +385,7 @@ TEST(once_crowded_a_new_stack_keeps_its_innermost_frame)
         frames[i] = tkl_builder_stack_frame(builder, TKL_NONE, i, 0);
     known =
         tkl_builder_callsite(builder, tkl_builder_callsite(builder, known, frames[0]), frames[1]);
-    assert_true(tkl_builder_forget(builder, 0, 1000).crowded);
+    assert_true(tkl_builder_forget(builder, 0, INT64_MAX, 1000).crowded);
     assert_int_equal(tkl_builder_callsite(builder, 0, frames[1]), known);
     uint64_t seed = 1;
     for (int64_t i = 0, id = known; i < 1000; i++) {
@@ -391,6 +405,7 @@ int main(void)
         cmocka_unit_test(forgetting_changes_nothing_after_its_time_nor_in_an_earlier_snapshot),
         cmocka_unit_test(memory_stays_level_and_a_zone_outlives_its_blocks),
         cmocka_unit_test(spans_that_wait_to_be_sorted_are_forgotten_and_shared_too),
+        cmocka_unit_test(want_of_memory_stops_at_what_is_spared),
         cmocka_unit_test(once_crowded_a_new_stack_keeps_its_innermost_frame),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
