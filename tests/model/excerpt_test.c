@@ -370,6 +370,7 @@ TEST(want_of_memory_stops_at_what_is_spared)
     int64_t track = tkl_builder_add_track(builder, "gpu", name);
     for (int64_t ts = 0; ts < 100000; ts += 10)
         tkl_builder_span(builder, track, &(struct tkl_span){TKL_SPAN_WHOLE, ts, 7, name});
+    tkl_builder_cover(builder, 0, 100000);
     struct tkl_recent recent = tkl_builder_forget(builder, 0, 5555, 16);
     assert_true(recent.overfull && recent.whole_from_ts == 5555);
     recent = tkl_builder_forget(builder, 0, INT64_MAX, 16);
