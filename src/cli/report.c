@@ -3,6 +3,7 @@
 #include "analysis/frame_zone.h"
 #include "base/units.h"
 #include "cli/message.h"
+#include "os/demangle.h"
 #include "os/terminal.h"
 #include "readers/open.h"
 
@@ -145,4 +146,14 @@ int tkl_report_close(struct tkl_report *report, bool ok, struct tkl_error *err)
     if (err->kind != TKL_ERROR_USAGE)
         tkl_error_name_file(err, report->file);
     return tkl_command_fail(report->args, err);
+}
+
+struct tkl_value tkl_function_label(struct tkl_buffer *label, struct tkl_trace *trace, int64_t name)
+{
+    const struct tkl_name *symbol = tkl_trace_name(trace, name);
+    char *demangled = symbol->text ? tkl_demangle(symbol->text) : NULL;
+    tkl_buffer_put_str(label, demangled ? tkl_str_of(demangled) : tkl_name_text(symbol));
+    free(demangled);
+    return symbol->text || label->size ? tkl_text_value(tkl_buffer_str(label))
+                                       : tkl_name_value(trace, name);
 }

@@ -169,12 +169,15 @@ static void print_functions(const struct tkl_summary *summary)
     size_t limit = HOTTEST_FUNCTIONS + (summary->zones.zone_count ? 0 : HOTTEST_ZONES);
     for (size_t i = 0; i < TKL_MIN(summary->functions.count, limit); i++) {
         const struct tkl_ranked *function = &summary->functions.items[i];
+        int64_t name = summary->samples.functions.items[function->id].name;
+        struct tkl_buffer label = {0};
         if (function->measure)
             tkl_table_row(&table,
                           (struct tkl_value[]){
                               TKL_COUNT(function->measure),
                               tkl_percent_value(function->measure, summary->samples.with_stack),
-                              tkl_text_value(function->text)});
+                              tkl_function_label(&label, summary->report.trace, name)});
+        tkl_buffer_deinit(&label);
     }
     tkl_table_end(&table);
 }

@@ -20,7 +20,9 @@ static void print_functions(const struct tkl_report *report, const struct tkl_sa
     for (size_t i = 0; i < ranking->count; i++) {
         const struct tkl_sampled_function *function =
             &counts->functions.items[ranking->items[i].id];
-        struct tkl_value name = tkl_name_value(report->trace, function->name);
+        struct tkl_buffer label = {0};
+        struct tkl_value name = people ? tkl_function_label(&label, report->trace, function->name)
+                                       : tkl_name_value(report->trace, function->name);
         struct tkl_value module =
             tkl_text_value(tkl_trace_module_name(report->trace, function->mapping_id));
         struct tkl_value self = TKL_COUNT(function->self), total = TKL_COUNT(function->total);
@@ -30,6 +32,7 @@ static void print_functions(const struct tkl_report *report, const struct tkl_sa
                                       tkl_percent_value(function->total, all), module, name});
         else
             tkl_table_row(&table, (struct tkl_value[]){name, module, self, total});
+        tkl_buffer_deinit(&label);
     }
     tkl_table_end(&table);
     tkl_top_print_remainder(report, ranking->count, counts->functions.count, "functions");

@@ -40,7 +40,10 @@ static void put_node_for_people(struct tkl_table *table, const struct tkl_report
 {
     struct tkl_buffer label = {0};
     tkl_buffer_printf(&label, "%*s", 2 * (int)TKL_MIN(node->depth, DEEPEST_INDENT), "");
-    tkl_buffer_put_str(&label, tkl_name_text(tkl_trace_name(report->trace, node->name)));
+    if (of_samples)
+        tkl_function_label(&label, report->trace, node->name);
+    else
+        tkl_buffer_put_str(&label, tkl_name_text(tkl_trace_name(report->trace, node->name)));
     struct tkl_value name = tkl_text_value(tkl_buffer_str(&label));
     struct tkl_value share = tkl_percent_value(node->total, all);
     if (of_samples)

@@ -245,6 +245,12 @@ class Corpus(Case):
             count(*), count(callsite_id), (select count(*) from frame) from perf_sample"""),
             [(742, 684, 292)])
 
+    def test_people_see_functions_demangled(self):
+        trace = CORPUS / "perfetto" / "android12-cpu-samples.pftrace"
+        for options in ([], ["--tree"]):
+            self.assertIn("FDMaps::Parse()", self.tickline("top", "--samples", "--limit", 0, *options, trace).out)
+        self.assertIn("6FDMaps5ParseEv", self.tickline("top", "--samples", "--limit", 0, "--format", "csv", trace).out)
+
 
 if __name__ == "__main__":
     main()
