@@ -158,9 +158,9 @@ class Contents(MergeCase):
 
 
 class Recordings(MergeCase):
-    def record(self, *wrapper):
-        subprocess.run([*wrapper, TICKLINE, "record", "--no-system", "-o", "t.tkl", "--", MARKS],
-                       cwd=self.tmp, check=True, capture_output=True)
+    def record(self, *wrapper, program=MARKS, orders=None):
+        subprocess.run([*wrapper, TICKLINE, "record", "--no-system", "-o", "t.tkl", "--", program],
+                       cwd=self.tmp, check=True, capture_output=True, input=orders)
 
     def test_a_recording_and_a_ring_file(self):
         self.record()
@@ -183,7 +183,7 @@ class Recordings(MergeCase):
             if subprocess.run([*perf, "true"], cwd=self.tmp, capture_output=True).returncode:
                 self.skipTest("perf may not record here")
             (self.tmp / "t.tkl").unlink(missing_ok=True)
-            self.record(*perf)
+            self.record(*perf, program=MARKS.with_name("hitches"), orders=b"f2\nz5000\n" * 4 + b"f2\n")
             self.assertRegex(self.merge("t.tkl", "perf.data"), f"by the {name} clock.*joined")
             # A thread was running whenever it began a zone.
             [(running, asleep)] = self.rows(

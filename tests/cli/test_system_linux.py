@@ -137,7 +137,7 @@ class Recorded(ModeCase, Stacks):
         recorder.stdin.write(b"\n")
         recorder.stdout.readline()
         deadline = time.monotonic() + 20
-        while self.switches().get("S", 0) < 190 and time.monotonic() < deadline:
+        while (self.switches().get("S", 0) < 190 or len(self.crunches("t.tkl")) < 2) and time.monotonic() < deadline:
             time.sleep(0.2)
         recorder.kill()
         recorder.wait()

@@ -325,7 +325,9 @@ static void survey_model(struct survey *survey, const struct utrace_model *model
     survey_timers(survey, model);
     assert_int_equal(utrace_model_stat(model, "utrace_missing_serials"),
                      survey->info.missing_serials);
-    assert_int_equal(utrace_model_losses(model), survey->info.missing_serials);
+    int64_t adrift = utrace_model_stat(model, "utrace_values_adrift");
+    assert_int_equal(utrace_model_losses(model) - adrift, survey->info.missing_serials);
+    assert_true(tkl_trace_bounds(model->trace).start_ts >= 0);
 }
 
 static void compare(const struct survey *survey, struct tkl_str expected)
