@@ -20,6 +20,7 @@ struct ids {
 struct worker {
     struct tkl_slices slices;
     struct tkl_zone_arg_sets args;
+    int64_t cut_count; // of unfinished zones that were given an end
 };
 
 struct writer {
@@ -187,13 +188,16 @@ static bool format_zones(void *context, unsigned number, size_t index, struct tk
     for (size_t row = slices->own; row < slices->count; row++) {
         const struct tkl_name *name = tkl_trace_name(writer->trace, slices->name[row]);
         int64_t dur = tkl_slices_dur(slices, row);
-        // A begin whose end was lost would take in all that follows it.
+        // A begin whose end was lost would take in all that follows it, and viewers drop a
+        // negative length. So it ends where it was last known to be open.
         char phase = dur == 0 ? 'i' : dur < 0 && slices->end_ts[row] >= last_ts ? 'B' : 'X';
         begin_event(out, phase, tkl_name_text(name), writer->ids.items[stream->owner],
                     slices->ts[row]);
         if (phase == 'X') {
             PUT(out, ",\"dur\":");
-            tkl_decimal_put_fixed(out, dur < 0 ? -1000 : dur, 3);
+            worker->cut_count += dur < 0;
+            tkl_decimal_put_fixed(
+                out, dur < 0 ? tkl_sub_clamped(slices->end_ts[row], slices->ts[row]) : dur, 3);
         }
         if (name->category) {
             PUT(out, ",\"cat\":");
@@ -222,6 +226,10 @@ static bool write_zones(struct writer *writer, struct tkl_error *err)
             ok = tkl_export_send(writer->export, &writer->texts[i], err);
     }
     free(blocks.items);
+    int64_t cut_count = 0;
+    for (size_t i = 0; i < TKL_MAX_WORKERS; i++)
+        cut_count += writer->workers[i].cut_count;
+    tkl_export_omit(writer->export, "marks that a zone's end is unknown", cut_count);
     return ok;
 }
 
