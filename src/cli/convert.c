@@ -6,11 +6,36 @@
 #include "base/units.h"
 #include "cli/merge.h"
 #include "cli/message.h"
+#include "os/path.h"
 
 static void note_omission(void *list, const char *what, int64_t count)
 {
     tkl_buffer_printf(list, "%s%s %s", ((struct tkl_buffer *)list)->size ? ", " : "",
                       tkl_label_count(count).text, what);
+}
+
+static bool lies_in(const char *folder, const char *path)
+{
+    struct tkl_buffer parent = {0};
+    bool found = false;
+    for (size_t end = 0; !found && path[end]; end++) {
+        if (end && !tkl_path_is_separator(path[end - 1]))
+            continue;
+        parent.size = 0;
+        tkl_buffer_printf(&parent, "%.*s.%c", (int)end, path, 0);
+        found = !parent.failed && tkl_file_same(folder, tkl_buffer_str(&parent).data) &&
+                (end || !tkl_path_is_separator(path[0]));
+    }
+    tkl_buffer_deinit(&parent);
+    return found;
+}
+
+// A folder's own files have none of the endings that we write.
+static bool is_input(const char *input, const char *path)
+{
+    return tkl_file_same(input, path) ||
+           (tkl_file_is_folder(input) && tkl_file_exists(path) &&
+            !tkl_exporter_find(NULL, path, &(struct tkl_error){0}) && lies_in(input, path));
 }
 
 static bool check_output(const struct tkl_arguments *args, const struct tkl_exporter *exporter,
@@ -23,7 +48,7 @@ static bool check_output(const struct tkl_arguments *args, const struct tkl_expo
                tkl_fail_usage(err, "%s cannot be written to standard output; name a file",
                               exporter->name);
     for (int i = 0; i < args->operand_count; i++)
-        if (tkl_file_same(args->operands[i], path))
+        if (is_input(args->operands[i], path))
             return tkl_fail(err, TKL_ERROR_IO, TKL_NO_OFFSET,
                             "%s is the input, which is never replaced", path);
     return true;

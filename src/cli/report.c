@@ -62,6 +62,22 @@ bool tkl_report_read_times(struct tkl_report *report, int64_t start_ts, struct t
            read_time(report->args, "to", start_ts, &report->filter.to_ts, err);
 }
 
+// Which of a bare time and one with a unit comes first depends on the trace.
+static bool is_bare(const struct tkl_arguments *args, const char *name)
+{
+    const char *text = tkl_option(args, name);
+    return text && tkl_parse_integer(text, &(int64_t){0});
+}
+
+static bool is_given_once(const struct tkl_arguments *args, const char *name, struct tkl_error *err)
+{
+    size_t at = 0, count = 0;
+    while (tkl_option_next(args, name, &at))
+        count++;
+    return count < 2 ||
+           tkl_fail_usage(err, "give --%s once; a pattern like 'Worker*' matches several", name);
+}
+
 bool tkl_report_filter(struct tkl_report *report, struct tkl_buffer *held, struct tkl_error *err)
 {
     const struct tkl_arguments *args = report->args;
@@ -70,7 +86,10 @@ bool tkl_report_filter(struct tkl_report *report, struct tkl_buffer *held, struc
     if (!tkl_report_read_times(report, bounds.start_ts, err))
         return false;
     if (filter->from_ts >= filter->to_ts)
-        return tkl_fail_usage(err, "--from must come before --to");
+        return tkl_fail(err,
+                        is_bare(args, "from") == is_bare(args, "to") ? TKL_ERROR_USAGE
+                                                                     : TKL_ERROR_MALFORMED,
+                        TKL_NO_OFFSET, "--from must come before --to");
     if (filter->from_ts > bounds.end_ts || filter->to_ts <= bounds.start_ts)
         tkl_buffer_printf(
             held,
@@ -104,6 +123,7 @@ bool tkl_report_prepare(struct tkl_report *report, struct tkl_read_options *opti
     // Bad usage is refused before a long read.
     if (!tkl_option_format(args, &report->format, err) ||
         !tkl_option_size(args, "memory", &memory_bytes, err) ||
+        !is_given_once(args, "thread", err) || !is_given_once(args, "process", err) ||
         !tkl_report_read_times(report, 0, err))
         return false;
     options->memory_bytes = (size_t)memory_bytes;

@@ -102,7 +102,7 @@ static bool visit_line(struct tkl_buffer *line, tkl_path_visitor *visit, void *c
     const char *path = (const char *)line->data;
     if (tkl_str_starts(tkl_str_of(path), TKL_STR(BYTE_ORDER_MARK)))
         path += strlen(BYTE_ORDER_MARK);
-    return !path[0] || visit(context, strcmp(path, "-") == 0 ? "./-" : path, err);
+    return !path[strspn(path, " \t")] || visit(context, strcmp(path, "-") == 0 ? "./-" : path, err);
 }
 
 bool tkl_paths_in_list(struct tkl_file *list, tkl_path_visitor *visit, void *context,

@@ -3,10 +3,11 @@
 import collections
 import contextlib
 import json
+import shutil
 import sqlite3
 import xml.etree.ElementTree as xml
 
-from support import CORPUS, Case, main, needs_corpus
+from support import CORPUS, FIXTURES, Case, main, needs_corpus
 from test_probe import PROGRAMS
 
 NAMES = ['"quoted"', "it's", "a;b", "<script>&amp;]]>", "\x1b[2J", "=1+1", "two\nlines", "\ufffe"]
@@ -48,6 +49,24 @@ class Formats(ConvertCase):
                       "using (utid) where s.name = 'job'"):
             self.assertEqual(self.sql("t.json", query), self.sql(trace, query))
         self.assertEqual(self.losses("t.json"), {})
+
+    def test_json_ends_a_zone_that_was_open_when_its_input_ended(self):
+        (self.tmp / "server.json").write_text(json.dumps([zone("serve", 0, 100, pid=2, tid=2), zone("next", 60, 5)]))
+        client = self.write({"ph": "B", "name": "hung", "pid": 1, "tid": 1, "ts": 20}, zone("kid", 30, 10))
+        self.convert(client, "t.json", "server.json", "--offset", "2=0")
+        self.assertIn("1 marks that a zone's end is unknown", self.said)
+        self.assertEqual(self.sql("t.json", "select name, dur, depth from slice where ts order by ts"),
+                         [("hung", 20000, 0), ("kid", 10000, 1), ("next", 5000, 0)])
+
+    def test_a_second_thread_is_refused_rather_than_dropped(self):
+        done = self.tickline("convert", self.write(zone("a", 0, 1)), "--thread", 2, "--thread", 1, "-o", "t.tkl", status=2)
+        self.assertIn("give --thread once", done.err)
+
+    def test_no_file_of_an_input_folder_is_replaced(self):
+        metadata = next(shutil.copytree(FIXTURES / "ctf_marks", self.tmp / "ctf").rglob("metadata"))
+        before = metadata.read_bytes()
+        self.tickline("convert", "ctf", "--format", "json", "--force", "-o", metadata, status=1)
+        self.assertEqual(metadata.read_bytes(), before)
 
     def test_folded_stacks_hold_self_times(self):
         trace = self.write(zone("a", 0, 10), zone("b", 1, 3), zone("b", 5, 2), zone("a", 0, 4, tid=2))
@@ -112,7 +131,10 @@ class Corpus(ConvertCase):
             if zones:
                 tried += 1
                 self.convert(trace, "t.json")
-                self.assertEqual(by_text(self.sql("t.json", ZONES)), by_text(zones), trace)
+                found = self.sql("t.json", ZONES)
+                if "end is unknown" in self.said:  # those now have a length
+                    found, zones = ([(*row[:3], 0) for row in rows] for rows in (found, zones))
+                self.assertEqual(by_text(found), by_text(zones), trace)
         self.assertGreater(tried, 30)
 
     def test_folded_samples_add_up(self):

@@ -102,6 +102,15 @@ class Each(Case):
         for error, pattern in zip(errors, patterns):
             self.assertRegex(error, f"^tickline: {pattern}")
 
+    def test_a_range_that_is_empty_in_one_trace_fails_that_one(self):
+        (self.tmp / "late").write_text('[{"ph":"X","pid":1,"tid":1,"ts":50,"dur":1,"name":"z"}]')
+        rows, said = self.each(COUNT, "late", self.write("b"), "--from", "0s", "--to", 9000, status=1)
+        self.assertEqual(rows, [("b", 1)])
+        self.assertIn("late: --from must come before", said[0])
+
+    def test_a_line_of_blanks_names_no_trace(self):
+        self.assertEqual(self.each(COUNT, "--list", "-", input=f" \t\r\n{self.write('a')}".encode()), ([("a", 1)], []))
+
     def test_mistakes_are_refused_once(self):
         names = [self.write("a")] * 40
         for args, status, message in (
