@@ -171,9 +171,10 @@ int tkl_report_close(struct tkl_report *report, bool ok, struct tkl_error *err)
 struct tkl_value tkl_function_label(struct tkl_buffer *label, struct tkl_trace *trace, int64_t name)
 {
     const struct tkl_name *symbol = tkl_trace_name(trace, name);
-    char *demangled = symbol->text ? tkl_demangle(symbol->text) : NULL;
+    if (!symbol->text)
+        return tkl_name_value(trace, name);
+    char *demangled = tkl_demangle(symbol->text);
     tkl_buffer_put_str(label, demangled ? tkl_str_of(demangled) : tkl_name_text(symbol));
     free(demangled);
-    return symbol->text || label->size ? tkl_text_value(tkl_buffer_str(label))
-                                       : tkl_name_value(trace, name);
+    return tkl_text_value(tkl_buffer_str(label));
 }

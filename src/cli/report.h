@@ -49,7 +49,7 @@ static inline struct tkl_value tkl_name_value(struct tkl_trace *trace, int64_t n
     return tkl_text_value(tkl_name_text(tkl_trace_name(trace, name)));
 }
 
-// Adds a function's name to `label`, for people, and returns all of it. Some sources leave names
+// Adds a function's name to `label`, for people, and returns that. Some sources leave names
 // mangled.
 struct tkl_value tkl_function_label(struct tkl_buffer *label, struct tkl_trace *trace,
                                     int64_t name);
