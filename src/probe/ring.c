@@ -50,18 +50,29 @@ static void spell_out(struct tkl_writer *writer, const struct tkl_probe_site *si
         put_with(writer, tkl_probe_with_string(category, site->category));
 }
 
-// False if the event is lost.
-static bool write_event(struct tkl_probe_site *site, struct tkl_probe_event event)
+// Marks it as busy. NULL if it is so already.
+static struct tkl_writer *claim(struct tkl_writer *writer)
+{
+    if (!writer || tkl_ring_is_set(&writer->busy))
+        return NULL;
+    tkl_ring_set_flag(&writer->busy, true);
+    return writer;
+}
+
+// False if the event is lost. Claims the thread's writer, unless the caller has.
+static bool write_event(struct tkl_writer **claimed, struct tkl_probe_site *site,
+                        struct tkl_probe_event event)
 {
     int switch_value = TKL_PROBE_IS_ON(); // first, so that a change from here on brings us back
     if (!tkl_process_is_settled())
         tkl_process_settle();
     tkl_process_set_switch();
     uint32_t session = tkl_process_session();
-    struct tkl_writer *writer = session ? own_writer() : NULL;
-    if (!writer || tkl_ring_is_set(&writer->busy))
+    if (session && !*claimed)
+        *claimed = claim(own_writer());
+    struct tkl_writer *writer = *claimed;
+    if (!session || !writer)
         return !session;
-    tkl_ring_set_flag(&writer->busy, true);
     enter_session(writer, session);
     if (site && event.argument == TKL_WIRE_NO_SITE)
         event.argument = tkl_process_add_site(site);
@@ -69,7 +80,6 @@ static bool write_event(struct tkl_probe_site *site, struct tkl_probe_event even
         spell_out(writer, site);
     put_with(writer, event);
     writer->switch_value = switch_value;
-    tkl_ring_set_flag(&writer->busy, false);
     return true;
 }
 
@@ -80,15 +90,20 @@ static void put_in_ring(struct tkl_probe_site *site, const struct tkl_probe_even
         tkl_process_set_switch();
         return;
     }
-    // A signal handler must not write, or take a lock, where it has interrupted the probe.
+    // A signal handler must not write, or take a lock, where it has interrupted the probe. Both
+    // paths must be shut to it at once, or one of them would write half of its zone.
     bool written = false;
     if (!tkl_ring_is_set(&in_slow_path) &&
         !(tkl_ring_writer && tkl_ring_is_set(&tkl_ring_writer->busy))) {
+        struct tkl_writer *writer =
+            tkl_ring_writer && tkl_ring_writer->tid ? claim(tkl_ring_writer) : NULL;
         tkl_ring_set_flag(&in_slow_path, true);
         struct tkl_system_saved saved = tkl_system_enter();
-        written = write_event(site, *event);
+        written = write_event(&writer, site, *event);
         tkl_system_leave(saved);
         tkl_ring_set_flag(&in_slow_path, false);
+        if (writer)
+            tkl_ring_set_flag(&writer->busy, false);
     }
     if (!written)
         tkl_process_count_dropped(!tkl_probe_event_is_end(*event));

@@ -100,7 +100,7 @@ class Macros(ProbeCase):
         self.record(SCENES, "signals", losses=True)
         tree = self.tree()
         kept = sum(tree.pop(key) for key in list(tree) if key[0] == "handler")
-        self.assertEqual(tree, pairs(300_000))
+        self.assertEqual(tree, pairs(330_000))
         self.assertEqual(kept + sum(self.losses("t.tkl").values()), int(self.done.out))
 
     def test_without_a_recorder(self):

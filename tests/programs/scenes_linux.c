@@ -91,7 +91,10 @@ static volatile sig_atomic_t alarms;
 static void on_alarm(int number)
 {
     (void)number;
-    TKL_ZONE("handler");
+    static struct tkl_probe_site site;
+    site = (struct tkl_probe_site){.name = "handler", .category = "", .file = __FILE__};
+    tkl_probe_begin(&site); // by the slow path, unlike its end
+    TKL_END();
     alarms++;
 }
 
@@ -101,6 +104,15 @@ static void signals(const char *unused)
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
     make_pairs(300000);
+    // The first use of a site takes the slow path.
+    static struct tkl_probe_site sites[30000];
+    for (size_t i = 0; i < sizeof sites / sizeof *sites; i++) {
+        sites[i] = (struct tkl_probe_site){.name = "outer", .category = "", .file = __FILE__};
+        tkl_probe_begin(&sites[i]);
+        TKL_BEGIN("inner");
+        TKL_END();
+        TKL_END();
+    }
     signal(SIGALRM, SIG_IGN);
     printf("%d\n", alarms);
 }
