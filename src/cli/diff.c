@@ -172,21 +172,20 @@ static struct tkl_value cost_value(const struct tkl_change *change)
                                                    : TKL_DURATION(whole_ns(change->cost_ns));
 }
 
-static size_t rows_to_show(const struct comparison *comparison)
+static size_t rows_to_show(const struct comparison *comparison, size_t count)
 {
-    size_t count = comparison->diff.changes.count;
     return comparison->limit ? TKL_MIN(count, (size_t)comparison->limit) : count;
 }
 
 static void print_for_programs(const struct comparison *comparison)
 {
     static const char *const subjects[] = {"frame", "all zones", "zone"};
-    static const char *const headers[] = {"subject", "name",        "place",       "change",
-                                          "measure", "before",      "after",       "cost_ns",
-                                          "percent", "low_percent", "high_percent"};
+    static const char *const headers[] = {"subject", "name",        "place",        "change",
+                                          "measure", "before",      "after",        "cost_ns",
+                                          "percent", "low_percent", "high_percent", "part_percent"};
     struct tkl_table table;
     tkl_table_begin(&table, comparison->format, headers, TKL_COUNT_OF(headers));
-    for (size_t i = 0; i < rows_to_show(comparison); i++) {
+    for (size_t i = 0; i < rows_to_show(comparison, comparison->diff.changes.count); i++) {
         const struct tkl_change *change = &comparison->diff.changes.items[i];
         struct tkl_value values[TKL_COUNT_OF(headers)] = {
             tkl_text_value(tkl_str_of(subjects[change->subject])),
@@ -201,9 +200,16 @@ static void print_for_programs(const struct comparison *comparison)
         const double ratios[] = {change->ratio.estimate, change->ratio.low, change->ratio.high};
         for (size_t j = 0; change->measure != TKL_CHANGE_PRESENCE && j < 3; j++)
             values[8 + j] = TKL_REAL(round(1e4 * expm1(ratios[j])) / 100);
+        if (change->part > 0)
+            values[11] = TKL_REAL(round(100 * change->part));
         tkl_table_row(&table, values);
     }
     tkl_table_end(&table);
+    if (comparison->diff.doubts.count)
+        fprintf(stderr,
+                "tickline: large changes that these runs cannot tell from noise: %zu; "
+                "--format table names them\n",
+                comparison->diff.doubts.count);
 }
 
 static struct tkl_label label_ratio(double ratio)
@@ -244,33 +250,38 @@ static void print_side(const struct comparison *comparison, enum tkl_side which)
     }
 }
 
-static void print_changes(const struct comparison *comparison)
+static void print_changes(const struct comparison *comparison, const struct tkl_change *changes,
+                          size_t count, bool are_sure)
 {
     const char *cost = comparison->series ? "a frame" : "a run";
-    const char *const headers[] = {cost,     "change", "by",    "interval", "measure",
-                                   "before", "after",  "where", "zone"};
+    const char *const headers[] = {cost,     "change", "by", "interval", "measure",
+                                   "before", "after",  "in", "where",    "zone"};
     struct tkl_table table;
     tkl_section_begin(&table, headers, TKL_COUNT_OF(headers));
-    for (size_t i = 0; i < rows_to_show(comparison); i++) {
-        const struct tkl_change *change = &comparison->diff.changes.items[i];
+    for (size_t i = 0; i < rows_to_show(comparison, count); i++) {
+        const struct tkl_change *change = &changes[i];
+        struct tkl_label part;
+        snprintf(part.text, sizeof part.text, "%.0f%% of a run", 100 * change->part);
         struct tkl_label by = label_ratio(change->ratio.estimate);
         struct tkl_label interval = label_interval(change->ratio);
         bool has_ratio = change->measure != TKL_CHANGE_PRESENCE;
         const struct tkl_str names[] = {TKL_STR("(the frame)"), TKL_STR("(all zones)"),
                                         change->name};
-        struct tkl_value values[] = {cost_value(change),
-                                     tkl_text_value(tkl_str_of(verdict_of(change))),
-                                     tkl_text_value(tkl_str_of(has_ratio ? by.text : NULL)),
-                                     tkl_text_value(tkl_str_of(has_ratio ? interval.text : NULL)),
-                                     measure_value(change),
-                                     measured_value(change, TKL_BEFORE),
-                                     measured_value(change, TKL_AFTER),
-                                     tkl_text_value(change->place),
-                                     tkl_text_value(names[change->subject])};
+        struct tkl_value values[] = {
+            cost_value(change),
+            tkl_text_value(tkl_str_of(verdict_of(change))),
+            tkl_text_value(tkl_str_of(has_ratio ? by.text : NULL)),
+            tkl_text_value(tkl_str_of(has_ratio && are_sure ? interval.text : NULL)),
+            measure_value(change),
+            measured_value(change, TKL_BEFORE),
+            measured_value(change, TKL_AFTER),
+            tkl_text_value(tkl_str_of(change->part > 0 ? part.text : NULL)),
+            tkl_text_value(change->place),
+            tkl_text_value(names[change->subject])};
         tkl_table_row(&table, values);
     }
     tkl_table_end(&table);
-    size_t hidden = comparison->diff.changes.count - rows_to_show(comparison);
+    size_t hidden = count - rows_to_show(comparison, count);
     if (hidden)
         printf("  and %s more; --limit 0 shows all\n", tkl_label_count((int64_t)hidden).text);
 }
@@ -282,10 +293,16 @@ static void print_for_people(const struct comparison *comparison)
     print_side(comparison, TKL_AFTER);
     printf("\n");
     if (diff->changes.count)
-        print_changes(comparison);
-    else
-        puts(diff->zone_count > diff->rare_count ? "Nothing changed by more than noise."
-                                                 : "There is too little here to compare.");
+        print_changes(comparison, diff->changes.items, diff->changes.count, true);
+    else if (!diff->doubts.count && diff->zone_count > diff->rare_count)
+        puts("Nothing changed by more than noise.");
+    else if (diff->zone_count == diff->rare_count)
+        puts("There is too little here to compare.");
+    if (diff->doubts.count) {
+        printf("%sLarge as measured, but these runs cannot tell it from noise:\n",
+               diff->changes.count ? "\n" : "");
+        print_changes(comparison, diff->doubts.items, diff->doubts.count, false);
+    }
     printf("\nZones compared: %s.",
            tkl_label_count((int64_t)(diff->zone_count - diff->rare_count)).text);
     if (diff->usual_margin > 0)
@@ -326,7 +343,7 @@ static int run(const struct tkl_arguments *args)
 
 static const struct tkl_option options[] = {
     {"threshold", "N%", "list no smaller change (default 5%)"},
-    {"noise", "N%", "how far whole runs stray on this machine (default 8%)"},
+    {"noise", "N%", "how far whole runs stray on this machine (default 5%)"},
     {"limit", "N", "at most N rows; 0 for all (the default, except in a table)", 'n'},
     {"series", "NAME", "which frames (default: game, else the series with most)"},
     {0},

@@ -12,15 +12,16 @@ ZONES = {f"System {i}": 100 + 30 * i for i in range(12)} | {"Physics": 2000}  # 
 
 class Diff(Case):
     def trace(self, name, frames=400, times={}, calls={}, speed=1, unmarked=500, worker=300):
-        """Frame > Update > ZONES. `calls` holds, and `times` may hold, functions of the frame's number."""
+        """Frame > Update > ZONES. `calls` holds, and `times` and `speed` may hold, functions of the frame's number."""
         noise, events, ts = random.Random(name), [], 0
 
         def add(name, start, dur, tid=1):
             events.append({"ph": "X", "name": name, "ts": round(start, 3), "pid": 1, "tid": tid,
                            "dur": round(round(start + dur, 3) - round(start, 3), 3)})
 
+        speeds = speed if callable(speed) else lambda _, steady=speed: steady
         for frame in range(frames):
-            start = ts
+            start, speed = ts, speeds(frame)
             ts += 10
             for zone, usual in (ZONES | times).items():
                 for _ in range(calls.get(zone, lambda _: 1)(frame)):
@@ -68,6 +69,63 @@ class Diff(Case):
         before = run("a", 400, 1)
         self.assertEqual(self.zone_changes(*FRAMES, before, run("b", 400, 1.15)), [("Physics", "slower")])
         self.assertEqual(self.changes(*FRAMES, before, run("c", 600, 1)), [])
+
+    def test_a_change_in_part_of_a_run_is_not_its_noise(self):
+        before = self.trace("a")
+        for factor, first, end in (10, 100, 400), (1.4, 100, 400), (3, 220, 400), (10, 120, 200):
+            after = self.trace("b", times={"Physics": lambda n: 2000 * (factor if first <= n < end else 1)})
+            [row] = [row for row in self.json("diff", *FRAMES, before, after) if row["subject"] == "zone"]
+            self.assertEqual((row["name"], row["change"], row["part_percent"]),
+                             ("Physics", "slower", (end - first) / 4))
+            self.assertTrue(0 < row["low_percent"] < 100 * (factor - 1) < row["high_percent"], row)
+            self.assertAlmostEqual(row["after"] / 2e6, factor, delta=0.03 * factor)
+            self.assertAlmostEqual(row["cost_ns"] / (5000 * (factor - 1) * (end - first)), 1, delta=0.1)
+        self.assertEqual(self.changes(*FRAMES, after, before), [("Frame", "faster"), ("Physics", "faster")])
+        self.assertRegex(self.tickline("diff", *FRAMES, before, after).out, r"20% of a run +Physics\n")
+
+    def test_calls_that_change_in_part_of_a_run(self):
+        after = self.trace("b", calls={"System 0": lambda n: 10 if n >= 100 else 1})
+        [row] = [row for row in self.json("diff", *FRAMES, self.trace("a"), after) if row["measure"] == "calls"]
+        self.assertEqual([row[key] for key in ("name", "change", "before", "after", "part_percent")],
+                         ["System 0", "more calls", 1, 10, 75])
+
+    def test_a_phase_of_both_runs_is_no_change_wherever_it_falls(self):
+        def run(name, first, end):
+            return self.trace(name, times={"Physics": lambda n: 20000 if first <= n < end else 2000})
+
+        before = run("a", 40, 140)
+        for after in run("b", 240, 340), run("c", 40, 200), run("d", 300, 340):
+            self.assertEqual(self.changes(*FRAMES, before, after), [])
+
+    def test_a_wait_that_blocks_more_often_for_a_while_is_no_change_in_its_median(self):
+        def run(name, first):
+            return self.trace(name, times={"Wait": lambda n: 50 if n % 4 == 0 or (n >= first and n % 4 < 3) else 0.5})
+
+        rows = self.json("diff", *FRAMES, run("a", 400), run("b", 250))
+        self.assertEqual([row for row in rows if row["measure"] == "median"], [])
+
+    def test_what_is_large_but_cannot_be_judged_is_named(self):
+        before = self.trace("a")
+        spell = self.trace("b", speed=lambda n: 3 if n >= 200 else 1)
+        brief = self.trace("c", times={"Physics": lambda n: 2000 if n < 380 else 42000})
+        for after, line in (spell, r"mean +5\.\d+ ms +11\.\d ms +\(the frame\)"), (brief, r"mean +2\.0\d ms +(3\.9|4\.0)\d ms +Physics"):
+            result = self.tickline("diff", *FRAMES, "--format", "json", before, after)
+            self.assertEqual(json.loads(result.out), [])
+            self.assertIn("cannot tell from noise", result.err)
+            text = self.tickline("diff", *FRAMES, before, after).out
+            self.assertNotIn("Nothing changed", text)
+            self.assertRegex(text, "(?s)cannot tell it from noise:.*" + line)
+
+    def test_a_median_is_a_time_that_a_frame_took(self):
+        def run(name, factor):
+            return self.trace(name, unmarked=0, times={"Physics": lambda n: factor * (2000 if n < 260 else 20000)})
+
+        runs = run("a", 1), run("b", 2)
+        [row] = [row for row in self.json("diff", *FRAMES, *runs) if row["subject"] == "zone"]
+        self.assertEqual((row["name"], row["measure"], row["part_percent"]), ("Physics", "median", None))
+        for key, name in zip(("before", "after"), runs):
+            times = sorted(e["dur"] for e in json.loads((self.tmp / name).read_text()) if e["name"] == "Physics")
+            self.assertEqual(row[key], round(1000 * times[199]))
 
     def test_calls_and_presence_in_order_of_cost_and_in_every_format(self):
         runs = self.trace("a"), self.trace(

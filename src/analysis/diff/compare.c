@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/diff/pace.h"
+#include "analysis/diff/part.h"
 
 // The chance of listing anything for an unchanged program is shared out, and among the zones again.
 static const double zone_chances[] = {
@@ -9,6 +10,7 @@ static const double zone_chances[] = {
     [TKL_CHANGE_CALLS] = 0.002,  [TKL_CHANGE_PRESENCE] = 0.002,
 };
 #define WHOLE_CHANCE 0.004
+#define PART_CHANCE 0.001
 #define MOST_RIVALS 500  // with more, not even a zone in every frame could be said to appear
 #define LEAST_SHARES 100 // a few zones show too little of the tails of their noise to be given more
 
@@ -28,6 +30,10 @@ static const double least_strays[] = {
 #define ASSUMED_FREEDOM 30.0 // of a figure that is assumed rather than measured
 #define PRIOR_RUNS 3.0       // what one run a side suggests weighs as much as these
 
+#define MOST_PART 0.875  // a change in more of a run is given as one of the whole, if it can be
+#define LARGE_RATIO 1.25 // a change that is not listed is still named if it is this large,
+#define LARGE_COST 0.05  // and is worth this share of a frame
+
 struct judge {
     struct tkl_diff *diff;
     const struct tkl_diff_options *options;
@@ -35,10 +41,13 @@ struct judge {
         struct tkl_pace *paces;    // NULL if they are not known
         struct tkl_variance stray; // of a zone's difference, for reasons that one run cannot show
         double limit;
+        double drift; // that most zones keep within
     } bases[TKL_DIFF_MEASURES];
     size_t fitful_count; // zones that miss some stretch
     int64_t tick_ns;
-    double *scratch; // two values for each zone; at the end, the margins of those that were timed
+    double part_limit;
+    double whole_ns; // a frame, or else the self time of a run, on the side where that is less
+    double *scratch; // three values for each zone; at the end, the margins of those that were timed
     size_t timed_count;
 };
 
@@ -58,6 +67,12 @@ static double difference(const struct tkl_contrast *contrast)
     return contrast->levels[TKL_AFTER] - contrast->levels[TKL_BEFORE];
 }
 
+// What the clock and the layout of memory leave open, as a share of a time with this logarithm.
+static double least_stray(const struct judge *judge, double level)
+{
+    return fmax(LEAST_STRAY_NS, (double)judge->tick_ns / 4) / exp(level);
+}
+
 // What a zone's own runs say of the variance of its difference.
 static struct tkl_variance own_noise(const struct judge *judge, const struct tkl_contrast *contrast,
                                      enum tkl_change_measure measure)
@@ -69,18 +84,19 @@ static struct tkl_variance own_noise(const struct judge *judge, const struct tkl
         lasting += contrast->drift *
                    (contrast->is_fitful ? 1 : fmin(contrast->drift / square(MOODY_DRIFT), 1));
     if (measure != TKL_CHANGE_CALLS)
-        lasting += square(fmax(LEAST_STRAY_NS, (double)judge->tick_ns / 4) /
-                          exp(fmax(contrast->levels[TKL_BEFORE], contrast->levels[TKL_AFTER])));
+        lasting += square(
+            least_stray(judge, fmax(contrast->levels[TKL_BEFORE], contrast->levels[TKL_AFTER])));
     return tkl_variance_add(contrast->within, assume(judge, sqrt(lasting)));
 }
 
 // Most zones did not change, so their spread is that of noise, whatever its cause. Finds the
 // variance that, added to each one's own, brings half of them within the bounds that hold half of
 // a normal variable; and likewise for nine in ten, as zones of a kind stray together.
-static struct tkl_variance measure_stray(const struct judge *judge, enum tkl_change_measure measure)
+static struct tkl_variance measure_stray(struct judge *judge, enum tkl_change_measure measure)
 {
     const struct tkl_diff *diff = judge->diff;
     double *for_half = judge->scratch, *for_most = for_half + diff->zones.count;
+    double *drifts = for_most + diff->zones.count;
     size_t count = 0;
     for (size_t i = 0; i < diff->zones.count; i++) {
         const struct tkl_diff_record *records = diff->zones.items[i].records;
@@ -90,6 +106,7 @@ static struct tkl_variance measure_stray(const struct judge *judge, enum tkl_cha
             continue;
         double rest = difference(&contrast) - contrast.paced.estimate;
         double own = own_noise(judge, &contrast, measure).value;
+        drifts[count] = contrast.drift;
         for_half[count] = square(rest / 0.6745) - own;
         for_most[count++] = square(rest / 1.645) - own;
     }
@@ -97,8 +114,9 @@ static struct tkl_variance measure_stray(const struct judge *judge, enum tkl_cha
     if (count < TKL_PACE_LEAST_ZONES)
         return stray;
     // Neither a few real changes nor many large ones may pass for noise.
-    double most = fmin(tkl_quantile(for_most, count, fmin(0.9, 1 - 3 / (double)(count + 1))),
-                       assume(judge, MOST_STRAY).value);
+    double share = fmin(0.9, 1 - 3 / (double)(count + 1));
+    judge->bases[measure].drift = tkl_quantile(drifts, count, share);
+    double most = fmin(tkl_quantile(for_most, count, share), assume(judge, MOST_STRAY).value);
     // The machine does not change the calls of half the zones, but a program may.
     double half = measure == TKL_CHANGE_CALLS ? 0 : tkl_median(for_half, count);
     stray.value = fmax(stray.value, fmax(half, most));
@@ -109,7 +127,7 @@ static struct tkl_variance measure_stray(const struct judge *judge, enum tkl_cha
 static bool prepare(struct judge *judge)
 {
     struct tkl_diff *diff = judge->diff;
-    judge->scratch = tkl_arena_new(&diff->arena, double, 2 * diff->zones.count + 1);
+    judge->scratch = tkl_arena_new(&diff->arena, double, 3 * diff->zones.count + 1);
     for (enum tkl_change_measure measure = 0; measure <= TKL_CHANGE_CALLS; measure++) {
         struct basis *basis = &judge->bases[measure];
         basis->paces = tkl_arena_new(&diff->arena, struct tkl_pace, diff->runs.count);
@@ -130,6 +148,8 @@ static bool prepare(struct judge *judge)
             !tkl_pace_is_witness(diff, diff->zones.items[i].records, TKL_CHANGE_MEAN);
     for (size_t run = 0; run < diff->runs.count; run++)
         judge->tick_ns = TKL_MAX(judge->tick_ns, diff->runs.items[run].tick_ns);
+    judge->part_limit =
+        tkl_normal_limit(PART_CHANCE / (double)TKL_MAX(diff->zones.count, LEAST_SHARES));
     return true;
 }
 
@@ -196,6 +216,15 @@ static void describe(struct tkl_change *change, const struct tkl_diff *diff,
                       (change->measure == TKL_CHANGE_CALLS
                            ? load_of(diff, records, TKL_BEFORE).self_ns
                            : change->values[TKL_BEFORE] * load_of(diff, records, TKL_AFTER).calls);
+    if (change->measure > TKL_CHANGE_LOW)
+        return;
+    // A level is a mean over stretches, and may be far from any time that was measured.
+    change->values[TKL_BEFORE] = change->values[TKL_AFTER] = 0;
+    for (size_t run = 0; run < diff->runs.count; run++) {
+        enum tkl_side side = tkl_diff_side(diff, run);
+        change->values[side] +=
+            records[run].quantiles_ns[change->measure] / (double)diff->run_counts[side];
+    }
 }
 
 enum verdict {
@@ -205,8 +234,8 @@ enum verdict {
 };
 
 // The difference of the change's measure, beside the pace.
-static enum verdict judge_part(const struct judge *judge, const struct tkl_diff_record *records,
-                               struct tkl_change *change)
+static enum verdict judge_paced(const struct judge *judge, const struct tkl_diff_record *records,
+                                struct tkl_change *change)
 {
     const struct basis *basis = &judge->bases[change->measure];
     struct tkl_contrast contrast;
@@ -234,6 +263,94 @@ static enum verdict judge_whole(const struct judge *judge, const struct tkl_diff
         return TOO_RARE;
     describe(change, judge->diff, records, &contrast);
     return stands_out(judge, change) ? CHANGED : UNCHANGED;
+}
+
+// The median or the calls in part of a run. Leaves the change alone unless that stands out.
+static bool judge_part(const struct judge *judge, const struct tkl_diff_record *records,
+                       struct tkl_change *change)
+{
+    const struct basis *basis = &judge->bases[change->measure];
+    struct tkl_part_noise noise = {basis->stray, basis->drift, judge->part_limit};
+    bool of_calls = change->measure == TKL_CHANGE_CALLS;
+    if (!of_calls) {
+        double deviation = least_stray(judge, records->series[change->measure].level);
+        noise.stray = tkl_variance_add(noise.stray, assume(judge, deviation));
+    }
+    struct tkl_part part;
+    if (!tkl_part_find(&part, judge->diff, records, change->measure, basis->paces, noise) ||
+        fabs(expm1(part.ratio.estimate)) < judge->options->threshold)
+        return false;
+    struct load load = load_of(judge->diff, records, of_calls ? TKL_BEFORE : TKL_AFTER);
+    memcpy(change->values, part.values, sizeof part.values);
+    change->ratio = part.ratio;
+    change->part = part.share;
+    change->cost_ns = part.share * expm1(part.ratio.estimate) * part.values[TKL_BEFORE] *
+                      (of_calls ? load.self_ns / load.calls : load.calls);
+    return true;
+}
+
+// Puts a change in part of a run in place of that of the whole, if it is the better account.
+static enum verdict prefer_part(const struct judge *judge, const struct tkl_diff_record *records,
+                                struct tkl_change *change, enum verdict verdict)
+{
+    struct tkl_change part = *change;
+    if ((change->measure != TKL_CHANGE_MEDIAN && change->measure != TKL_CHANGE_CALLS) ||
+        !judge_part(judge, records, &part) || (verdict == CHANGED && part.part > MOST_PART))
+        return verdict;
+    *change = part;
+    return CHANGED;
+}
+
+static bool is_large(const struct judge *judge, double ratio)
+{
+    return fabs(ratio) >= log(LARGE_RATIO) && fabs(expm1(ratio)) >= judge->options->threshold;
+}
+
+// Keeps the mean or the calls, which were not listed, as a doubt if they are far apart as measured.
+static bool note_doubt(const struct judge *judge, const struct tkl_diff_record *records,
+                       struct tkl_change change)
+{
+    struct tkl_diff *diff = judge->diff;
+    struct load before = load_of(diff, records, TKL_BEFORE),
+                after = load_of(diff, records, TKL_AFTER);
+    bool of_calls = change.measure == TKL_CHANGE_CALLS;
+    change.values[TKL_BEFORE] = before.calls;
+    change.values[TKL_AFTER] = after.calls;
+    if (before.calls > 0 && after.calls > 0) {
+        if (!of_calls) {
+            change.values[TKL_BEFORE] = fmax(before.self_ns / before.calls, 1);
+            change.values[TKL_AFTER] = fmax(after.self_ns / after.calls, 1);
+        }
+        double ratio = log(change.values[TKL_AFTER] / change.values[TKL_BEFORE]), paced = 0;
+        if (!of_calls && change.subject == TKL_CHANGE_ZONE)
+            paced = diff->overall.estimate;
+        // Without frames, a longer run has more calls.
+        for (size_t run = 0; of_calls && !diff->frames && run < diff->runs.count; run++) {
+            enum tkl_side side = tkl_diff_side(diff, run);
+            paced += (side == TKL_AFTER ? 1 : -1) *
+                     judge->bases[TKL_CHANGE_CALLS].paces[run].level /
+                     (double)diff->run_counts[side];
+        }
+        if (!is_large(judge, ratio) || !is_large(judge, ratio - paced))
+            return true;
+        change.ratio.estimate = ratio;
+        change.cost_ns = expm1(ratio) * before.self_ns;
+    } else if (of_calls) {
+        change.measure = TKL_CHANGE_PRESENCE;
+        change.cost_ns = after.self_ns - before.self_ns;
+    }
+    return fabs(change.cost_ns) <= LARGE_COST * judge->whole_ns ||
+           tkl_array_push(&diff->doubts, change);
+}
+
+static double measure_whole(const struct tkl_diff *diff, enum tkl_side side)
+{
+    if (diff->frames)
+        return load_of(diff, diff->frames, side).self_ns;
+    double self_ns = 0;
+    for (size_t i = 0; i < diff->zones.count; i++)
+        self_ns += load_of(diff, diff->zones.items[i].records, side).self_ns;
+    return self_ns;
 }
 
 // If a zone is as likely on either side, each time that it ran is a toss of a coin. Calls come in
@@ -272,26 +389,29 @@ static enum verdict judge_presence(const struct judge *judge, const struct tkl_d
 
 static bool judge_zone(struct judge *judge, const struct tkl_diff_zone *zone)
 {
-    bool listed = false, has_time = false;
+    bool has_time = false, has_calls = false;
     double margin = INFINITY;
     for (enum tkl_change_measure measure = 0; measure <= TKL_CHANGE_PRESENCE; measure++) {
         if (measure <= TKL_CHANGE_MEAN && has_time)
             continue;
         struct tkl_change change = {TKL_CHANGE_ZONE, measure, zone->name, zone->place};
-        enum verdict verdict = (measure == TKL_CHANGE_PRESENCE ? judge_presence : judge_part)(
+        enum verdict verdict = (measure == TKL_CHANGE_PRESENCE ? judge_presence : judge_paced)(
             judge, zone->records, &change);
         if (verdict != TOO_RARE && measure <= TKL_CHANGE_MEAN)
             margin = fmin(margin, (change.ratio.high - change.ratio.low) / 2);
-        listed |= verdict == CHANGED;
-        has_time = verdict == CHANGED;
+        verdict = prefer_part(judge, zone->records, &change, verdict);
+        *(measure <= TKL_CHANGE_MEAN ? &has_time : &has_calls) |= verdict == CHANGED;
         if (verdict == CHANGED && !tkl_array_push(&judge->diff->changes, change))
             return false;
     }
     if (margin < INFINITY)
         judge->scratch[judge->timed_count++] = margin;
     else
-        judge->diff->rare_count += !listed;
-    return true;
+        judge->diff->rare_count += !has_time && !has_calls;
+    struct tkl_change time = {TKL_CHANGE_ZONE, TKL_CHANGE_MEAN, zone->name, zone->place},
+                      calls = {TKL_CHANGE_ZONE, TKL_CHANGE_CALLS, zone->name, zone->place};
+    return (has_time || note_doubt(judge, zone->records, time)) &&
+           (has_calls || note_doubt(judge, zone->records, calls));
 }
 
 // A frame may have changed by more than whole runs do, or by more than its zones' pace explains.
@@ -300,11 +420,14 @@ static bool judge_frames(const struct judge *judge)
     const struct tkl_diff_record *frames = judge->diff->frames;
     for (enum tkl_change_measure measure = 0; frames && measure <= TKL_CHANGE_MEAN; measure++) {
         struct tkl_change change = {TKL_CHANGE_FRAME, measure};
-        if (judge_whole(judge, frames, &change) == CHANGED ||
-            judge_part(judge, frames, &change) == CHANGED)
+        enum verdict verdict = judge_whole(judge, frames, &change);
+        if (verdict != CHANGED)
+            verdict = judge_paced(judge, frames, &change);
+        if (prefer_part(judge, frames, &change, verdict) == CHANGED)
             return tkl_array_push(&judge->diff->changes, change);
     }
-    return true;
+    return !frames ||
+           note_doubt(judge, frames, (struct tkl_change){TKL_CHANGE_FRAME, TKL_CHANGE_MEAN});
 }
 
 // Judges the pace itself, as if it were a zone.
@@ -332,7 +455,9 @@ static bool judge_pace(const struct judge *judge)
     enum verdict verdict = judge_whole(judge, records, &change);
     diff->has_overall = verdict != TOO_RARE;
     diff->overall = change.ratio;
-    return verdict != CHANGED || tkl_array_push(&diff->changes, change);
+    if (verdict == CHANGED)
+        return tkl_array_push(&diff->changes, change);
+    return !is_large(judge, change.ratio.estimate) || tkl_array_push(&diff->doubts, change);
 }
 
 static int compare_changes(const void *first, const void *second)
@@ -356,11 +481,13 @@ bool tkl_diff_compare(struct tkl_diff *diff, const struct tkl_diff_options *opti
     tkl_array_sort(&diff->zones, compare_zones); // workers met them in no fixed order
     diff->zone_count = diff->zones.count;
     struct judge judge = {diff, options};
+    judge.whole_ns = fmin(measure_whole(diff, TKL_BEFORE), measure_whole(diff, TKL_AFTER));
     bool ok = prepare(&judge) && judge_frames(&judge) && judge_pace(&judge);
     for (size_t i = 0; ok && i < diff->zones.count; i++)
         ok = judge_zone(&judge, &diff->zones.items[i]);
     if (judge.timed_count)
         diff->usual_margin = tkl_median(judge.scratch, judge.timed_count);
     tkl_array_sort(&diff->changes, compare_changes);
+    tkl_array_sort(&diff->doubts, compare_changes);
     return ok || tkl_fail_memory(err);
 }

@@ -37,6 +37,7 @@ struct tkl_change {
     double values[2];           // by side, as measured: nanoseconds or calls
     struct tkl_interval ratio;  // for a zone, without what the machine's speed explains
     double cost_ns;             // added to a frame
+    double part;                // the share of a run that the figures are of; 0 for all of it
 };
 
 struct tkl_diff_options {
@@ -51,8 +52,10 @@ struct tkl_diff {
     size_t run_counts[2];
 
     TKL_ARRAY(struct tkl_change) changes; // those of the whole first, then by size of cost
-    size_t zone_count;                    // names, on either side
-    size_t rare_count;                    // of those, seen too seldom to judge
+    // Large as measured, but not beyond noise, and so with no interval. In the same order.
+    TKL_ARRAY(struct tkl_change) doubts;
+    size_t zone_count;   // names, on either side
+    size_t rare_count;   // of those, seen too seldom to judge
     double usual_margin; // a logarithm: the least change of time that shows in half the zones, or 0
     bool has_overall;    // there are zones enough for:
     struct tkl_interval overall; // how their usual times moved together

@@ -3,10 +3,12 @@
 #include <math.h>
 
 #include "analysis/diff/statistics.h"
+#include "analysis/durations.h"
 
 void tkl_diff_deinit(struct tkl_diff *diff)
 {
     free(diff->changes.items);
+    free(diff->doubts.items);
     free(diff->runs.items);
     free(diff->zones.items);
     tkl_map_deinit(&diff->zone_numbers);
@@ -55,6 +57,13 @@ static bool measure_batches(struct tkl_diff_series *series, struct singles *sing
     return true;
 }
 
+// By nearest rank, as in the other reports, so that it is a time that some frame had.
+static double percentile_of(struct singles *singles, unsigned percent)
+{
+    return tkl_select(singles->times, singles->count,
+                      tkl_percentile_index(singles->count, percent));
+}
+
 static bool measure_quantiles(struct tkl_diff_record *record, const struct tkl_diff_run *run,
                               const struct tkl_diff_cells *cells, struct tkl_arena *arena)
 {
@@ -67,6 +76,11 @@ static bool measure_quantiles(struct tkl_diff_record *record, const struct tkl_d
         }
     }
     record->samples = singles.count;
+    if (singles.count) {
+        struct singles reordered = singles;
+        record->quantiles_ns[TKL_CHANGE_MEDIAN] = percentile_of(&reordered, 50);
+        record->quantiles_ns[TKL_CHANGE_LOW] = percentile_of(&reordered, 10);
+    }
     // A batch of fewer than nine has no tenth percentile.
     return measure_batches(&record->series[TKL_CHANGE_MEDIAN], &singles, 0.5, arena) &&
            (singles.count / TKL_DIFF_STRETCHES < 9 ||

@@ -44,7 +44,8 @@ struct tkl_diff_series {
 // One zone in one run. All is zero if it never ran.
 struct tkl_diff_record {
     struct tkl_diff_cell total;
-    size_t stretches, samples; // in which it ran
+    size_t stretches, samples;               // in which it ran
+    double quantiles_ns[TKL_CHANGE_LOW + 1]; // by measure, over all of those samples
     struct tkl_diff_series series[TKL_DIFF_MEASURES];
 };
 

@@ -75,6 +75,11 @@ static double select_rank(double *values, ptrdiff_t count, ptrdiff_t rank)
     return values[rank];
 }
 
+double tkl_select(double *values, size_t count, size_t rank)
+{
+    return select_rank(values, (ptrdiff_t)count, (ptrdiff_t)rank);
+}
+
 // Between ranks, at the place whose expected share is the same for any count.
 double tkl_quantile(double *values, size_t count, double share)
 {

@@ -20,7 +20,8 @@ double tkl_normal_limit(double chance);
 // The half-width that is passed as seldom as that limit, when the variance is only an estimate.
 double tkl_margin(struct tkl_variance variance, double normal_limit);
 
-// Reorders the values, of which there must be some.
+// These reorder the values, of which there must be some. The least has rank 0.
+double tkl_select(double *values, size_t count, size_t rank);
 double tkl_quantile(double *values, size_t count, double share);
 
 static inline double tkl_median(double *values, size_t count)
