@@ -89,6 +89,41 @@ static bool gather(struct tkl_frame_times *times, struct tkl_trace *trace,
     return ok;
 }
 
+// Only a process's last frame can still be running: an earlier one with no end has lost it.
+static bool find_unfinished(struct tkl_frame_times *times, struct tkl_trace *trace,
+                            const struct tkl_filter *filter)
+{
+    struct tkl_row_scan scan = {trace, TKL_KIND_FRAME, INT64_MIN, INT64_MAX};
+    struct tkl_map place_of = {0};
+    TKL_ARRAY(struct tkl_frame) lasts = {0};
+    bool ok = true;
+    for (const struct tkl_frame *frame; ok && (frame = tkl_row_scan_next(&scan));) {
+        if ((tkl_name_id)frame->series != times->series ||
+            !tkl_filter_has_owner(filter, frame->utid, frame->upid))
+            continue;
+        size_t place = tkl_map_get(&place_of, (uint64_t)frame->upid, 0);
+        if (!place)
+            ok = tkl_array_push(&lasts, *frame) &&
+                 tkl_map_set(&place_of, (uint64_t)frame->upid, 0, lasts.count);
+        else if (compare_times(frame, &lasts.items[place - 1]) > 0)
+            lasts.items[place - 1] = *frame;
+    }
+    for (size_t i = 0; i < lasts.count; i++) {
+        struct tkl_frame frame = lasts.items[i];
+        int64_t end_ts = TKL_MAX(tkl_trace_bounds(trace).end_ts, frame.ts);
+        if (frame.dur >= 0 || !tkl_filter_has_time(filter, frame.ts, end_ts))
+            continue;
+        frame.dur = tkl_sub_clamped(end_ts, frame.ts);
+        if (!times->has_unfinished || frame.dur > times->unfinished.dur)
+            times->unfinished = frame;
+        times->has_unfinished = true;
+    }
+    tkl_rows_deinit(&scan.rows);
+    tkl_map_deinit(&place_of);
+    free(lasts.items);
+    return ok;
+}
+
 // Processes may run side by side, so each brings its own stretch of time.
 static bool measure_rate(struct tkl_frame_times *times)
 {
@@ -151,7 +186,8 @@ bool tkl_frame_times_init(struct tkl_frame_times *times, struct tkl_trace *trace
         return tkl_fail_memory(err);
     if (!pick_series(times, trace, options->series, err))
         return false;
-    if (!gather(times, trace, filter) || !measure_rate(times))
+    if (!gather(times, trace, filter) || !measure_rate(times) ||
+        (times->frames.count && !find_unfinished(times, trace, filter)))
         return tkl_fail_memory(err);
     if (times->frames.count)
         measure(times, options->budget_ns);

@@ -28,6 +28,10 @@ struct tkl_frame_times {
     int64_t budget_ns;
     size_t hitch_count;    // frames longer than the budget: the first so many of `longest`
     int64_t hitch_cost_ns; // their time beyond the budget
+    // The frame in which the trace stops, which is in none of the above; of several, the longest.
+    // Its `dur` is what it had lasted by then.
+    bool has_unfinished;
+    struct tkl_frame unfinished;
 };
 
 // Fails if the series asked for is not there. Call tkl_frame_times_deinit whatever this returns.
@@ -49,6 +53,15 @@ static inline const struct tkl_frame *tkl_frame_times_worst(const struct tkl_fra
                                                             size_t rank)
 {
     return &times->frames.items[times->longest.items[rank].id];
+}
+
+// The unfinished frame, if it was already a hitch or the longest; else NULL. It may be a hang, or
+// only the program's shutdown: a trace does not tell which.
+static inline const struct tkl_frame *tkl_frame_times_overdue(const struct tkl_frame_times *times)
+{
+    int64_t usual_ns =
+        TKL_MIN(times->budget_ns, times->has_unfinished ? times->longest.items[0].measure : 0);
+    return times->has_unfinished && times->unfinished.dur > usual_ns ? &times->unfinished : NULL;
 }
 
 #define TKL_MAX_FRAME_BINS 16

@@ -1,11 +1,32 @@
 // tickline frames
+#include "cli/frames.h"
+
+#include <inttypes.h>
+
 #include "base/units.h"
-#include "cli/frame_report.h"
 
 enum {
     HITCHES_FOR_PEOPLE = 10,
     BAR_COLUMNS = 48,
 };
+
+void tkl_frames_print_overdue(const struct tkl_frame_times *times, const char *prefix)
+{
+    const struct tkl_frame *frame = tkl_frame_times_overdue(times);
+    if (frame)
+        printf("%sNot counted: frame %" PRId64
+               " had lasted %s when the trace ended; `why --frame %" PRId64 "` explains it.\n",
+               prefix, frame->number, tkl_label_duration(frame->dur).text, frame->number);
+}
+
+void tkl_frames_put_overdue(struct tkl_document *document, const struct tkl_frame_times *times)
+{
+    const struct tkl_frame *frame = tkl_frame_times_overdue(times);
+    if (!frame)
+        return;
+    tkl_document_put(document, "unfinished_frame", TKL_INT(frame->number));
+    tkl_document_put(document, "unfinished_ns", TKL_DURATION(frame->dur));
+}
 
 static void print_histogram(const struct tkl_frame_times *times)
 {
@@ -47,6 +68,7 @@ static bool print_for_people(const struct tkl_report *report, const struct tkl_f
                              size_t limit, struct tkl_error *err)
 {
     tkl_frames_print_overview(report, times);
+    tkl_frames_print_overdue(times, "  ");
     if (times->all_series.count > 1)
         print_series(report, times);
     tkl_print_heading("Histogram");
@@ -68,6 +90,7 @@ static bool print_for_programs(const struct tkl_report *report, const struct tkl
     struct tkl_document document;
     tkl_document_begin(&document, report->format);
     tkl_frames_put_overview(&document, report, times);
+    tkl_frames_put_overdue(&document, times);
     struct tkl_frame_bin bins[TKL_MAX_FRAME_BINS];
     tkl_document_open_list(&document, "histogram");
     for (size_t i = 0, count = tkl_frame_times_histogram(times, bins); i < count; i++)

@@ -4,7 +4,7 @@
 
 #include "analysis/why/why.h"
 #include "base/units.h"
-#include "cli/frame_report.h"
+#include "cli/frames.h"
 
 enum {
     SENTENCE_COLUMNS = 2000,
@@ -133,7 +133,8 @@ static void put_cause(struct tkl_document *document, const struct tkl_verdict *v
     tkl_document_close(document);
 }
 
-static void put_verdict(const struct tkl_report *report, const struct tkl_verdict *verdict)
+static void put_verdict(const struct tkl_report *report, const struct tkl_frame_times *times,
+                        const struct tkl_verdict *verdict)
 {
     static const char *const keys[] = {"depth",    "text",  "dur_ns",
                                        "usual_ns", "calls", "usual_calls"};
@@ -168,6 +169,7 @@ static void put_verdict(const struct tkl_report *report, const struct tkl_verdic
             TKL_COUNT_OF(keys));
     tkl_document_close(&document);
     put_advice(&document, report->trace, verdict->lacks);
+    tkl_frames_put_overdue(&document, times);
     tkl_document_end(&document);
 }
 
@@ -185,12 +187,18 @@ static void show_groups(const struct tkl_report *report, const struct tkl_frame_
         return;
     }
     struct tkl_table table;
-    if (people) {
+    if (people && tkl_why_lone_overdue(times))
+        printf("%sOnly frame %" PRId64 " is over %s. It has no end, but took at least %s.%s\n",
+               tkl_style(TKL_STYLE_BOLD), times->unfinished.number,
+               tkl_label_duration(times->budget_ns).text,
+               tkl_label_duration(times->unfinished.dur).text, tkl_style(TKL_STYLE_PLAIN));
+    else if (people)
         printf("%s%s of %s frames took over %s, and %s more than usual in all.%s\n",
                tkl_style(TKL_STYLE_BOLD), tkl_label_count((int64_t)hitches->hitch_count).text,
                tkl_label_count((int64_t)times->frames.count).text,
                tkl_label_duration(times->budget_ns).text, tkl_label_duration(hitches->lost_ns).text,
                tkl_style(TKL_STYLE_PLAIN));
+    if (people) {
         tkl_section_begin(&table, for_people, TKL_COUNT_OF(for_people));
         table.max_text_columns = SENTENCE_COLUMNS;
     } else {
@@ -226,9 +234,17 @@ static bool explain_all(const struct tkl_report *report, const struct tkl_frame_
 static const struct tkl_frame *find_frame(const struct tkl_frame_times *times, int64_t number,
                                           struct tkl_error *err)
 {
-    for (size_t rank = 0; rank < times->frames.count; rank++)
-        if (number == TKL_NONE || tkl_frame_times_worst(times, rank)->number == number)
-            return tkl_frame_times_worst(times, rank);
+    if (number == TKL_NONE)
+        return tkl_why_lone_overdue(times) ? &times->unfinished : tkl_frame_times_worst(times, 0);
+    const struct tkl_frame *found =
+        times->has_unfinished && times->unfinished.number == number ? &times->unfinished : NULL;
+    for (size_t rank = 0; rank < times->frames.count; rank++) {
+        const struct tkl_frame *frame = tkl_frame_times_worst(times, rank);
+        if (frame->number == number && (!found || frame->dur > found->dur))
+            found = frame;
+    }
+    if (found)
+        return found;
     tkl_error_set(err, TKL_ERROR_MALFORMED, TKL_NO_OFFSET,
                   "has no finished frame %" PRId64 "; they run from %" PRId64 " to %" PRId64,
                   number, times->frames.items[0].number,
@@ -253,7 +269,10 @@ static bool explain(struct tkl_report *report, const struct tkl_frame_options *o
     if (ok && !all && report->format == TKL_FORMAT_TABLE)
         print_verdict(report->trace, &verdict);
     else if (ok && !all)
-        put_verdict(report, &verdict);
+        put_verdict(report, &times, &verdict);
+    if (ok && report->format == TKL_FORMAT_TABLE && number == TKL_NONE &&
+        !tkl_why_lone_overdue(&times))
+        tkl_frames_print_overdue(&times, "\n");
     tkl_verdict_deinit(&verdict);
     tkl_frame_times_deinit(&times);
     return ok;

@@ -252,6 +252,49 @@ class ZonesAlone(WhyCase):
         self.assertIn("Load (slice 0) has no end, but took at least 5.00 ms",
                       self.tickline("why", "t.json", "--slice", 0).out)
 
+    def unfinished(self, open_ms, finished=(10,) * 20, at=None):
+        """Frames of those lengths, and one with no end: before the one numbered `at`, or last."""
+        events, ts = [], 0
+        for ms in finished:
+            events.append({"ph": "X", "name": "Frame", "pid": 1, "tid": 1, "ts": ts, "dur": 1000 * ms})
+            ts += 1000 * ms
+        tid, start = (1, ts) if at is None else (3, 1000 * sum(finished[:at]) - 1)
+        events += [{"ph": "B", "name": name, "pid": 1, "tid": tid, "ts": start} for name in ("Frame", "Load")]
+        events.append({"ph": "X", "name": "Mix", "pid": 1, "tid": 2, "ts": ts, "dur": 1000 * open_ms})
+        (self.tmp / "t.json").write_text(json.dumps(events))
+        return "t.json", "--frame-zone", "Frame"
+
+    def test_a_last_frame_that_hangs(self):
+        args = self.unfinished(5000)
+        for choice in (), ("--frame", 20):
+            self.assertRegex(self.tickline("why", *args, *choice).out,
+                             r"^Frame 20 has no end, but took at least 5.00 s, 4.99 s more than usual.\n.*Frame > Load")
+        [row] = self.json("why", "--all", *args)
+        self.assertEqual((row["lost_ns"], row["hitches"], row["worst_frame"]), (4990 * MS, 1, 20))
+        self.assertIn("Only frame 20 is over 20.0 ms", self.tickline("why", "--all", *args).out)
+        self.assertIn("frame 20 had lasted 5.00 s", self.tickline("frames", *args).out)
+        for command in "why", "frames":
+            report = self.json(command, *args)
+            self.assertEqual((report["unfinished_frame"], report["unfinished_ns"]), (20, 5000 * MS))
+        self.assertRegex(self.tickline("why", "--all", "--budget", "9s", *args).out,
+                         "^No hitches.*\n\nNot counted: frame 20 had lasted 5.00 s")
+        self.assertIn("No hitches", self.tickline("why", "--all", "--to", "100ms", *args).out)
+        self.assertIn("frame 20 had lasted", self.tickline("frames", "--from", "150ms", *args).out)
+
+    def test_an_unfinished_frame_does_not_displace_a_finished_hitch(self):
+        args = self.unfinished(5000, [10] * 5 + [50] + [10] * 14)
+        self.assertEqual(self.json("why", *args)["frame"], 5)
+        self.assertEqual([row["worst_frame"] for row in self.json("why", "--all", *args)], [5])
+        for choice in (), ("--all",):
+            self.assertIn("frame 20 had lasted 5.00 s when the trace ended; `why --frame 20` explains it",
+                          self.tickline("why", *args, *choice).out)
+
+    def test_a_frame_that_was_cut_short_or_lost_its_end_is_no_hitch(self):
+        for open_ms, at in (3, None), (5000, 7):
+            args = self.unfinished(open_ms, at=at)
+            self.assertEqual(self.tickline("why", "--all", *args).out, "No hitches: no frame is over 20.0 ms.\n")
+            self.assertNotIn("unfinished_frame", self.json("frames", *args))
+
     def test_names_stay_text(self):
         self.assertNotIn("\x1b", self.tickline("why", *self.write([9], "a\x1b[2J\nb")).out)
 

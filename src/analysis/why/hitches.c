@@ -89,6 +89,8 @@ bool tkl_why_hitches(struct tkl_hitch_groups *hitches, struct tkl_trace *trace,
          !(briefly && rank && (rank == BRIEF_HITCHES || grouping.window.zone_count >= BRIEF_ZONES));
          rank++)
         ok = add_hitch(&grouping, tkl_frame_times_worst(times, rank));
+    if (!briefly && tkl_why_lone_overdue(times))
+        ok = add_hitch(&grouping, &times->unfinished);
     tkl_array_sort(&hitches->groups, compare_groups);
     size_t at = 0;
     for (struct tkl_usual *usual; (usual = tkl_slots_next(&grouping.usuals, &at));)

@@ -9,7 +9,7 @@ struct tkl_subject {
     int64_t number;         // a frame's, or a zone's id
     int64_t upid;           // of a frame that has no thread of its own; else TKL_NONE
     tkl_name_id name;       // a zone's; 0 for a frame
-    bool is_unfinished;     // `dur` is then as much of the zone as the trace has
+    bool is_unfinished;     // `dur` is then as much of it as the trace has
 };
 
 struct tkl_subject tkl_subject_of_frame(struct tkl_trace *trace, const struct tkl_frame *frame);

@@ -48,8 +48,8 @@ bool tkl_usual_of_frames(struct tkl_usual *usual, struct tkl_window *window,
         alike += times->frames.items[i].upid == frame->upid;
     size_t median = tkl_percentile_index(alike, 50), first = median - TKL_MIN(median, MOST_TYPICAL);
     struct tkl_subject near[2 * MOST_TYPICAL + 1];
-    size_t count = 0, passed = 0;
-    for (size_t rank = times->frames.count; alike > 1 && rank-- && count < TKL_COUNT_OF(near);) {
+    size_t count = 0, passed = 0, others = alike - (alike && frame != &times->unfinished);
+    for (size_t rank = times->frames.count; others && rank-- && count < TKL_COUNT_OF(near);) {
         const struct tkl_frame *other = tkl_frame_times_worst(times, rank);
         if (other->upid == frame->upid && passed++ >= first)
             near[count++] = tkl_subject_of_frame(window->trace, other);

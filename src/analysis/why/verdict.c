@@ -157,6 +157,7 @@ bool tkl_why_frame(struct tkl_verdict *verdict, struct tkl_trace *trace,
                    struct tkl_error *err)
 {
     *verdict = (struct tkl_verdict){tkl_subject_of_frame(trace, frame)};
+    verdict->subject.is_unfinished = frame == &times->unfinished;
     struct tkl_window window = {trace};
     struct tkl_usual usual;
     bool ok =

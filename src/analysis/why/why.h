@@ -47,7 +47,8 @@ struct tkl_verdict {
     struct tkl_arena arena;
 };
 
-// Call tkl_verdict_deinit whatever these return. The frame is one of `times`.
+// Call tkl_verdict_deinit whatever these return. The frame is one of `times`, or its unfinished
+// one.
 bool tkl_why_frame(struct tkl_verdict *verdict, struct tkl_trace *trace,
                    const struct tkl_frame_times *times, const struct tkl_frame *frame,
                    struct tkl_error *err);
@@ -73,8 +74,17 @@ struct tkl_hitch_groups {
     struct tkl_arena arena;
 };
 
-// Of all hitches or, `briefly`, of as many of the longest as take a few milliseconds. Call
-// tkl_hitch_groups_deinit whatever this returns.
+// The unfinished frame if it is the only hitch, else NULL. As it may be no more than the program's
+// shutdown, it never takes the place of a finished one.
+static inline const struct tkl_frame *tkl_why_lone_overdue(const struct tkl_frame_times *times)
+{
+    return times->hitch_count || times->unfinished.dur <= times->budget_ns
+               ? NULL
+               : tkl_frame_times_overdue(times);
+}
+
+// Of all hitches, or else of that frame; or, `briefly`, of as many of the longest finished ones as
+// take a few milliseconds. Call tkl_hitch_groups_deinit whatever this returns.
 bool tkl_why_hitches(struct tkl_hitch_groups *hitches, struct tkl_trace *trace,
                      const struct tkl_frame_times *times, bool briefly, struct tkl_error *err);
 void tkl_hitch_groups_deinit(struct tkl_hitch_groups *hitches);
