@@ -1,6 +1,7 @@
 // tickline summary
 #include "cli/summary.h"
 
+#include "cli/frames.h"
 #include "cli/message.h"
 
 enum {
@@ -165,6 +166,7 @@ static bool print_for_programs(const struct tkl_summary *summary, struct tkl_err
     bool ok = true;
     if (summary->frames.frames.count) {
         tkl_frames_put_overview(&document, report, &summary->frames);
+        tkl_frames_put_overdue(&document, &summary->frames);
         if (summary->hitches.groups.count)
             tkl_document_put(&document, "leading_cause",
                              tkl_text_value(summary->hitches.groups.items[0].text));

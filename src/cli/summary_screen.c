@@ -1,5 +1,6 @@
 // The summary as people see it.
 #include "base/units.h"
+#include "cli/frames.h"
 #include "cli/message.h"
 #include "cli/summary.h"
 
@@ -90,6 +91,7 @@ static bool print_frames(const struct tkl_summary *summary, struct tkl_error *er
     }
     tkl_frames_print_overview(&summary->report, &summary->frames);
     print_leading_cause(summary);
+    tkl_frames_print_overdue(&summary->frames, "  ");
     tkl_print_heading("Worst frames");
     return tkl_frames_print_worst(&summary->report, &summary->frames, WORST_FRAMES, err);
 }

@@ -273,6 +273,7 @@ class ZonesAlone(WhyCase):
         self.assertEqual((row["lost_ns"], row["hitches"], row["worst_frame"]), (4990 * MS, 1, 20))
         self.assertIn("Only frame 20 is over 20.0 ms", self.tickline("why", "--all", *args).out)
         self.assertIn("frame 20 had lasted 5.00 s", self.tickline("frames", *args).out)
+        self.assertIn("frame 20 had lasted 5.00 s", self.tickline("summary", *args).out)
         for command in "why", "frames":
             report = self.json(command, *args)
             self.assertEqual((report["unfinished_frame"], report["unfinished_ns"]), (20, 5000 * MS))
