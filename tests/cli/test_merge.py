@@ -9,9 +9,9 @@ import unittest
 from kernel_scenes import bundle, mark, switch
 from marks_expected import check_marks
 from perfetto_scenes import snapshot
-from support import BUILD, CORPUS, FIXTURES, TICKLINE, WINDOWS, Case, linux_only, main, native_only, needs_corpus
+from support import BUILD, CORPUS, FIXTURES, TICKLINE, Case, linux_only, main, native_only, needs_corpus
 
-MARKS = BUILD / "tests/programs" / ("marks.exe" if WINDOWS else "marks")
+MARKS = BUILD / "tests/programs/marks"
 S = 10**9
 DATE = 1_700_000_000 * S
 TABLES = "slice counter sched thread_state perf_sample frame log event flow wait".split()

@@ -163,7 +163,10 @@ class Names(RingCase):
         for size in "1K", "2G", "big", "1Mx", "9" * 30:
             self.assert_runs_without("from 64K to 1G", size=size)
         (self.tmp / "folder").mkdir()
-        self.assert_runs_without("(not a file|denied)", ring="folder")
+        if WINDOWS:  # which says only that the name exists
+            self.assertIn("kept in folder.1", self.run_program("marks", ring="folder").stderr)
+        else:
+            self.assert_runs_without("not a file", ring="folder")
         for suffix in "", *(f".{number}" for number in range(1, 100)):
             (self.tmp / f"{RING}{suffix}").touch()
         self.assert_runs_without("remove some")
