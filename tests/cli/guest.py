@@ -17,6 +17,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tarfile
 import tempfile
 import unittest
@@ -27,6 +28,7 @@ from typing import Mapping, Sequence
 CACHE = Path(__file__).resolve().parents[2] / "build/guest"
 KERNEL_PACKAGE = "linux-image-cloud-amd64"
 QEMU = "qemu-system-x86_64"
+GRACE_S = 30  # to boot, and to tell of a stuck job
 
 # Results leave as a tar file on the second serial port, which needs no module.
 INIT = """#!/bin/busybox sh
@@ -34,6 +36,7 @@ INIT = """#!/bin/busybox sh
 export PATH=/programs:/bin
 mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev
 chmod 1777 /tmp
+(sleep $(cat /jobs/seconds); echo "a job is stuck"; ps -T -o pid,stat,time,args; poweroff -f) &
 while read -r job user; do
     cd /jobs/$job/files && chown $user . && echo "job $job"
     su $user -c "PATH=$PATH exec sh -e ../script" </dev/null >../out 2>../err
@@ -144,9 +147,18 @@ def unpack(archive: Path, names: Sequence[str]) -> dict[str, Result]:
     return {name: result(f"./{number}/") for number, name in enumerate(names)}
 
 
+def boot(folder: Path, cpus: int, memory_mib: int, timeout_s: int) -> None:
+    subprocess.run([QEMU, "-accel", "tcg", "-nodefaults", "-display", "none", "-nic", "none",
+                    "-no-reboot", "-smp", str(cpus), "-m", str(memory_mib),
+                    "-kernel", kernel(), "-initrd", "initrd",
+                    "-append", "console=ttyS0 quiet panic=-1 mitigations=off tsc=reliable",
+                    "-serial", "file:console", "-serial", "file:results"],
+                   cwd=folder, stdin=subprocess.DEVNULL, check=True, timeout=timeout_s)
+
+
 def run(jobs: Mapping[str, Job], programs: Sequence[Path] = (),
         files: Mapping[str, bytes] | None = None, cpus: int = 2, memory_mib: int = 768,
-        timeout_s: int = 300) -> dict[str, Result]:
+        timeout_s: int = 150) -> dict[str, Result]:
     """Boots once. `programs` go to /programs, which is on PATH; `files` to the paths they name."""
     with tempfile.TemporaryDirectory(prefix="tickline-guest-") as name:
         folder, root = Path(name), Path(name) / "root"
@@ -162,17 +174,18 @@ def run(jobs: Mapping[str, Job], programs: Sequence[Path] = (),
             (root / f"jobs/{number}/files").mkdir()
             order += f"{number} {'root' if job.as_root else 'user'}\n"
         for path, content in {"init": INIT.encode(), "jobs/order": order.encode(),
+                              "jobs/seconds": b"%d" % timeout_s,
                               "etc/passwd": b"root::0:0::/:/bin/sh\nuser::1000:1000::/tmp:/bin/sh\n",
                               "etc/group": b"root::0:\nuser::1000:\n", **(files or {})}.items():
             place(root, path, content)
         pack(root, folder / "initrd")
         try:
-            subprocess.run([QEMU, "-accel", "tcg", "-nodefaults", "-display", "none", "-nic", "none",
-                            "-no-reboot", "-smp", str(cpus), "-m", str(memory_mib),
-                            "-kernel", kernel(), "-initrd", "initrd",
-                            "-append", "console=ttyS0 quiet panic=-1 mitigations=off tsc=reliable",
-                            "-serial", "file:console", "-serial", "file:results"],
-                           cwd=folder, stdin=subprocess.DEVNULL, check=True, timeout=timeout_s)
+            try:
+                boot(folder, cpus, memory_mib, timeout_s + GRACE_S)
+            except subprocess.TimeoutExpired:
+                # A guest ends a stuck job itself, so here its kernel or the emulator has stopped.
+                print("the guest froze, and is booted again", file=sys.stderr)
+                boot(folder, cpus, memory_mib, timeout_s + GRACE_S)
             return unpack(folder / "results", list(jobs))
         except (subprocess.TimeoutExpired, tarfile.TarError, EOFError, KeyError) as error:
             console = (folder / "console").read_text(errors="replace")
