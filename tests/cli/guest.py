@@ -36,7 +36,7 @@ INIT = """#!/bin/busybox sh
 export PATH=/programs:/bin
 mount -t proc proc /proc; mount -t sysfs sys /sys; mount -t devtmpfs dev /dev
 chmod 1777 /tmp
-(sleep $(cat /jobs/seconds); echo "a job is stuck"; ps -T -o pid,stat,time,args; poweroff -f) &
+(sleep $(cat /jobs/seconds); echo "a job is stuck"; ps -T -o pid,stat,comm,args; poweroff -f) &
 while read -r job user; do
     cd /jobs/$job/files && chown $user . && echo "job $job"
     su $user -c "PATH=$PATH exec sh -e ../script" </dev/null >../out 2>../err

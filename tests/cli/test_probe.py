@@ -193,7 +193,8 @@ class Processes(ProbeCase):
     def test_scribbling_harms_no_other_process(self):
         self.record(SCENES, "beside-everything", "scribble", losses=True)
         self.assertEqual(self.tree()[("tick", None)], 3)
-        self.assertIn("probe_records_damaged", self.losses("t.tkl"))
+        # Which of them depends on what the recorder read first.
+        self.assertTrue({"probe_records_damaged", "probe_events_dropped"} & set(self.losses("t.tkl")))
 
 
 if __name__ == "__main__":
