@@ -125,7 +125,7 @@ class Recorded(Case):
         with self.daemon.session() as trace:
             alarms = int(self.daemon.run(self.daemon.share(PROGRAMS / "scenes"), "signals").stdout)
         self.assertEqual(self.sql(trace, "select name, count(*) from slice where dur >= 0 group by 1"),
-                         [("handler", alarms), ("inner", 300_000), ("outer", 300_000)])
+                         [("handler", alarms), ("inner", 330_000), ("outer", 330_000)])
 
     def test_a_thread_is_not_cancelled_in_lttng(self):
         trace = self.record("lttng_hazards", "cancel", channel=SMALL_PACKETS)
