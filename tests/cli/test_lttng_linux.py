@@ -109,7 +109,8 @@ class Recorded(Case):
 
     def test_forks(self):
         wrappers = [None] if SANITIZED else [None, "liblttng-ust-fork.so.1"]
-        for scene in ("fork-in-zone",), ("fork-from-threads", 10):
+        # GCC's sanitizer does not guard its locks across a fork, so a busy thread can stall the child.
+        for scene in [("fork-in-zone",)] + [("fork-from-threads", 10)] * (not SANITIZED):
             for wrapper in wrappers:
                 with self.subTest(scene=scene, wrapper=wrapper):
                     self.assert_like_the_ring("scenes", *scene, contexts=CONTEXTS,
