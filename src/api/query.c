@@ -13,16 +13,9 @@ struct tkl_query {
     char text[];
 };
 
-static bool is_only_blanks(const char *text, size_t offset)
-{
-    while (text[offset = tkl_sql_skip_blanks(text, offset)] == ';')
-        offset++;
-    return !text[offset];
-}
-
 static bool prepare_last(struct tkl_query *query, struct tkl_error *err)
 {
-    for (size_t offset = 0; !is_only_blanks(query->text, offset);) {
+    for (size_t offset = 0; query->text[tkl_sql_skip_blanks(query->text, offset)];) {
         for (bool has_row = query->statement; has_row;)
             if (!tkl_statement_step(query->statement, &has_row, err))
                 return false;

@@ -91,9 +91,8 @@ void tkl_hold_losses(struct tkl_buffer *held, struct tkl_trace *trace, const cha
 void tkl_message_held(const struct tkl_buffer *held)
 {
     for (struct tkl_str left = tkl_buffer_str(held); left.size;) {
-        struct tkl_str line = tkl_str_until(left, 0);
+        struct tkl_str line = tkl_str_take(&left, 0);
         tkl_message("%.*s", TKL_STR_ARGS(line));
-        left = tkl_str_skip(left, line.size + 1);
     }
     if (held->failed)
         tkl_message("tickline: warning: out of memory for further warnings");

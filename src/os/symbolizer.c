@@ -28,9 +28,7 @@ bool tkl_symbolizer_run(const char *path, const uint64_t *addresses, size_t coun
 // On Windows it may end in CR LF.
 static struct tkl_str take_line(struct tkl_str *text)
 {
-    struct tkl_str line = tkl_str_until(*text, '\n');
-    *text = tkl_str_skip(*text, line.size + 1);
-    return tkl_str_until(line, '\r');
+    return tkl_str_until(tkl_str_take(text, '\n'), '\r');
 }
 
 // An answer is the function, the source line, and an empty line.

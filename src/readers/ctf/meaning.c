@@ -98,12 +98,6 @@ struct judge {
     struct tkl_buffer path;
 };
 
-static bool ends_with(struct tkl_str text, struct tkl_str ending)
-{
-    return text.size >= ending.size &&
-           tkl_str_equal(tkl_str_skip(text, text.size - ending.size), ending);
-}
-
 static bool has_type(const struct tkl_ctf_field *field, char type)
 {
     enum tkl_ctf_kind kind = field->type->kind;
@@ -174,10 +168,10 @@ static bool apply_tracelogging(struct judge *judge, struct tkl_ctf_event_class *
     struct tkl_str rest = tkl_str_skip(class->name, provider.size + 1),
                    name = tkl_str_until(rest, ';');
     if (!tkl_str_starts(tkl_str_skip(rest, name.size), TKL_STR(";k")) ||
-        !ends_with(rest, TKL_STR(";")))
+        !tkl_str_ends(rest, TKL_STR(";")))
         return false;
     const struct rule *rule = tracelogging_rules;
-    while (!ends_with(name, tkl_str_of(rule->name)) || !apply(rule, class))
+    while (!tkl_str_ends(name, tkl_str_of(rule->name)) || !apply(rule, class))
         rule++;
     name.size -= rule->name[0] == ':' ? strlen(rule->name) : 0;
     struct tkl_site site = {tkl_builder_intern(judge->builder, name)};

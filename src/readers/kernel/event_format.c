@@ -74,8 +74,7 @@ static void classify(struct tkl_event_field *field, struct tkl_str type, struct 
 static bool take_field(struct tkl_str *text, size_t long_bytes, struct tkl_event_field *field)
 {
     while (text->size && !tkl_str_starts(*text, TKL_STR("print fmt:"))) {
-        struct tkl_str line = tkl_str_until(*text, '\n');
-        *text = tkl_str_skip(*text, line.size + 1);
+        struct tkl_str line = tkl_str_take(text, '\n');
         struct tkl_str declaration = tkl_str_until(after(line, "field:"), ';'), bounds = {0};
         int64_t offset = number_after(line, "offset:"), size = number_after(line, "size:");
         if (!declaration.size || offset < 0 || offset > INT32_MAX || size < 0 || size > INT32_MAX)

@@ -1,14 +1,6 @@
 // The syntax of markers.
 #include "readers/kernel/markers.h"
 
-// Takes the text up to the next bar, and the bar.
-static struct tkl_str take_field(struct tkl_str *text)
-{
-    struct tkl_str field = tkl_str_until(*text, '|');
-    *text = tkl_str_skip(*text, field.size + 1);
-    return field;
-}
-
 // Wraps, since some writers print a 64-bit cookie unsigned.
 static bool parse_integer(struct tkl_str text, int64_t *value)
 {
@@ -44,7 +36,7 @@ static bool parse_name_and_cookie(struct tkl_str text, struct tkl_marker *marker
     const char *start = text.data;
     bool found = false;
     for (int64_t cookie; text.size;) {
-        struct tkl_str field = take_field(&text);
+        struct tkl_str field = tkl_str_take(&text, '|');
         if (!parse_integer(field, &cookie))
             continue;
         marker->name = (struct tkl_str){start, field.data > start ? field.data - start - 1 : 0};
@@ -56,29 +48,29 @@ static bool parse_name_and_cookie(struct tkl_str text, struct tkl_marker *marker
 
 static bool parse_atrace(struct tkl_str text, struct tkl_marker *marker)
 {
-    struct tkl_str letter = take_field(&text);
+    struct tkl_str letter = tkl_str_take(&text, '|');
     if (letter.size != 1)
         return false;
     *marker = (struct tkl_marker){(enum tkl_marker_type)letter.data[0]};
-    bool has_pid = parse_integer(take_field(&text), &marker->pid);
+    bool has_pid = parse_integer(tkl_str_take(&text, '|'), &marker->pid);
     if (!has_pid || marker->pid < 0)
         marker->pid = TKL_NONE;
     switch (marker->type) {
     case TKL_MARKER_END:
         return true;
     case TKL_MARKER_TRACK_INSTANT:
-        marker->track = take_field(&text);
+        marker->track = tkl_str_take(&text, '|');
         // fall through
     case TKL_MARKER_BEGIN:
     case TKL_MARKER_INSTANT:
         marker->name = text;
         return has_pid;
     case TKL_MARKER_COUNTER:
-        marker->name = take_field(&text);
-        return has_pid && parse_value(take_field(&text), &marker->value);
+        marker->name = tkl_str_take(&text, '|');
+        return has_pid && parse_value(tkl_str_take(&text, '|'), &marker->value);
     case TKL_MARKER_TRACK_BEGIN:
     case TKL_MARKER_TRACK_END:
-        marker->track = take_field(&text);
+        marker->track = tkl_str_take(&text, '|');
         // fall through
     case TKL_MARKER_ASYNC_BEGIN:
     case TKL_MARKER_ASYNC_END:

@@ -17,9 +17,7 @@
 
 static struct tkl_str take_line(struct tkl_str *text)
 {
-    struct tkl_str line = tkl_str_until(*text, '\n');
-    *text = tkl_str_skip(*text, line.size + 1);
-    return tkl_str_trim(line);
+    return tkl_str_trim(tkl_str_take(text, '\n'));
 }
 
 struct tkl_str tkl_adb_output(const struct tkl_adb *adb)

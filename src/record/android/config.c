@@ -30,9 +30,8 @@ static void put_ftrace(struct tkl_buffer *config, const char *apps, int64_t api_
         tkl_buffer_printf(config, "  ftrace_events: \"%s\"\n", events[i]);
     // Android drops the markers of an app that is not named, the probe's among them.
     for (struct tkl_str rest = tkl_str_of(apps ? apps : "*"); rest.size;) {
-        struct tkl_str app = tkl_str_until(rest, ',');
+        struct tkl_str app = tkl_str_take(&rest, ',');
         tkl_buffer_printf(config, "  atrace_apps: \"%.*s\"\n", TKL_STR_ARGS(app));
-        rest = tkl_str_skip(rest, app.size + 1);
     }
     if (api_level >= TKL_ANDROID_12)
         tkl_buffer_printf(config, "  compact_sched { enabled: true }\n");
