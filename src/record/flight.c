@@ -34,18 +34,11 @@ void tkl_flight_announce(const struct tkl_flight *flight)
 }
 
 // A save that fails is no reason to stop: the next may not.
-static void complain(const struct tkl_flight *flight, const struct tkl_error *err)
-{
-    char message[sizeof *err];
-    tkl_record_notify(flight->options, "warning: not saved: %s",
-                      tkl_error_format(err, message, sizeof message));
-}
-
 static void end_save(struct tkl_flight *flight)
 {
     struct tkl_error err;
     if (!tkl_flight_saver_end(&flight->saver, &err))
-        complain(flight, &err);
+        tkl_record_warn(flight->options, "not saved", &err);
 }
 
 void tkl_flight_deinit(struct tkl_flight *flight)
@@ -178,7 +171,7 @@ static void carry_out(struct tkl_flight *flight, size_t i, int64_t now_ns)
     tkl_record_notify(flight->options, "saving, as %s", window.reason);
     struct tkl_error err;
     if (!has_room_on_disk(flight, &err) || !begin_save(flight, window, &err))
-        complain(flight, &err);
+        tkl_record_warn(flight->options, "not saved", &err);
 }
 
 static void carry_out_plans(struct tkl_flight *flight, int64_t now_ns)

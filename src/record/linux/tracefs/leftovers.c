@@ -50,13 +50,9 @@ void tkl_tracefs_clear_leftovers(int root, const struct tkl_record_options *opti
     for (size_t i = 0; i < tickets.count; i++) {
         struct tkl_instance instance;
         struct tkl_error err;
-        if (!tkl_instance_adopt(&instance, root, &tickets.items[i]) ||
-            clear(&instance, options, &err))
-            continue;
-        char cause[sizeof err];
-        tkl_error_format(&err, cause, sizeof cause);
-        tkl_record_notify(options, "warning: an earlier recorder's instance stays in tracefs: %s",
-                          cause);
+        if (tkl_instance_adopt(&instance, root, &tickets.items[i]) &&
+            !clear(&instance, options, &err))
+            tkl_record_warn(options, "an earlier recorder's instance stays in tracefs", &err);
     }
     tkl_tickets_close(&tickets);
 }

@@ -19,13 +19,6 @@ struct tracefs {
     int64_t read_at_ns, store_at_ns;
 };
 
-static void warn(const struct tkl_record_options *options, const char *what,
-                 const struct tkl_error *err)
-{
-    char cause[sizeof *err];
-    tkl_record_notify(options, "%s: %s", what, tkl_error_format(err, cause, sizeof cause));
-}
-
 static void follow(struct tkl_source *source, int64_t pid)
 {
     tkl_tasks_follow(&((struct tracefs *)source)->drain.tasks, pid);
@@ -50,7 +43,7 @@ static void finish(struct tkl_source *source)
     tkl_drain_finish(&tracefs->drain);
     struct tkl_error err;
     if (!tkl_instance_remove(&tracefs->instance, &err))
-        warn(tracefs->options, "warning: tracefs is left for the next recording to clear", &err);
+        tkl_record_warn(tracefs->options, "tracefs is left for the next recording to clear", &err);
     close(tracefs->instance.root);
     free(tracefs);
 }
@@ -99,7 +92,9 @@ struct tkl_source *tkl_tracefs_source_open(struct tkl_sources *sources)
     if (tracefs)
         *tracefs = (struct tracefs){{follow, read_events, finish}, sources->options};
     if (tracefs ? !start(tracefs, root, sources->builder, &err) : !tkl_fail_memory(&err)) {
-        warn(sources->options, "recording without " ALL_OF_IT, &err);
+        char cause[sizeof err];
+        tkl_record_notify(sources->options, "recording without " ALL_OF_IT ": %s",
+                          tkl_error_format(&err, cause, sizeof cause));
         close(root);
         free(tracefs);
         return NULL;
