@@ -131,11 +131,6 @@ static bool judge(struct check *check, struct tkl_error *err)
     return true;
 }
 
-static struct tkl_value word(const char *text)
-{
-    return tkl_text_value(tkl_str_of(text));
-}
-
 static void print_for_people(const struct tkl_check_results *results)
 {
     static const char *const headers[] = {"result", "rule", "value", "limit", "baseline", "note"};
@@ -144,10 +139,11 @@ static void print_for_people(const struct tkl_check_results *results)
     table.hides_empty_columns = true;
     for (size_t i = 0; i < results->count; i++) {
         const struct tkl_check_row *row = &results->rows[i];
-        tkl_table_row(&table,
-                      (struct tkl_value[]){word(row->finding == TKL_RULE_HOLDS ? "ok" : "BROKEN"),
-                                           tkl_text_value(row->rule->text), row->value, row->limit,
-                                           row->baseline, row->note});
+        tkl_table_row(
+            &table,
+            (struct tkl_value[]){tkl_string_value(row->finding == TKL_RULE_HOLDS ? "ok" : "BROKEN"),
+                                 tkl_text_value(row->rule->text), row->value, row->limit,
+                                 row->baseline, row->note});
     }
     tkl_table_end(&table);
     struct tkl_buffer out = {0};
@@ -173,12 +169,13 @@ static void print_for_programs(const struct tkl_check_results *results, enum tkl
     tkl_table_begin(&table, format, headers, TKL_COUNT_OF(headers));
     for (size_t i = 0; i < results->count; i++) {
         const struct tkl_check_row *row = &results->rows[i];
-        tkl_table_row(&table,
-                      (struct tkl_value[]){tkl_text_value(row->rule->text),
-                                           word(row->finding == TKL_RULE_HOLDS ? "ok" : "broken"),
-                                           word(tkl_check_finding_name(row->finding)), row->name,
-                                           word(units[tkl_rule_unit(row->rule)]), row->value,
-                                           row->limit, row->baseline, row->note});
+        tkl_table_row(
+            &table,
+            (struct tkl_value[]){tkl_text_value(row->rule->text),
+                                 tkl_string_value(row->finding == TKL_RULE_HOLDS ? "ok" : "broken"),
+                                 tkl_string_value(tkl_check_finding_name(row->finding)), row->name,
+                                 tkl_string_value(units[tkl_rule_unit(row->rule)]), row->value,
+                                 row->limit, row->baseline, row->note});
     }
     tkl_table_end(&table);
 }

@@ -11,11 +11,6 @@ static struct tkl_buffer printable(struct tkl_buffer *out, struct tkl_value valu
     return text;
 }
 
-static struct tkl_value text_of(const char *text)
-{
-    return tkl_text_value(tkl_str_of(text));
-}
-
 static void put_xml(struct tkl_buffer *out, const char *markup, struct tkl_value value)
 {
     tkl_buffer_put_str(out, tkl_str_of(markup));
@@ -26,7 +21,7 @@ static void put_xml(struct tkl_buffer *out, const char *markup, struct tkl_value
 
 static void put_figures(struct tkl_buffer *out, const struct tkl_check_row *row)
 {
-    put_xml(out, "value ", row->value.type ? row->value : text_of("unknown"));
+    put_xml(out, "value ", row->value.type ? row->value : tkl_string_value("unknown"));
     if (row->limit.type)
         put_xml(out, ", limit ", row->limit);
     if (row->baseline.type)
@@ -42,11 +37,12 @@ void tkl_check_put_junit(struct tkl_buffer *out, const struct tkl_check_results 
                       results->count, results->broken);
     for (size_t i = 0; i < results->count; i++) {
         const struct tkl_check_row *row = &results->rows[i];
-        put_xml(out, "    <testcase classname=\"", text_of(results->trace));
+        put_xml(out, "    <testcase classname=\"", tkl_string_value(results->trace));
         put_xml(out, "\" name=\"", tkl_text_value(row->rule->text));
         tkl_buffer_printf(out, "\">\n");
         if (row->finding != TKL_RULE_HOLDS) {
-            put_xml(out, "      <failure type=\"", text_of(tkl_check_finding_name(row->finding)));
+            put_xml(out, "      <failure type=\"",
+                    tkl_string_value(tkl_check_finding_name(row->finding)));
             put_xml(out, "\" message=\"", row->note);
             tkl_buffer_printf(out, "\">");
             put_figures(out, row);
@@ -90,11 +86,11 @@ void tkl_check_put_markdown(struct tkl_buffer *out, const struct tkl_check_resul
 {
     tkl_buffer_printf(out, "### ");
     tkl_check_put_tally(out, results);
-    put_markdown(out, "\n\nIn ", text_of(results->trace), false);
+    put_markdown(out, "\n\nIn ", tkl_string_value(results->trace), false);
     if (results->baseline)
-        put_markdown(out, ", against ", text_of(results->baseline), false);
+        put_markdown(out, ", against ", tkl_string_value(results->baseline), false);
     if (results->series)
-        put_markdown(out, ". Frames are of series ", text_of(results->series), false);
+        put_markdown(out, ". Frames are of series ", tkl_string_value(results->series), false);
     tkl_buffer_printf(out,
                       ".\n\n| Result | Rule | Value | Limit |%s Note |\n"
                       "| --- | --- | ---: | ---: |%s --- |\n",

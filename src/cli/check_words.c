@@ -80,7 +80,7 @@ bool tkl_check_describe(struct tkl_check_row *row, const struct tkl_rule *rule,
     tkl_amount limit = shown_limit(rule, verdict.limit);
     *row = (struct tkl_check_row){rule,
                                   verdict.finding,
-                                  tkl_text_value(tkl_str_of(figure->name)),
+                                  tkl_string_value(figure->name),
                                   figure->found ? value_of(rule, figure->value) : TKL_NULL,
                                   verdict.has_limit ? value_of(rule, limit) : TKL_NULL,
                                   baseline->found ? value_of(rule, baseline->value) : TKL_NULL};
@@ -97,7 +97,7 @@ bool tkl_check_describe(struct tkl_check_row *row, const struct tkl_rule *rule,
     else
         put_excess(&note, rule, figure, limit);
     const char *kept = note.failed ? NULL : tkl_arena_copy(arena, tkl_buffer_str(&note));
-    row->note = tkl_text_value(tkl_str_of(kept));
+    row->note = tkl_string_value(kept);
     tkl_buffer_deinit(&note);
     return kept != NULL;
 }

@@ -150,7 +150,7 @@ static const char *verdict_of(const struct tkl_change *change)
 static struct tkl_value measure_value(const struct tkl_change *change)
 {
     static const char *const names[] = {"median", "p10", "mean", "calls", "calls"};
-    return tkl_text_value(tkl_str_of(names[change->measure]));
+    return tkl_string_value(names[change->measure]);
 }
 
 static int64_t whole_ns(double ns)
@@ -188,11 +188,11 @@ static void print_for_programs(const struct comparison *comparison)
     for (size_t i = 0; i < rows_to_show(comparison, comparison->diff.changes.count); i++) {
         const struct tkl_change *change = &comparison->diff.changes.items[i];
         struct tkl_value values[TKL_COUNT_OF(headers)] = {
-            tkl_text_value(tkl_str_of(subjects[change->subject])),
+            tkl_string_value(subjects[change->subject]),
             tkl_text_value(change->subject == TKL_CHANGE_FRAME ? tkl_str_of(comparison->series)
                                                                : change->name),
             tkl_text_value(change->place),
-            tkl_text_value(tkl_str_of(verdict_of(change))),
+            tkl_string_value(verdict_of(change)),
             measure_value(change),
             measured_value(change, TKL_BEFORE),
             measured_value(change, TKL_AFTER),
@@ -267,17 +267,16 @@ static void print_changes(const struct comparison *comparison, const struct tkl_
         bool has_ratio = change->measure != TKL_CHANGE_PRESENCE;
         const struct tkl_str names[] = {TKL_STR("(the frame)"), TKL_STR("(all zones)"),
                                         change->name};
-        struct tkl_value values[] = {
-            cost_value(change),
-            tkl_text_value(tkl_str_of(verdict_of(change))),
-            tkl_text_value(tkl_str_of(has_ratio ? by.text : NULL)),
-            tkl_text_value(tkl_str_of(has_ratio && are_sure ? interval.text : NULL)),
-            measure_value(change),
-            measured_value(change, TKL_BEFORE),
-            measured_value(change, TKL_AFTER),
-            tkl_text_value(tkl_str_of(change->part > 0 ? part.text : NULL)),
-            tkl_text_value(change->place),
-            tkl_text_value(names[change->subject])};
+        struct tkl_value values[] = {cost_value(change),
+                                     tkl_string_value(verdict_of(change)),
+                                     tkl_string_value(has_ratio ? by.text : NULL),
+                                     tkl_string_value(has_ratio && are_sure ? interval.text : NULL),
+                                     measure_value(change),
+                                     measured_value(change, TKL_BEFORE),
+                                     measured_value(change, TKL_AFTER),
+                                     tkl_string_value(change->part > 0 ? part.text : NULL),
+                                     tkl_text_value(change->place),
+                                     tkl_text_value(names[change->subject])};
         tkl_table_row(&table, values);
     }
     tkl_table_end(&table);

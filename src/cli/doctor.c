@@ -8,11 +8,10 @@ static void add_row(void *context, struct tkl_ability ability)
     struct tkl_table *table = context;
     bool people = table->format == TKL_FORMAT_TABLE;
     tkl_table_row(table, (struct tkl_value[]){
-                             people ? tkl_text_value(tkl_str_of(ability.remedy ? "no" : "yes"))
+                             people ? tkl_string_value(ability.remedy ? "no" : "yes")
                                     : TKL_INT(!ability.remedy),
-                             tkl_text_value(tkl_str_of(people ? ability.what : ability.key)),
-                             tkl_text_value(tkl_str_of(ability.command)),
-                             tkl_text_value(tkl_str_of(ability.remedy))});
+                             tkl_string_value(people ? ability.what : ability.key),
+                             tkl_string_value(ability.command), tkl_string_value(ability.remedy)});
 }
 
 static int run(const struct tkl_arguments *args)

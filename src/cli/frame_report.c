@@ -1,5 +1,6 @@
 #include "cli/frame_report.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "analysis/threads.h"
@@ -196,4 +197,22 @@ bool tkl_frames_put_worst(struct tkl_document *document, const char *key,
     }
     tkl_document_close(document);
     return ok;
+}
+
+void tkl_frames_print_overdue(const struct tkl_frame_times *times, const char *prefix)
+{
+    const struct tkl_frame *frame = tkl_frame_times_overdue(times);
+    if (frame)
+        printf("%sNot counted: frame %" PRId64
+               " had lasted %s when the trace ended; `why --frame %" PRId64 "` explains it.\n",
+               prefix, frame->number, tkl_label_duration(frame->dur).text, frame->number);
+}
+
+void tkl_frames_put_overdue(struct tkl_document *document, const struct tkl_frame_times *times)
+{
+    const struct tkl_frame *frame = tkl_frame_times_overdue(times);
+    if (!frame)
+        return;
+    tkl_document_put(document, "unfinished_frame", TKL_INT(frame->number));
+    tkl_document_put(document, "unfinished_ns", TKL_DURATION(frame->dur));
 }

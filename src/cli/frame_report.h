@@ -1,4 +1,4 @@
-// The parts of a report on frames that `frames` and `summary` share.
+// The parts of a report on frames that `frames`, `summary` and `why` share.
 #pragma once
 
 #include "analysis/frame_times.h"
@@ -29,6 +29,11 @@ void tkl_frames_put_overview(struct tkl_document *document, const struct tkl_rep
 bool tkl_frames_put_worst(struct tkl_document *document, const char *key,
                           const struct tkl_report *report, const struct tkl_frame_times *times,
                           size_t count, struct tkl_error *err);
+
+// The frame in which the trace stops, if it was already a hitch or the longest. The line comes
+// after `prefix`.
+void tkl_frames_print_overdue(const struct tkl_frame_times *times, const char *prefix);
+void tkl_frames_put_overdue(struct tkl_document *document, const struct tkl_frame_times *times);
 
 // NULL for each if the trace tells nothing of the thread. A source that only says when a thread ran
 // leaves the other two NULL.

@@ -1,32 +1,11 @@
 // tickline frames
-#include "cli/frames.h"
-
-#include <inttypes.h>
-
 #include "base/units.h"
+#include "cli/frame_report.h"
 
 enum {
     HITCHES_FOR_PEOPLE = 10,
     BAR_COLUMNS = 48,
 };
-
-void tkl_frames_print_overdue(const struct tkl_frame_times *times, const char *prefix)
-{
-    const struct tkl_frame *frame = tkl_frame_times_overdue(times);
-    if (frame)
-        printf("%sNot counted: frame %" PRId64
-               " had lasted %s when the trace ended; `why --frame %" PRId64 "` explains it.\n",
-               prefix, frame->number, tkl_label_duration(frame->dur).text, frame->number);
-}
-
-void tkl_frames_put_overdue(struct tkl_document *document, const struct tkl_frame_times *times)
-{
-    const struct tkl_frame *frame = tkl_frame_times_overdue(times);
-    if (!frame)
-        return;
-    tkl_document_put(document, "unfinished_frame", TKL_INT(frame->number));
-    tkl_document_put(document, "unfinished_ns", TKL_DURATION(frame->dur));
-}
 
 static void print_histogram(const struct tkl_frame_times *times)
 {
@@ -118,11 +97,11 @@ static void list_frames(const struct tkl_report *report, const struct tkl_frame_
     for (size_t i = 0; i < TKL_MIN(times->frames.count, limit); i++) {
         const struct tkl_frame *frame = &times->frames.items[i];
         bool hitch = frame->dur > times->budget_ns;
-        tkl_table_row(
-            &table, (struct tkl_value[]){
-                        tkl_name_value(report->trace, times->series), TKL_INT(frame->number),
-                        TKL_SECONDS(frame->ts - origin), TKL_DURATION(frame->dur),
-                        people ? tkl_text_value(tkl_str_of(hitch ? "yes" : "")) : TKL_INT(hitch)});
+        tkl_table_row(&table,
+                      (struct tkl_value[]){
+                          tkl_name_value(report->trace, times->series), TKL_INT(frame->number),
+                          TKL_SECONDS(frame->ts - origin), TKL_DURATION(frame->dur),
+                          people ? tkl_string_value(hitch ? "yes" : "") : TKL_INT(hitch)});
     }
     tkl_table_end(&table);
 }

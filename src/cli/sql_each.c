@@ -73,7 +73,7 @@ static bool print_answer(void *context, const struct tkl_answer *answer, struct 
         printer->failure_count++;
         print_failure(answer);
     }
-    printer->values[0] = tkl_text_value(tkl_str_of(answer->path));
+    printer->values[0] = tkl_string_value(answer->path);
     return tkl_spool_replay(&answer->rows, printer->column_count, print_row, printer, err);
 }
 

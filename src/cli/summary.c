@@ -1,7 +1,6 @@
 // tickline summary
 #include "cli/summary.h"
 
-#include "cli/frames.h"
 #include "cli/message.h"
 
 enum {
@@ -152,9 +151,9 @@ static bool print_for_programs(const struct tkl_summary *summary, struct tkl_err
     const struct tkl_report *report = &summary->report;
     struct tkl_document document;
     tkl_document_begin(&document, report->format);
-    tkl_document_put(&document, "file", tkl_text_value(tkl_str_of(report->file)));
+    tkl_document_put(&document, "file", tkl_string_value(report->file));
     tkl_document_put(&document, "format",
-                     tkl_text_value(tkl_str_of(tkl_trace_metadata(report->trace, "format"))));
+                     tkl_string_value(tkl_trace_metadata(report->trace, "format")));
     tkl_document_put(&document, "start_ts", TKL_INT(summary->bounds.start_ts));
     tkl_document_put(&document, "duration_ns",
                      TKL_DURATION(summary->bounds.end_ts - summary->bounds.start_ts));

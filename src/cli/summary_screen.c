@@ -1,6 +1,5 @@
 // The summary as people see it.
 #include "base/units.h"
-#include "cli/frames.h"
 #include "cli/message.h"
 #include "cli/summary.h"
 

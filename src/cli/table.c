@@ -107,7 +107,7 @@ void tkl_table_begin(struct tkl_table *table, enum tkl_format format, const char
     *table = (struct tkl_table){.format = format};
     table->out.failed = !tkl_array_extend(&table->columns, column_count);
     for (size_t i = 0; i < table->columns.count; i++) {
-        struct tkl_value header = tkl_text_value(tkl_str_of(headers[i]));
+        struct tkl_value header = tkl_string_value(headers[i]);
         if (format == TKL_FORMAT_TABLE)
             hold(table, header, i);
         else if (format == TKL_FORMAT_JSON)

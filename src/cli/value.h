@@ -46,6 +46,11 @@ static inline struct tkl_value tkl_text_value(struct tkl_str text)
     return (struct tkl_value){text.data ? TKL_VALUE_TEXT : TKL_VALUE_NULL, .text = text};
 }
 
+static inline struct tkl_value tkl_string_value(const char *text)
+{
+    return tkl_text_value(tkl_str_of(text));
+}
+
 // NULL for TKL_NONE.
 static inline struct tkl_value tkl_optional_value(int64_t value)
 {

@@ -4,7 +4,7 @@
 
 #include "analysis/why/why.h"
 #include "base/units.h"
-#include "cli/frames.h"
+#include "cli/frame_report.h"
 
 enum {
     SENTENCE_COLUMNS = 2000,
@@ -26,8 +26,7 @@ static void put_advice(struct tkl_document *document, struct tkl_trace *trace, u
     tkl_document_open_list(document, "advice");
     for (unsigned lack = 1; lack <= lacks; lack *= 2)
         if (lacks & lack)
-            tkl_document_put(document, NULL,
-                             tkl_text_value(tkl_str_of(tkl_advice_for(trace, lack))));
+            tkl_document_put(document, NULL, tkl_string_value(tkl_advice_for(trace, lack)));
     tkl_document_close(document);
 }
 
@@ -119,7 +118,7 @@ static void put_cause(struct tkl_document *document, const struct tkl_verdict *v
 {
     tkl_document_open(document, NULL);
     tkl_document_put(document, "excess_ns", TKL_DURATION(cause->ns));
-    tkl_document_put(document, "kind", tkl_text_value(tkl_str_of(cause->kind)));
+    tkl_document_put(document, "kind", tkl_string_value(cause->kind));
     tkl_document_put(document, "text", tkl_text_value(cause->text));
     tkl_document_open_list(document, "chain");
     for (size_t i = 0; i < cause->turn_count; i++) {
@@ -206,11 +205,11 @@ static void show_groups(const struct tkl_report *report, const struct tkl_frame_
     }
     for (const struct tkl_hitch_group *group = hitches->groups.items; count--; group++)
         tkl_table_row(
-            &table,
-            (struct tkl_value[]){
-                TKL_DURATION(group->lost_ns), tkl_percent_value(group->lost_ns, hitches->lost_ns),
-                TKL_COUNT(group->count), TKL_INT(group->worst->number), tkl_text_value(group->text),
-                tkl_text_value(tkl_str_of(group->kind)), TKL_DURATION(group->explained_ns)});
+            &table, (struct tkl_value[]){TKL_DURATION(group->lost_ns),
+                                         tkl_percent_value(group->lost_ns, hitches->lost_ns),
+                                         TKL_COUNT(group->count), TKL_INT(group->worst->number),
+                                         tkl_text_value(group->text), tkl_string_value(group->kind),
+                                         TKL_DURATION(group->explained_ns)});
     tkl_table_end(&table);
     if (people && hitches->groups.count > GROUPS_FOR_PEOPLE)
         printf("  %zu more causes; --format tsv lists them all.\n",
