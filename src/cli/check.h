@@ -19,7 +19,7 @@ const char *tkl_check_take_rule_file(struct tkl_str *files, struct tkl_arena *ar
 // A rule's outcome, ready to be written.
 struct tkl_check_row {
     const struct tkl_rule *rule;
-    enum tkl_finding finding;
+    enum tkl_rule_finding finding;
     struct tkl_value name, value, limit, baseline, note;
 };
 
@@ -36,7 +36,7 @@ bool tkl_check_describe(struct tkl_check_row *row, const struct tkl_rule *rule,
                         struct tkl_arena *arena);
 // Such as "1 of 3 rules is broken".
 void tkl_check_put_tally(struct tkl_buffer *out, const struct tkl_check_results *results);
-const char *tkl_check_finding_name(enum tkl_finding finding);
+const char *tkl_check_finding_name(enum tkl_rule_finding finding);
 
 void tkl_check_put_junit(struct tkl_buffer *out, const struct tkl_check_results *results);
 void tkl_check_put_markdown(struct tkl_buffer *out, const struct tkl_check_results *results);

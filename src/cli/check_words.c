@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "cli/check.h"
 
-const char *tkl_check_finding_name(enum tkl_finding finding)
+const char *tkl_check_finding_name(enum tkl_rule_finding finding)
 {
     static const char *const names[] = {NULL, "violated", "missing", "undecidable"};
     return names[finding];
@@ -76,7 +76,7 @@ bool tkl_check_describe(struct tkl_check_row *row, const struct tkl_rule *rule,
                         const struct tkl_figure *figure, const struct tkl_figure *baseline,
                         struct tkl_arena *arena)
 {
-    struct tkl_verdict verdict = tkl_judge_rule(rule, figure, baseline);
+    struct tkl_rule_verdict verdict = tkl_judge_rule(rule, figure, baseline);
     tkl_amount limit = shown_limit(rule, verdict.limit);
     *row = (struct tkl_check_row){rule,
                                   verdict.finding,

@@ -170,7 +170,8 @@ static void widen(struct tkl_figure *figure, const struct question *question,
         figure->possible.high = UNBOUNDED;
 }
 
-static struct tkl_str find_near_name(const struct tkl_survey *survey, struct tkl_subject subject)
+static struct tkl_str find_near_name(const struct tkl_survey *survey,
+                                     struct tkl_rule_subject subject)
 {
     struct tkl_near_name search = {subject.name};
     for (size_t id = 1; id < tkl_trace_name_count(survey->trace); id++) {
@@ -222,7 +223,7 @@ static bool add_gauges(struct tkl_survey *survey, size_t *indexes, const struct 
 {
     struct tkl_str series = tkl_str_of(options->series);
     for (size_t i = 0; i < count; i++) {
-        struct tkl_subject subject = rules[i].subject;
+        struct tkl_rule_subject subject = rules[i].subject;
         if (!needs_figure(&rules[i], options))
             continue;
         if (!subject.name.size && !series.data) {

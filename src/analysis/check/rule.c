@@ -97,7 +97,8 @@ static bool parse_statistic(struct tkl_rule *rule, struct tkl_str word, struct t
                 BRIEFLY(word));
 }
 
-static bool parse_subject(struct tkl_subject *subject, struct tkl_str text, struct tkl_error *err)
+static bool parse_subject(struct tkl_rule_subject *subject, struct tkl_str text,
+                          struct tkl_error *err)
 {
     struct tkl_str head = tkl_str_until(text, ':'), kind = tkl_str_until(head, '@');
     subject->name = tkl_str_skip(text, head.size + 1);

@@ -12,7 +12,7 @@ enum tkl_subject_kind {
     TKL_SUBJECT_KINDS,
 };
 
-struct tkl_subject {
+struct tkl_rule_subject {
     enum tkl_subject_kind kind;
     struct tkl_str name;  // empty for the default series of frames
     struct tkl_str place; // of a zone: `thread`, a type of track, or empty for anywhere
@@ -56,7 +56,7 @@ typedef long double tkl_amount;
 // Its text is borrowed from what was parsed.
 struct tkl_rule {
     struct tkl_str text;
-    struct tkl_subject subject;
+    struct tkl_rule_subject subject;
     enum tkl_statistic statistic;
     int64_t rank_share; // of a percentile, in parts of TKL_WHOLE
     enum tkl_comparison comparison;

@@ -2,12 +2,12 @@
 
 #include "model/stacks.h"
 
-bool tkl_survey_add(struct tkl_survey *survey, struct tkl_subject subject, size_t *index)
+bool tkl_survey_add(struct tkl_survey *survey, struct tkl_rule_subject subject, size_t *index)
 {
     uint64_t hash = tkl_str_hash(subject.name);
     uint32_t first = (uint32_t)tkl_map_get(&survey->gauge_by_hash, hash, subject.name.size);
     for (uint32_t at = first; at; at = survey->gauges.items[at - 1].next) {
-        const struct tkl_subject *known = &survey->gauges.items[at - 1].subject;
+        const struct tkl_rule_subject *known = &survey->gauges.items[at - 1].subject;
         *index = at - 1;
         if (known->kind == subject.kind && tkl_str_equal(known->place, subject.place))
             return true;

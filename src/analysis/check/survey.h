@@ -26,7 +26,7 @@ struct tkl_gathered {
 
 // A subject, which several rules may share.
 struct tkl_gauge {
-    struct tkl_subject subject;
+    struct tkl_rule_subject subject;
     bool keeps_values;
     uint32_t next; // one more than the index of another gauge with the same name, or 0
 
@@ -60,7 +60,7 @@ struct tkl_survey {
 // Call it before reading any block.
 bool tkl_survey_prepare(struct tkl_survey *survey, unsigned kinds, struct tkl_error *err);
 // Finds or adds the subject's gauge. False when memory runs out.
-bool tkl_survey_add(struct tkl_survey *survey, struct tkl_subject subject, size_t *index);
+bool tkl_survey_add(struct tkl_survey *survey, struct tkl_rule_subject subject, size_t *index);
 bool tkl_survey_run(struct tkl_survey *survey, struct tkl_error *err);
 void tkl_survey_deinit(struct tkl_survey *survey);
 

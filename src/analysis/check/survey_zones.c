@@ -33,7 +33,7 @@ static void enter_block(const struct tkl_survey *survey, struct worker *worker, 
     struct tkl_str place =
         type ? tkl_name_text(tkl_trace_name(survey->trace, type)) : TKL_STR("thread");
     for (size_t i = 0; i < survey->gauges.count; i++) {
-        const struct tkl_subject *subject = &survey->gauges.items[i].subject;
+        const struct tkl_rule_subject *subject = &survey->gauges.items[i].subject;
         struct share *share = &worker->shares[i];
         share->listens = subject->kind == TKL_SUBJECT_ZONE &&
                          (!subject->place.size || tkl_str_equal(subject->place, place));

@@ -34,12 +34,12 @@ static bool never(enum tkl_comparison comparison, struct tkl_range value, struct
            (comparison == TKL_EXACTLY && always(TKL_BELOW, value, limit));
 }
 
-struct tkl_verdict tkl_judge_rule(const struct tkl_rule *rule, const struct tkl_figure *figure,
-                                  const struct tkl_figure *baseline)
+struct tkl_rule_verdict tkl_judge_rule(const struct tkl_rule *rule, const struct tkl_figure *figure,
+                                       const struct tkl_figure *baseline)
 {
-    struct tkl_verdict verdict = {TKL_RULE_MISSING, figure->found,
-                                  rule->limit_kind == TKL_LIMIT_FIXED || baseline->found,
-                                  limit_at(rule, baseline->value)};
+    struct tkl_rule_verdict verdict = {TKL_RULE_MISSING, figure->found,
+                                       rule->limit_kind == TKL_LIMIT_FIXED || baseline->found,
+                                       limit_at(rule, baseline->value)};
     if (!figure->found || !verdict.has_limit)
         return verdict;
     enum tkl_comparison comparison = rule->comparison;
