@@ -92,6 +92,8 @@ static inline struct tkl_track *tkl_builder_track(struct tkl_builder *builder, i
 int64_t tkl_builder_add_process(struct tkl_builder *builder, int64_t pid);
 int64_t tkl_builder_add_thread(struct tkl_builder *builder, int64_t upid, int64_t tid);
 
+// A new track for a thread's own zones.
+int64_t tkl_builder_add_thread_track(struct tkl_builder *builder, int64_t utid);
 // The track of a thread's own zones, made on first use.
 int64_t tkl_builder_thread_track(struct tkl_builder *builder, int64_t utid);
 

@@ -69,14 +69,19 @@ static int64_t remember(struct tkl_builder *builder, int64_t role, int64_t key, 
     return id;
 }
 
+int64_t tkl_builder_add_thread_track(struct tkl_builder *builder, int64_t utid)
+{
+    int64_t id = tkl_builder_add_track(builder, "thread_execution", 0);
+    tkl_builder_track(builder, id)->utid = utid;
+    return id;
+}
+
 int64_t tkl_builder_thread_track(struct tkl_builder *builder, int64_t utid)
 {
     int64_t id = recall(builder, THREAD_TRACK, utid);
     if (id != TKL_NONE)
         return id;
-    id = tkl_builder_add_track(builder, "thread_execution", 0);
-    tkl_builder_track(builder, id)->utid = utid;
-    return remember(builder, THREAD_TRACK, utid, id);
+    return remember(builder, THREAD_TRACK, utid, tkl_builder_add_thread_track(builder, utid));
 }
 
 int64_t tkl_builder_counter_track(struct tkl_builder *builder, int64_t upid, tkl_name_id name)

@@ -21,8 +21,7 @@ static struct tkl_marking_thread *thread_of(struct tkl_markers *markers, int64_t
         return NULL;
     struct tkl_marking_thread *thread = &markers->threads.items[utid];
     if (!thread->spans) {
-        int64_t track = tkl_builder_add_track(builder, "thread_execution", 0);
-        tkl_builder_track(builder, track)->utid = utid;
+        int64_t track = tkl_builder_add_thread_track(builder, utid);
         thread->spans = tkl_builder_spans(builder, track);
     }
     return thread->spans ? thread : NULL;

@@ -25,8 +25,7 @@ static struct tkl_marked_thread *add_thread(struct tkl_mark_timeline *timeline, 
         return NULL;
     if (!process->marks)
         process->marks = tkl_marked_process_create(builder, upid, 1);
-    int64_t track_id = tkl_builder_add_track(builder, "thread_execution", 0);
-    tkl_builder_track(builder, track_id)->utid = utid;
+    int64_t track_id = tkl_builder_add_thread_track(builder, utid);
     tkl_marked_thread_init(thread, process->marks, utid, track_id);
     return thread;
 }

@@ -188,7 +188,6 @@ static void apply_switch(struct tkl_windows *kernel, const struct event *event,
     tkl_windows_switch(kernel, &change);
 }
 
-// A count that is absent is 0.
 static void apply_ready(struct tkl_windows *kernel, const struct event *event,
                         const struct tkl_event_fields *fields)
 {
@@ -199,6 +198,7 @@ static void apply_ready(struct tkl_windows *kernel, const struct event *event,
                       has_flags ? tkl_windows_context(flags) : TKL_CONTEXT_UNKNOWN);
 }
 
+// A count that is absent is 0.
 static void apply_mem_info(struct tkl_windows *kernel, const struct event *event,
                            const struct tkl_event_fields *fields)
 {
