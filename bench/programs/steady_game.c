@@ -8,21 +8,9 @@
 #include <tickline/probe.h>
 
 #include "os/clock.h"
+#include "process_status.h"
 
 #define FRAMES_A_SECOND 60
-
-static long resident_kib(long pid)
-{
-    char line[256];
-    snprintf(line, sizeof line, "/proc/%ld/status", pid);
-    FILE *status = fopen(line, "r");
-    long kib = -1;
-    while (status && fgets(line, sizeof line, status))
-        sscanf(line, "VmRSS: %ld", &kib);
-    if (status)
-        fclose(status);
-    return kib;
-}
 
 static void *load(void *unused)
 {
@@ -60,7 +48,7 @@ int main(int argc, char **argv)
         pthread_t loader;
         if (frame % FRAMES_A_SECOND == 0 && pthread_create(&loader, NULL, load, NULL) == 0) {
             pthread_join(loader, NULL);
-            printf("%ld\n", resident_kib(getppid()));
+            printf("%ld\n", status_kib(getppid(), "VmRSS:"));
             fflush(stdout);
         }
         int64_t left_ns = start_ns + frame * 1000000000 / FRAMES_A_SECOND - tkl_monotonic_ns();

@@ -10,6 +10,8 @@
 
 #include <tickline/probe.h>
 
+#include "process_status.h"
+
 #include "base/random.h"
 #include "probe/wire.h"
 
@@ -84,15 +86,7 @@ static double cpu_ns(void)
 // getrusage would include the memory of whatever started us.
 static long peak_kib(long pid)
 {
-    char line[256];
-    snprintf(line, sizeof line, "/proc/%ld/status", pid);
-    FILE *status = fopen(line, "r");
-    long kib = -1;
-    while (status && fgets(line, sizeof line, status))
-        sscanf(line, "VmHWM: %ld", &kib);
-    if (status)
-        fclose(status);
-    return kib;
+    return status_kib(pid, "VmHWM:");
 }
 
 int main(int argc, char **argv)
