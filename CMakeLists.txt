@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(tickline VERSION 0.2.0 LANGUAGES C)
+project(tickline VERSION 0.3.0 LANGUAGES C)
 
 option(TICKLINE_PROBE_ONLY "Build just the probe, which needs no other library" OFF)
 option(TICKLINE_WERROR "Treat warnings as errors" OFF)
