@@ -66,6 +66,10 @@ enum tkl_column_type {
 #define TKL_WAIT_COLUMNS(X) \
     X(ts, INT) X(dur, INT) X(utid, INT) X(name, NAME) X(object, INT) X(waker_utid, OPTIONAL) \
     X(signal_ts, OPTIONAL)
+// Where the source lost `count` of something. `name` is that of its row in `stats`, and `dur` is 0
+// where only the moment is known.
+#define TKL_LOSS_COLUMNS(X) \
+    X(ts, INT) X(dur, INT) X(name, NAME) X(count, INT) X(utid, OPTIONAL) X(cpu, OPTIONAL)
 // A zone may have several rows, of which a later one wins where keys repeat.
 #define TKL_ZONE_ARGS_COLUMNS(X) X(ordinal, INT)
 
@@ -101,7 +105,8 @@ enum tkl_column_type {
     X(21, ZONE_ARGS, zone_args, NULL, KEYED, ARGS)                 /* owner: the track */ \
     X(22, STREAM_ROW, stream_row, NULL, INTERNAL, NOTHING) \
     X(23, BLOCK, block, NULL, INTERNAL, OUTCOMES) \
-    X(24, WAIT, wait, "wait", SPANS, NOTHING)
+    X(24, WAIT, wait, "wait", SPANS, NOTHING) \
+    X(25, LOSS, loss, "loss", SPANS, NOTHING)
 // clang-format on
 
 enum tkl_kind {
