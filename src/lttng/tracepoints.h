@@ -1,4 +1,4 @@
-// The events of the provider `tickline`, which docs/backend-lttng.md describes. Each stands alone,
+// The events of the provider `tickline`, which docs/probe/lttng.md describes. Each stands alone,
 // naming its thread and its site in full, so that a session may start late, overwrite itself or
 // have no contexts. LTTng includes this file many times, with other meanings for its macros.
 #undef LTTNG_UST_TRACEPOINT_PROVIDER

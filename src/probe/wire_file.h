@@ -1,5 +1,5 @@
-// The ring file, which docs/ring-format.md specifies: a header, the process's region, and chunks.
-// A thread fills one chunk and then takes the oldest, so all threads keep about the same past.
+// The ring file, which docs/probe/ring-file.md specifies: a header, the process's region, and
+// chunks. A thread fills one and then takes the oldest, so all threads keep about the same past.
 #pragma once
 
 #include "probe/wire.h"

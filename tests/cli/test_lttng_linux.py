@@ -79,7 +79,7 @@ class Recorded(Case):
         self.assertEqual([(int(ts), *names) for ts, *names in begins],
                          self.sql(trace, "select ts, name, category from slice where name = 'job'"))
         self.assertRegex(text, r'tickline:log: .* level = 2, .* text = "low on memory"')
-        manual = (ROOT / "docs/backend-lttng.md").read_text()
+        manual = (ROOT / "docs/probe/lttng.md").read_text()
         for event, fields in re.findall(r" tickline:(\w+): .*probe_tid = \d+(.*)", text):
             [row] = [line for line in manual.split("\n") if re.match(rf"\|[^|]*`{event}`", line)]
             for field in re.findall(r", ([a-z]\w*) = ", fields):

@@ -205,7 +205,7 @@ class Stored(RingCase):
         self.assertEqual(self.sql("damaged", OPEN), CRASHED[:3])
 
     def test_hours_pass_and_the_machine_sleeps(self):
-        """Written from docs/ring-format.md. The counter has three ticks to a nanosecond."""
+        """Written from docs/probe/ring-file.md. The counter has three ticks to a nanosecond."""
         hour = 3600 * 10**9
         moments = [(3 * hour, hour), (30 * hour, 10 * hour), (60 * hour, 10 * hour + 10**9),
                    (3000, 10 * hour + 2 * 10**9)]  # it runs on through a sleep; it starts again

@@ -1,4 +1,4 @@
-// Writes Perfetto's protobuf: see docs/convert-perfetto.md.
+// Writes Perfetto's protobuf: see docs/formats/perfetto-output.md.
 #pragma once
 
 #include "export/export.h"

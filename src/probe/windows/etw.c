@@ -1,5 +1,5 @@
 // The etw back end: each event is a TraceLogging event of the provider `tickline`.
-// docs/backend-etw.md lists them, and readers/etl/probe.c knows them by these names.
+// docs/probe/etw.md lists them, and readers/etl/probe.c knows them by these names.
 #include "probe/backend.h"
 #include "probe/windows/tracelogging.h"
 

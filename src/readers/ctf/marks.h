@@ -1,4 +1,4 @@
-// What the events of the probe's own provider, `tickline`, mean: see docs/backend-lttng.md.
+// What the events of the probe's own provider, `tickline`, mean: see docs/probe/lttng.md.
 #pragma once
 
 #include "readers/ctf/digest.h"

@@ -1,4 +1,4 @@
-// Windows' .etl files. docs/etl.md says what each record becomes.
+// Windows' .etl files. docs/formats/etl.md says what each record becomes.
 #pragma once
 
 #include "base/array.h"

@@ -1,4 +1,4 @@
-// Records with LTTng, into a folder of CTF. docs/record-lttng.md says with which daemon.
+// Records with LTTng, into a folder of CTF. docs/record/lttng.md says with which daemon.
 #pragma once
 
 #include "record/tracer.h"
