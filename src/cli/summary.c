@@ -2,6 +2,7 @@
 #include "cli/summary.h"
 
 #include "cli/message.h"
+#include "os/pool.h"
 
 enum {
     ITEMS_FOR_PROGRAMS = 10
@@ -16,6 +17,32 @@ static bool find_longest(struct tkl_summary *summary, struct tkl_error *err)
     return tkl_find_longest_zones(&summary->longest, summary->report.trace, &filter, err);
 }
 
+static bool add_up(struct tkl_summary *summary, struct tkl_error *err)
+{
+    struct tkl_trace *trace = summary->report.trace;
+    const struct tkl_filter *filter = &summary->report.filter;
+    struct tkl_profile_options options = {.limit = ITEMS_FOR_PROGRAMS, .threads_first = true};
+    summary->functions.limit = ITEMS_FOR_PROGRAMS;
+    return tkl_profile_zones(&summary->zones, trace, filter, &options, err) &&
+           find_longest(summary, err) && tkl_count_samples(&summary->samples, trace, filter, err) &&
+           tkl_scheduling_init(&summary->scheduling, trace, filter, true, err) &&
+           tkl_measure_rings(&summary->rings, trace, filter, err) &&
+           tkl_thread_times_init(&summary->threads, trace, filter, &summary->zones,
+                                 &summary->scheduling, err) &&
+           (tkl_rank_functions(&summary->functions, &summary->samples, false) ||
+            tkl_fail_memory(err));
+}
+
+// The search for causes has only one thread, so it goes on beside the rest.
+static bool gather_part(void *context, unsigned worker, size_t part, struct tkl_error *err)
+{
+    (void)worker;
+    struct tkl_summary *summary = context;
+    return part == 0 ? add_up(summary, err)
+                     : tkl_why_hitches(&summary->hitches, summary->report.trace, &summary->frames,
+                                       true, err);
+}
+
 static bool gather(struct tkl_summary *summary, const struct tkl_frame_options *frame_options,
                    struct tkl_error *err)
 {
@@ -25,18 +52,9 @@ static bool gather(struct tkl_summary *summary, const struct tkl_frame_options *
     summary->bounds.start_ts = TKL_MAX(whole.start_ts, filter->from_ts);
     summary->bounds.end_ts =
         TKL_MAX(summary->bounds.start_ts, TKL_MIN(whole.end_ts, filter->to_ts));
-    struct tkl_profile_options options = {.limit = ITEMS_FOR_PROGRAMS, .threads_first = true};
     if (!tkl_frame_times_init(&summary->frames, trace, filter, frame_options, err) ||
-        !tkl_profile_zones(&summary->zones, trace, filter, &options, err) ||
-        !find_longest(summary, err) || !tkl_count_samples(&summary->samples, trace, filter, err) ||
-        !tkl_scheduling_init(&summary->scheduling, trace, filter, true, err) ||
-        !tkl_measure_rings(&summary->rings, trace, filter, err) ||
-        !tkl_thread_times_init(&summary->threads, trace, filter, &summary->zones,
-                               &summary->scheduling, err))
+        !tkl_parallel_for(summary->frames.hitch_count ? 2 : 1, gather_part, summary, err))
         return false;
-    summary->functions.limit = ITEMS_FOR_PROGRAMS;
-    if (!tkl_rank_functions(&summary->functions, &summary->samples, false))
-        return tkl_fail_memory(err);
     // "Nothing was lost" is a claim about the whole file, unless only a stretch was asked for.
     if (!tkl_filter_narrows_time(filter, trace))
         tkl_trace_verify(trace);
@@ -193,8 +211,7 @@ static int run(const struct tkl_arguments *args)
     if (!tkl_frame_options_read(args, &options, &err))
         return tkl_command_fail(args, &err);
     struct tkl_summary summary = {0};
-    bool ok = tkl_report_open(&summary.report, args, &err) && gather(&summary, &options, &err) &&
-              tkl_why_hitches(&summary.hitches, summary.report.trace, &summary.frames, true, &err);
+    bool ok = tkl_report_open(&summary.report, args, &err) && gather(&summary, &options, &err);
     ok = ok && (summary.report.format == TKL_FORMAT_TABLE ? tkl_summary_print
                                                           : print_for_programs)(&summary, &err);
     tkl_sample_counts_deinit(&summary.samples);

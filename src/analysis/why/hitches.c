@@ -3,7 +3,7 @@
 #include "analysis/why/why.h"
 
 #define BRIEF_HITCHES 50
-#define BRIEF_ZONES 300000
+#define BRIEF_EFFORT 300000
 
 struct grouping {
     struct tkl_hitch_groups *hitches;
@@ -86,7 +86,8 @@ bool tkl_why_hitches(struct tkl_hitch_groups *hitches, struct tkl_trace *trace,
     bool ok = true;
     for (size_t rank = 0;
          ok && rank < times->hitch_count &&
-         !(briefly && rank && (rank == BRIEF_HITCHES || grouping.window.zone_count >= BRIEF_ZONES));
+         !(briefly && rank &&
+           (rank == BRIEF_HITCHES || tkl_window_effort(&grouping.window) >= BRIEF_EFFORT));
          rank++)
         ok = add_hitch(&grouping, tkl_frame_times_worst(times, rank));
     if (!briefly && tkl_why_lone_overdue(times))

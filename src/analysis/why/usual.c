@@ -3,7 +3,7 @@
 #include "analysis/durations.h"
 
 #define MOST_TYPICAL 25
-#define ENOUGH_ZONES 200000 // large frames vary less, so fewer will do
+#define ENOUGH_EFFORT 200000 // large frames vary less, so fewer will do
 
 static int compare_lengths(const void *left, const void *right)
 {
@@ -15,10 +15,10 @@ static int compare_lengths(const void *left, const void *right)
 static bool add_typical(struct tkl_usual *usual, struct tkl_window *window,
                         const struct tkl_subject *sorted, size_t count, size_t median, size_t of)
 {
-    size_t zones_before = window->zone_count, wanted = TKL_MIN(MOST_TYPICAL, (of + 1) / 2);
+    size_t before = tkl_window_effort(window), wanted = TKL_MIN(MOST_TYPICAL, (of + 1) / 2);
     usual->dur = count ? sorted[median].dur : 0;
     int64_t room_ns = INT64_MAX; // for their sum
-    for (size_t i = 0; i < wanted && window->zone_count - zones_before < ENOUGH_ZONES; i++) {
+    for (size_t i = 0; i < wanted && tkl_window_effort(window) - before < ENOUGH_EFFORT; i++) {
         size_t at = i % 2 ? median - (i + 1) / 2 : median + i / 2;
         if (at < count && sorted[at].dur <= room_ns) {
             room_ns -= sorted[at].dur;

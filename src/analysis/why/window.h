@@ -56,6 +56,13 @@ struct tkl_window {
 };
 
 void tkl_window_deinit(struct tkl_window *window);
+
+// What has been spent so far, in zones. A stack that is new costs several times a known one.
+static inline size_t tkl_window_effort(const struct tkl_window *window)
+{
+    return window->zone_count + 5 * window->paths.count;
+}
+
 // Paths keep their numbers; lanes and stays are gone.
 void tkl_window_move(struct tkl_window *window, int64_t from_ts, int64_t to_ts);
 
