@@ -54,6 +54,7 @@ void tkl_builder_destroy(struct tkl_builder *builder)
     tkl_map_deinit(&builder->system_ids);
     free(builder->tid_cache);
     free(builder->awaited.items);
+    free(builder->losses.all.items);
     if (builder->file)
         tkl_file_writer_deinit(builder->file);
     free(builder->file);
@@ -171,6 +172,7 @@ bool tkl_builder_prepare_block(struct tkl_builder *builder)
 
 static void seal_all(struct tkl_builder *builder)
 {
+    tkl_builder_write_losses(builder);
     for (size_t i = 0; i < builder->writers.count; i++) {
         struct tkl_writer *writer = builder->writers.items[i];
         if (writer->seal)

@@ -106,13 +106,13 @@ int64_t tkl_builder_counter_track(struct tkl_builder *builder, int64_t upid, tkl
 void tkl_builder_set_metadata(struct tkl_builder *builder, const char *name, struct tkl_str value);
 // Adds to a row of `event_type`.
 void tkl_builder_count_records(struct tkl_builder *builder, tkl_name_id name, int64_t count);
-// The bounds cover every timed row; this widens them further. Any thread.
+// The bounds cover every timed row but losses; this widens them further. Any thread.
 void tkl_builder_cover(struct tkl_builder *builder, int64_t start_ts, int64_t end_ts);
 // Keeps the bounds within these, for an excerpt, whose zones may reach far outside it. See
 // tkl_filter_of_trace.
 void tkl_builder_confine(struct tkl_builder *builder, int64_t start_ts, int64_t end_ts);
 
-// Losses. Any thread. A count of 0 still lists the stat.
+// Losses. Any thread. A count of 0 still lists the stat. Where the time is known, see losses.h.
 
 void tkl_builder_count(struct tkl_builder *builder, const struct tkl_stat *stat, int64_t count);
 // Also keeps the place and cause, if this is the first occurrence.

@@ -19,6 +19,13 @@ struct tkl_writer {
     void (*destroy)(struct tkl_writer *writer);
 };
 
+// The losses since the last checkpoint.
+struct tkl_held_losses {
+    struct tkl_mutex mutex;
+    TKL_ARRAY(struct tkl_held_loss) all;
+    int64_t reach_ns; // neighbours this near are joined; 0 while there is room for all
+};
+
 struct tkl_builder {
     struct tkl_trace *trace;
     struct tkl_store *store;
@@ -31,6 +38,7 @@ struct tkl_builder {
     struct tkl_bounds bounds;
 
     struct tkl_bounds limits; // of the bounds
+    struct tkl_held_losses losses;
 
     struct tkl_recent recent; // these three are for one that forgets
     size_t lasting_bytes;
@@ -67,6 +75,8 @@ void tkl_builder_release(struct tkl_builder *builder, size_t bytes);
 
 // Call before storing a block. False if the builder has failed.
 bool tkl_builder_prepare_block(struct tkl_builder *builder);
+
+void tkl_builder_write_losses(struct tkl_builder *builder);
 
 // The steps of finishing, in this order.
 void tkl_builder_place_async(struct tkl_builder *builder);

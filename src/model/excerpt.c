@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "model/excerpt_zones.h"
+#include "model/losses.h"
 #include "model/row_writer.h"
 #include "model/rows.h"
 
@@ -104,15 +105,6 @@ static bool move_ordinal(const struct excerpt *excerpt, int64_t track_id, int64_
     return *ordinal != TKL_NONE;
 }
 
-// The first of the row's cells that refers to that table.
-static int64_t reference(const struct excerpt *excerpt, enum tkl_kind kind, const int64_t *row,
-                         enum tkl_kind target)
-{
-    const uint8_t *targets = excerpt->ids.targets[kind];
-    const uint8_t *column = memchr(targets, (int)target, TKL_MAX_COLUMNS);
-    return column ? row[column - targets] : TKL_NONE;
-}
-
 // Whether the row is kept. If it refers to zones, it gets their new ordinals.
 static bool select_row(const struct excerpt *excerpt, const struct tkl_stream *stream, int64_t *row)
 {
@@ -125,11 +117,16 @@ static bool select_row(const struct excerpt *excerpt, const struct tkl_stream *s
                move_ordinal(excerpt, flow->in_track, &flow->in_ordinal);
     }
     int64_t dur = tkl_schema_of(kind)->shape == TKL_SHAPE_SPANS ? row[1] : 0;
-    return tkl_filter_has_time(excerpt->filter, row[0],
-                               dur < 0 ? INT64_MAX : tkl_add_clamped(row[0], dur)) &&
-           (kind == TKL_KIND_COUNTER ||
-            tkl_filter_has_owner(excerpt->filter, reference(excerpt, kind, row, TKL_KIND_THREAD),
-                                 reference(excerpt, kind, row, TKL_KIND_PROCESS)));
+    if (!tkl_filter_has_time(excerpt->filter, row[0],
+                             dur < 0 ? INT64_MAX : tkl_add_clamped(row[0], dur)))
+        return false;
+    if (kind == TKL_KIND_LOSS)
+        return tkl_filter_has_loss(excerpt->filter, (struct tkl_loss *)row);
+    return kind == TKL_KIND_COUNTER ||
+           tkl_filter_has_owner(
+               excerpt->filter,
+               tkl_translation_reference(&excerpt->ids, kind, row, TKL_KIND_THREAD),
+               tkl_translation_reference(&excerpt->ids, kind, row, TKL_KIND_PROCESS));
 }
 
 static bool is_of_track(enum tkl_kind kind)

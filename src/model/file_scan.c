@@ -129,7 +129,7 @@ static bool adopt_rows(struct scan *scan, struct scanned_stream *stream, struct 
     struct tkl_block described = tkl_rows_describe(&scan->rows, kind);
     block->min_key = described.min_key;
     block->max_key = described.max_key;
-    if (tkl_schema_of(kind)->shape >= TKL_SHAPE_MOMENTS)
+    if (tkl_kind_is_within_bounds(kind))
         tkl_bounds_widen(&scan->bounds, tkl_rows_bounds(&scan->rows, kind));
     return tkl_block_list_add(stream->list, block, 0) || tkl_fail_memory(err);
 }

@@ -24,7 +24,7 @@ static void store(struct tkl_writer *base, struct tkl_rows *rows)
         tkl_rows_reset(rows, kind, rows->first);
         return;
     }
-    if (tkl_schema_of(kind)->shape >= TKL_SHAPE_MOMENTS) {
+    if (tkl_kind_is_within_bounds(kind)) {
         struct tkl_bounds bounds = tkl_rows_bounds(rows, kind);
         tkl_builder_cover(builder, bounds.start_ts, bounds.end_ts);
     }

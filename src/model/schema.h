@@ -157,6 +157,12 @@ struct tkl_schema {
 // NULL for zones, and for a kind that this release does not know.
 const struct tkl_schema *tkl_schema_of(int64_t kind);
 
+// Whether a trace's bounds cover these rows. A loss may reach far outside all that was recorded.
+static inline bool tkl_kind_is_within_bounds(enum tkl_kind kind)
+{
+    return tkl_schema_of(kind)->shape >= TKL_SHAPE_MOMENTS && kind != TKL_KIND_LOSS;
+}
+
 // What a column holds until it is set.
 static inline int64_t tkl_column_default(const struct tkl_column *column)
 {

@@ -82,11 +82,12 @@ tkl_name_id tkl_translation_add_name(struct tkl_translation *translation, int64_
     return copy;
 }
 
-static int64_t parent_of(struct tkl_translation *translation, enum tkl_kind kind, int64_t id)
+int64_t tkl_translation_reference(const struct tkl_translation *translation, enum tkl_kind kind,
+                                  const int64_t *row, enum tkl_kind target)
 {
-    const int64_t *cells = tkl_trace_row(translation->trace, kind, id);
-    const uint8_t *column = memchr(translation->targets[kind], (int)kind, TKL_MAX_COLUMNS);
-    return column ? cells[column - translation->targets[kind]] : TKL_NONE;
+    const uint8_t *targets = translation->targets[kind];
+    const uint8_t *column = memchr(targets, (int)target, TKL_MAX_COLUMNS);
+    return column ? row[column - targets] : TKL_NONE;
 }
 
 // Readers count on a parent having the lower id. A stack may be too deep to recurse over.
@@ -96,7 +97,8 @@ static void add_with_ancestors(struct tkl_translation *translation, enum tkl_kin
     uint32_t *ids = translation->ids[kind].items;
     size_t base = translation->waiting.count;
     for (; (uint64_t)id < translation->ids[kind].count && !ids[id];
-         id = parent_of(translation, kind, id)) {
+         id = tkl_translation_reference(translation, kind,
+                                        tkl_trace_row(translation->trace, kind, id), kind)) {
         ids[id] = UNDER_WAY;
         tkl_builder_allocated(builder, tkl_array_push(&translation->waiting, id));
     }

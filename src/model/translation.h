@@ -44,3 +44,7 @@ int64_t tkl_translate_id(struct tkl_translation *translation, enum tkl_kind kind
 void tkl_translate_row(struct tkl_translation *translation, enum tkl_kind kind, void *row);
 // The result lasts until the next call.
 struct tkl_str tkl_translate_args(struct tkl_translation *translation, struct tkl_str set);
+
+// The first of an old row's cells that refers to the table `target`, or TKL_NONE.
+int64_t tkl_translation_reference(const struct tkl_translation *translation, enum tkl_kind kind,
+                                  const int64_t *row, enum tkl_kind target);

@@ -1,4 +1,5 @@
 // The tables of model/schema.h: their own columns, and a few that follow from those.
+#include "model/losses.h"
 #include "sql/table.h"
 
 struct tkl_row_view {
@@ -100,6 +101,8 @@ static int64_t passes_filter(const struct tkl_row_view *row)
         return false;
     if (table->kind == TKL_KIND_COUNTER)
         return true; // its tracks are chosen whole
+    if (table->kind == TKL_KIND_LOSS)
+        return tkl_filter_has_loss(filter, row->cells);
     if (table->kind == TKL_KIND_FLOW) {
         const struct tkl_flow *flow = row->cells;
         return tkl_filter_has_track(filter, row->trace, flow->out_track) ||

@@ -83,6 +83,11 @@ class Case(unittest.TestCase):
         return dict(self.sql(trace, "select name, value from stats "
                                     "where severity != 'info' and value > 0"))
 
+    def gaps(self, trace, *args):
+        """Where the losses were: (name, ts, dur, count, tid, cpu)."""
+        return self.sql(trace, "select loss.name, ts, dur, count, tid, cpu from loss "
+                               "left join thread using (utid) order by ts, 1", *args)
+
 
 def main():
     """Exits with 77, which ctest shows as skipped, when tests were skipped and none failed."""

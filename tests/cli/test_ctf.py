@@ -153,6 +153,8 @@ class Losses(CtfCase):
             trace = self.scene(**second)
             self.assertEqual([dur for _, _, dur in self.sql(trace, ZONES)], [10, -1, -1, -1, 10])
             self.assertEqual(self.losses(trace), losses)
+            [(name, count)] = losses.items()
+            self.assertEqual(self.gaps(trace), [(name, 100, 100, count, None, 0)])
             self.assertEqual(self.value(trace, "select depth from slice where ts = 230"), 0)
         self.assertEqual([dur for _, _, dur in self.sql(self.scene(), ZONES)], [10, 180, 180, 10, 10])
 

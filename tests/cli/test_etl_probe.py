@@ -50,6 +50,7 @@ class Reading(Case):
         trace = t.save(self.tmp)
         self.assertEqual(self.sql(trace, ZONES), [("broken", -1), ("whole", 200)])
         self.assertEqual(self.losses(trace)["etl_probe_events_missing"], 2)
+        self.assertEqual(self.gaps(trace), [("etl_probe_events_missing", 100, 200, 2, 11, None)])
 
     def test_a_frame_across_a_gap_is_no_hitch(self):
         t = Trace()

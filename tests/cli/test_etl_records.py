@@ -195,6 +195,7 @@ class Damage(Case):
         t.flush(flags=2)
         self.assertEqual(self.read(t.bytes()), ("123456", {
             "etl_events_lost": 7, "etl_buffers_lost": 2, "etl_buffers_after_loss": 1}))
+        self.assertEqual(self.gaps(t.save(self.tmp)), [("etl_buffers_after_loss", 500, 100, 1, None, 0)])
 
     def test_a_circular_file_that_wrapped_from_a_compressed_pipe(self):
         t = self.numbered(mode=2)

@@ -126,6 +126,23 @@ class Damage(FtraceCase):
                                mark(6, "B|1|b") + mark(8, "E|1"))
             self.assertEqual(self.zones(trace), [("a", 1, 1000, -1), ("b", 1, 6000, 2000)])
             self.assertEqual(self.losses(trace), losses)
+            [(name, count)] = losses.items()
+            self.assertEqual(self.gaps(trace), [(name, 5000, 0, count, None, 1)])
+
+    def test_where_a_loss_was_survives_converting_cutting_and_merging(self):
+        trace = self.write(mark(1, "B|1|a") + "CPU:1 [LOST 5 EVENTS]\n" + mark(5, "E|1", cpu=1) +
+                           "CPU:0 [LOST 2 EVENTS]\n" + mark(9, "B|1|b") + mark(12, "E|1"))
+        both = [("ftrace_events_lost", 5000, 0, 5, None, 1), ("ftrace_events_lost", 9000, 0, 2, None, 0)]
+        self.tickline("convert", trace, "-o", "all.tkl")
+        self.assertEqual(self.gaps("all.tkl"), both)
+        self.assertEqual(self.gaps("all.tkl", "--thread", "1"), both)  # they may be any thread's
+        self.tickline("convert", trace, "--thread", "1", "--from", "6us", "-o", "cut.tkl")
+        self.assertEqual(self.gaps("cut.tkl"), both[1:])
+        self.tickline("convert", "all.tkl", "cut.tkl", "--offset", "2=1ms", "-o", "merged.tkl")
+        self.assertEqual([(gap[1], gap[3]) for gap in self.gaps("merged.tkl")],
+                         [(5000, 5), (9000, 2), (1_009_000, 2)])
+        for other in "json", "pftrace":
+            self.assertIn("2 rows of loss", self.tickline("convert", trace, "-o", f"out.{other}").err)
 
     def test_bad_lines_cost_only_themselves(self):
         trace = self.write(mark(1, "B|1|a") + "junk\n" + mark(2, "x" * 3_000_000) + mark(3, "E|1") +

@@ -82,6 +82,7 @@ class Scenes(Case):
         self.assertEqual(self.sql(trace, "select ts, dur from thread_state where cpu >= 0 order by 1"),
                          [(100, 0), (500, 100), (900, -1)])
         self.assertEqual(self.losses(trace), {"ftrace_gaps": 1})
+        self.assertEqual(self.gaps(trace), [("ftrace_gaps", 120, 780, 1, None, 0)])
 
     def test_a_cpu_whose_start_was_overwritten(self):
         early = bundle(0, message(10, 50), mark(100, 7, "B|5|cut"), mark(400, 7, "E|5"))

@@ -158,6 +158,8 @@ class Assembled(Case):
         trace = self.file(CLOCK.switch(1, 10), CLOCK.lost(5, 3), CLOCK.switch(9, 10, OUT),
                           CLOCK.other(13, 0, 0, 0, w.u64(4)), CLOCK.other(13, 7, 0, 0, w.u64(10)))
         self.assertEqual(self.losses(trace), {"perf_records_lost": 14})
+        self.assertEqual(self.gaps(trace), [("perf_records_lost", 5, 0, 3, None, 0),
+                                            ("perf_records_lost", 7, 0, 10, None, 0)])
         self.assertEqual(self.sql(trace, STAYS), [(1, -1, 0, 10, None)])
 
     def test_unfinished_cut_and_damaged(self):

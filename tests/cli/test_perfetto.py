@@ -141,6 +141,7 @@ class TrackEvents(PerfettoCase):
         self.assertEqual(self.losses(trace), {"perf_cpu_lost_records": 9,
                                               "traced_buf_chunks_overwritten": 5,
                                               "ftrace_cpu_overrun_delta": 7})
+        self.assertEqual([(gap[0], gap[3]) for gap in self.gaps(trace)], [("perf_cpu_lost_records", 9)])
 
     def test_dump_names_the_fields_that_it_knows(self):
         trace = self.file(event(5, BEGIN, "a", 3, packed(1, 2), 1234, message(1, 7)), packet(999, "hi"))
@@ -161,6 +162,7 @@ class Damage(PerfettoCase):
         self.assertEqual(self.sql(trace, SLICES),
                          [("spans", 1, -1), ("elsewhere", 2, 97), ("after", 70, 10)])
         self.assertEqual(self.losses(trace), {"previous_packet_dropped": 1, "packets_without_state": 2})
+        self.assertEqual(self.gaps(trace), [("previous_packet_dropped", 1, 69, 1, None, None)])
 
     def test_a_clear_forgets_names(self):
         trace = self.file(packet(*CLEAR, *interned((2, 1, "old"))), packet(*CLEAR), zone(1, 2, 1))

@@ -210,6 +210,9 @@ class Interruptions(RunningCase):
         self.assertEqual(self.unfinished()[0], "ends in the gap")
         # The pairs, the zone around them and a frame mark.
         self.assertEqual(self.losses("t.tkl"), {"probe_events_dropped": 400_002 - kept})
+        self.assertEqual(self.rows("select l.name, utid is not null, s.ts between l.ts and l.end_ts "
+                                   "from loss l, slice s where s.name = 'begins in the gap'"),
+                         [("probe_events_dropped", 1, 1)])
         self.assertEqual(self.rows("select number, dur < 1e9 from frame"), [(0, 1), (1, 1)])
 
     def test_a_killed_recorder_leaves_a_file_and_a_running_program(self):

@@ -57,6 +57,9 @@ class Contents(RingCase):
     def test_a_crash_after_many_laps(self):
         before, after = map(int, self.play("crash", 100_000).stdout.split())
         self.assertEqual(self.sql(RING, OPEN), CRASHED)
+        [(name, ts, _, count, _, _)] = self.gaps(RING)
+        self.assertEqual((name, count), ("probe_ring_bytes_overwritten", self.value(RING, OVERWRITTEN)))
+        self.assertTrue(after < ts <= self.value(RING, "select min(ts) + 1 from counter"))
         self.assertEqual(self.sql(RING, TREE), [("fatal", "level 1"), ("level 1", "main"),
                                                 ("loading", "level 1"), ("step", "tick"),
                                                 ("tick", "loading")])

@@ -132,6 +132,17 @@ class Assembled(Analyzers):
                    [(kind, dur) for kind in ("gpu_work", "region", "task") for dur in (-1, 5 * MS)])
         self.check("select value from counter where value > 0", [(5,)])
 
+    def test_a_gap_is_marked_after_the_threads_last_scope(self):
+        def scene(w):
+            w.declare("CpuProfiler.EventSpec", "Id:u32 Name:str")(1, "Tick")
+            w.declare("CpuProfiler.EventBatch", "Data:bytes")(
+                varint((START + MS) << 1 | 1) + varint(1) + varint(2 * MS << 1))
+            w.gap()
+
+        self.load(scene, losses={"utrace_corrupt_packet_bytes": 8})
+        self.check("select l.name, l.ts - s.end_ts, l.dur, count, l.utid = t.utid "
+                   f"from loss l, {SLICES}", [("utrace_corrupt_packet_bytes", 0, 0, 8, 1)])
+
     def test_steps_after_a_gap_are_counted_and_stay_within_the_trace(self):
         def scene(w):
             w.gap()

@@ -140,6 +140,7 @@ bool tkl_write_perfetto(struct tkl_export *export, struct tkl_error *err)
             tkl_export_omit(export, loss_names[loss], piece.losses[loss]);
         tkl_export_omit_table(export, TKL_KIND_EVENT);
         tkl_export_omit_table(export, TKL_KIND_WAIT);
+        tkl_export_omit_table(export, TKL_KIND_LOSS);
     }
     tkl_pf_piece_deinit(&piece);
     tkl_trace_destroy(plan.flow_marks);

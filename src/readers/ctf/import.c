@@ -74,8 +74,7 @@ static void cross_gap_edge(struct importer *importer, const struct tkl_ctf_batch
 {
     unsigned meanings = batch->stream_class->meanings;
     if (meanings & 1 << TKL_CTF_SWITCH && edge->cpu != TKL_NONE)
-        tkl_linux_lost(importer->kernel, &(struct tkl_linux_origin){edge->ts, (uint32_t)edge->cpu},
-                       0);
+        tkl_linux_lost(importer->kernel, &(struct tkl_linux_origin){edge->ts, (uint32_t)edge->cpu});
     struct tkl_ctf_session *session = batch->trace->session;
     session->gap_edges += (meanings & ZONE_MEANINGS) != 0;
     if (meanings & ZONE_MEANINGS)

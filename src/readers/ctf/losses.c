@@ -1,5 +1,7 @@
 #include "readers/ctf/losses.h"
 
+#include "model/losses.h"
+
 static const struct tkl_stat events_discarded = {
     "ctf_events_discarded", TKL_DATA_LOSS,
     "events that the tracer discarded, as when a buffer was full"};
@@ -33,20 +35,24 @@ static int64_t advance(const struct tkl_ctf_stream *stream, enum tkl_ctf_role ro
 }
 
 void tkl_ctf_count_losses(struct tkl_ctf_stream *stream, struct tkl_ctf_batch *batch,
-                          int64_t begin_ts)
+                          int64_t begin_ts, int64_t end_ts)
 {
     struct tkl_builder *builder = stream->folder->builder;
     bool is_first = !stream->packet_file;
     int64_t discarded = advance(stream, TKL_CTF_DISCARDED, stream->discarded);
     int64_t missing = advance(stream, TKL_CTF_SEQUENCE, stream->sequence) - !is_first;
     stream->has_discarded = discarded > 0;
+    // What the first of a snapshot's packets counts may have been discarded at any earlier time.
+    bool is_timed = stream->class->role_bits[TKL_CTF_END_TIME] && !(is_first && missing > 0);
+    int64_t from_ts = is_first ? begin_ts : TKL_MIN(stream->packet_end_ts, begin_ts);
+    struct tkl_gap gap = is_timed ? tkl_gap_of_cpu(stream->cpu, from_ts, end_ts) : TKL_UNTIMED_GAP;
     if (discarded > 0)
-        tkl_builder_count(builder, &events_discarded, discarded);
+        tkl_builder_lose(builder, &events_discarded, discarded, gap);
+    gap.end_ts = begin_ts;
     if (missing > 0)
-        tkl_builder_count(builder, is_first ? &packets_before : &packets_lost, missing);
+        tkl_builder_lose(builder, is_first ? &packets_before : &packets_lost, missing, gap);
     if (discarded > 0 || (missing > 0 && !is_first))
-        tkl_ctf_set_gap(stream, batch, true,
-                        is_first ? begin_ts : TKL_MIN(stream->packet_end_ts, begin_ts));
+        tkl_ctf_set_gap(stream, batch, true, from_ts);
     if (discarded <= 0 || batch->trace->is_lttng)
         tkl_ctf_set_gap(stream, batch, false, begin_ts);
     stream->discarded = stream->in.roles[TKL_CTF_DISCARDED];

@@ -15,7 +15,7 @@ void tkl_ctf_set_gap(struct tkl_ctf_stream *stream, struct tkl_ctf_batch *batch,
 // Whether an earlier file had it too, which is counted.
 bool tkl_ctf_is_repeated(const struct tkl_ctf_stream *stream);
 void tkl_ctf_count_losses(struct tkl_ctf_stream *stream, struct tkl_ctf_batch *batch,
-                          int64_t begin_ts);
+                          int64_t begin_ts, int64_t end_ts);
 
 // Whether events may have been discarded from here to the packet's end.
 static inline bool tkl_ctf_nears_loss(const struct tkl_ctf_stream *stream)

@@ -157,11 +157,13 @@ static enum step open_packet(struct tkl_ctf_stream *stream, struct tkl_ctf_batch
     }
     stream->cpu = (int32_t)in->roles[TKL_CTF_CPU];
     ticks = in->roles[TKL_CTF_TIME];
-    tkl_ctf_count_losses(stream, batch, tkl_ctf_time_ns(&class->clock, ticks));
+    int64_t begin_ts = tkl_ctf_time_ns(&class->clock, ticks);
     if (class->role_bits[TKL_CTF_END_TIME])
         ticks = tkl_ctf_extend_time(ticks, in->roles[TKL_CTF_END_TIME],
                                     64U - class->role_bits[TKL_CTF_END_TIME]);
-    stream->packet_end_ts = tkl_ctf_time_ns(&class->clock, ticks);
+    int64_t end_ts = tkl_ctf_time_ns(&class->clock, ticks);
+    tkl_ctf_count_losses(stream, batch, begin_ts, end_ts);
+    stream->packet_end_ts = end_ts;
     stream->in_packet = true;
     aim_decoder(stream, batch);
     return MOVED;

@@ -29,7 +29,7 @@ static const struct tkl_stat events_lost = {"etl_events_lost", TKL_DATA_LOSS,
                                             "events that Windows had no room to record"};
 static const struct tkl_stat buffers_lost = {"etl_buffers_lost", TKL_DATA_LOSS,
                                              "buffers that Windows could not write"};
-static const struct tkl_stat buffers_after_loss = {
+const struct tkl_stat tkl_stat_etl_after_loss = {
     "etl_buffers_after_loss", TKL_DATA_LOSS,
     "buffers that Windows marked as following lost events"};
 static const struct tkl_stat buffers_missing = {
@@ -221,7 +221,8 @@ static void list_buffers(struct walk *walk)
         if (!tkl_builder_allocated(walk->builder, tkl_array_push(&file->buffers, buffer)))
             return;
         if (buffer.follows_gap)
-            tkl_builder_report(walk->builder, &buffers_after_loss, 1, at, "on CPU %u", buffer.cpu);
+            tkl_builder_report(walk->builder, &tkl_stat_etl_after_loss, 1, at, "on CPU %u",
+                               buffer.cpu);
         walk->is_whole &= !buffer.is_cut;
         inside_last = at + HEADER_BYTES;
         at = end_of(&buffer);

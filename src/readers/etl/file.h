@@ -32,7 +32,7 @@ struct tkl_etl_file {
     TKL_ARRAY(struct tkl_etl_buffer) buffers; // by CPU, and for each in order of time
 };
 
-extern const struct tkl_stat tkl_stat_etl_damaged_buffers;
+extern const struct tkl_stat tkl_stat_etl_damaged_buffers, tkl_stat_etl_after_loss;
 
 bool tkl_etl_recognize(struct tkl_str head);
 

@@ -1,6 +1,7 @@
 // probe/windows/etw.c writes these events. Fields are found by name, so a later probe may add some.
 #include "readers/etl/probe.h"
 
+#include "model/losses.h"
 #include "model/zone_block.h"
 #include "model/zones.h"
 #include "readers/etl/tracelogging.h"
@@ -120,10 +121,11 @@ static void notice_gap(struct tkl_etl_probe *probe, int64_t utid, int64_t ts,
     // The count starts again in a new thread with the same id, and in a DLL that is loaded again.
     if (!last.has_written || writer->sequence == 1 || (!skipped && !has_paused))
         return;
+    struct tkl_gap gap = tkl_gap_of_thread(utid, last.ts, ts);
     if (skipped)
-        tkl_builder_count(builder, &missing, TKL_MAX(skipped, 1));
+        tkl_builder_lose(builder, &missing, TKL_MAX(skipped, 1), gap);
     if (has_paused)
-        tkl_builder_count(builder, &pauses, 1);
+        tkl_builder_lose(builder, &pauses, 1, gap);
     // Just before this event, which may start a frame that is whole.
     tkl_mark_timeline_lose(&probe->timeline, utid, ts - (ts > last.ts));
 }

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "model/losses.h"
 #include "readers/etl/xpress.h"
 #include "readers/reader.h"
 
@@ -113,6 +114,26 @@ static void report(struct tkl_etl_streams *streams, const struct tkl_etl_load *l
                            load->good_bytes + TKL_ETL_BUFFER_HEADER_BYTES, buffer->cpu);
 }
 
+// The events were lost between the CPU's last record and the first of this buffer.
+static void mark_loss(struct tkl_etl_streams *streams, struct tkl_etl_stream *stream,
+                      const struct tkl_etl_load *load)
+{
+    const struct tkl_etl_record *records = load->records.items;
+    size_t first = 0, end = load->records.count;
+    while (first < end && records[first].ts == INT64_MIN)
+        first++;
+    while (first < end && records[end - 1].ts == INT64_MIN)
+        end--;
+    int64_t ts = first < end ? records[first].ts : INT64_MIN;
+    if (load->buffer->follows_gap)
+        tkl_builder_mark_loss(
+            streams->builder, &tkl_stat_etl_after_loss, 1,
+            tkl_gap_of_cpu(load->buffer->cpu,
+                           stream->earlier_ts == INT64_MIN ? ts : stream->earlier_ts, ts));
+    if (first < end)
+        stream->earlier_ts = records[end - 1].ts;
+}
+
 static void read_ahead(struct tkl_etl_streams *streams, struct tkl_etl_stream *stream)
 {
     size_t most = TKL_MAX(BYTES_AHEAD / streams->file->buffer_bytes, 1);
@@ -151,8 +172,10 @@ static bool advance(struct tkl_etl_streams *streams, struct tkl_etl_stream *stre
         load->next = NULL;
         read_ahead(streams, stream);
         tkl_pool_wait(streams->pool, &load->strand);
-        if (!streams->is_rereading)
+        if (!streams->is_rereading) {
             report(streams, load);
+            mark_loss(streams, stream, load);
+        }
         streams->has_switch_batch |= load->has_switch_batch;
         streams->done_bytes += load->buffer->stored_bytes;
         stream->offset = load->buffer->offset;
@@ -171,8 +194,9 @@ void tkl_etl_streams_start(struct tkl_etl_streams *streams)
     for (size_t first = 0, end = 0; ok && first < count; first = end) {
         while (end < count && buffers[end].cpu == buffers[first].cpu)
             end++;
-        ok = tkl_array_push(&streams->cpus,
-                            (struct tkl_etl_stream){.next_buffer = first, .end_buffer = end});
+        ok = tkl_array_push(&streams->cpus, (struct tkl_etl_stream){.earlier_ts = INT64_MIN,
+                                                                    .next_buffer = first,
+                                                                    .end_buffer = end});
         if (ok)
             read_ahead(streams, &streams->cpus.items[streams->cpus.count - 1]);
     }

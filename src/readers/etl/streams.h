@@ -10,6 +10,7 @@
 struct tkl_etl_stream {
     const struct tkl_etl_record *at, *end; // what is left of the current buffer
     int64_t offset;                        // of that buffer
+    int64_t earlier_ts;                    // of the last record in any buffer so far, or INT64_MIN
     struct tkl_etl_load *current, *first_ahead, *last_ahead;
     size_t ahead_count;
     size_t next_buffer, end_buffer;

@@ -15,12 +15,13 @@ static const struct tkl_stat stack_lines = {"ftrace_stack_lines", TKL_INFO,
 // Events are not applied until all are read, so this only counts.
 static void count_loss(struct tkl_ftrace_notes *notes, int64_t count)
 {
-    tkl_tracepoints_lost(notes->points, &(struct tkl_linux_origin){.tid = TKL_NONE}, count);
+    tkl_linux_count_loss(notes->points->builder, count, TKL_UNTIMED_GAP);
 }
 
-static void mark_gap(struct tkl_ftrace_notes *notes, int64_t cpu)
+static void mark_gap(struct tkl_ftrace_notes *notes, int64_t cpu, int64_t count)
 {
-    tkl_builder_allocated(notes->points->builder, tkl_array_push(&notes->gaps, (uint32_t)cpu));
+    struct tkl_ftrace_gap gap = {(uint32_t)cpu, count};
+    tkl_builder_allocated(notes->points->builder, tkl_array_push(&notes->gaps, gap));
 }
 
 // `CPU:1 [LOST 5 EVENTS]` or `CPU:1 [5 EVENTS DROPPED]`, perhaps with no number.
@@ -37,7 +38,7 @@ static bool take_loss(struct tkl_ftrace_notes *notes, struct tkl_str line)
     if (!tkl_scan_literal(&line, "EVENTS"))
         return false;
     count_loss(notes, count);
-    mark_gap(notes, cpu);
+    mark_gap(notes, cpu, count);
     return true;
 }
 
@@ -66,7 +67,7 @@ static void take_comment(struct tkl_ftrace_notes *notes, struct tkl_str line)
                tkl_scan_literal(&line, " buffer started")) {
         if (!notes->has_overrun)
             count_loss(notes, TKL_NONE);
-        mark_gap(notes, cpu);
+        mark_gap(notes, cpu, notes->has_overrun ? 0 : TKL_NONE);
     }
 }
 

@@ -11,6 +11,11 @@ struct tkl_ftrace_place {
     int64_t line;
 };
 
+struct tkl_ftrace_gap {
+    uint32_t cpu;
+    int64_t count; // as for tkl_linux_mark_loss
+};
+
 enum tkl_ftrace_section {
     TKL_FTRACE_IN_BANNER, // before any header or event
     TKL_FTRACE_IN_EVENTS,
@@ -22,9 +27,9 @@ enum tkl_ftrace_section {
 // Set `points`, which has had no event yet, and leave the rest zero.
 struct tkl_ftrace_notes {
     struct tkl_tracepoints *points;
-    enum tkl_ftrace_section section; // set it to TKL_FTRACE_IN_EVENTS at each event
-    TKL_ARRAY(uint32_t) gaps;        // CPUs whose losses end at the next event
-    int64_t promised;                // events, by the headers
+    enum tkl_ftrace_section section;       // set it to TKL_FTRACE_IN_EVENTS at each event
+    TKL_ARRAY(struct tkl_ftrace_gap) gaps; // which end at the next event
+    int64_t promised;                      // events, by the headers
     bool has_overrun, is_function_graph;
     size_t name_column; // of the list of processes
     int64_t unreadable;

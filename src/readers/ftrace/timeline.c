@@ -6,7 +6,7 @@
 
 // A record starts with one of these, or with TAG_EVENT plus the index of its kind.
 enum tag {
-    TAG_GAP,  // then a CPU
+    TAG_GAP,  // then a CPU and a count
     TAG_TASK, // then a tid, its tgid + 1, its name, and whether it had another before
     TAG_EVENT,
 };
@@ -93,9 +93,10 @@ void tkl_ftrace_timeline_add(struct tkl_ftrace_timeline *timeline, struct tkl_ft
           (struct tkl_str){(const char *)piece->records.data + start, entry->record_end - start});
 }
 
-void tkl_ftrace_timeline_add_gap(struct tkl_ftrace_timeline *timeline, int64_t ts, uint32_t cpu)
+void tkl_ftrace_timeline_add_gap(struct tkl_ftrace_timeline *timeline, int64_t ts,
+                                 struct tkl_ftrace_gap gap)
 {
-    store(timeline, ts, (const uint64_t[]){TAG_GAP, cpu}, 2, TKL_STR(""));
+    store(timeline, ts, (const uint64_t[]){TAG_GAP, gap.cpu, (uint64_t)gap.count}, 3, TKL_STR(""));
 }
 
 // A line's name is looked up when it is printed and may be cut, so one from a body is better.
@@ -152,7 +153,9 @@ static void apply_record(struct replay *replay, int64_t ts, struct tkl_str recor
     uint64_t tag = tkl_cursor_varint(&in);
     if (tag == TAG_GAP) {
         origin.cpu = (uint32_t)tkl_cursor_varint(&in);
-        tkl_tracepoints_lost(points, &origin, 0);
+        tkl_tracepoints_lost(points, &origin);
+        tkl_linux_mark_loss(points->builder, (int64_t)tkl_cursor_varint(&in),
+                            tkl_gap_of_cpu(origin.cpu, ts, ts));
     } else if (tag == TAG_TASK) {
         apply_task(points, &in);
     } else {

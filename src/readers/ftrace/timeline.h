@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/sorter.h"
+#include "readers/ftrace/notes.h"
 #include "readers/ftrace/piece.h"
 
 // Set `points` and `events.builder`, and leave the rest zero. Failures go to the builder.
@@ -19,7 +20,8 @@ void tkl_ftrace_timeline_deinit(struct tkl_ftrace_timeline *timeline);
 void tkl_ftrace_timeline_add(struct tkl_ftrace_timeline *timeline, struct tkl_ftrace_piece *piece,
                              const struct tkl_ftrace_entry *entry);
 // The CPU lost events before this time.
-void tkl_ftrace_timeline_add_gap(struct tkl_ftrace_timeline *timeline, int64_t ts, uint32_t cpu);
+void tkl_ftrace_timeline_add_gap(struct tkl_ftrace_timeline *timeline, int64_t ts,
+                                 struct tkl_ftrace_gap gap);
 
 // Adds `shift_ns` to every time.
 void tkl_ftrace_timeline_apply(struct tkl_ftrace_timeline *timeline, int64_t shift_ns);

@@ -202,10 +202,19 @@ void tkl_linux_task_free(struct tkl_linux *kernel, int64_t ts, int64_t tid)
     tkl_thread_ended(kernel->builder, ts, tkl_identify_tid(kernel->tids, tid));
 }
 
-void tkl_linux_lost(struct tkl_linux *kernel, const struct tkl_linux_origin *origin, int64_t count)
+void tkl_linux_count_loss(struct tkl_builder *builder, int64_t count, struct tkl_gap gap)
 {
     if (count)
-        tkl_builder_count(kernel->builder, count < 0 ? &gaps : &events_lost, TKL_MAX(count, 1));
+        tkl_builder_lose(builder, count < 0 ? &gaps : &events_lost, TKL_MAX(count, 1), gap);
+}
+
+void tkl_linux_mark_loss(struct tkl_builder *builder, int64_t count, struct tkl_gap gap)
+{
+    tkl_builder_mark_loss(builder, count < 0 ? &gaps : &events_lost, count < 0 ? 1 : count, gap);
+}
+
+void tkl_linux_lost(struct tkl_linux *kernel, const struct tkl_linux_origin *origin)
+{
     tkl_scheduler_lose(kernel->scheduler, origin->cpu);
     tkl_gpuvis_lose(&kernel->gpuvis, origin->ts);
     tkl_markers_lose(&kernel->markers, origin->ts);

@@ -2,6 +2,7 @@
 // id is the system's own, and what the kernel calls a pid is a tid here. A name may be 0.
 #pragma once
 
+#include "model/losses.h"
 #include "model/scheduler.h"
 #include "readers/kernel/markers.h"
 
@@ -68,8 +69,12 @@ void tkl_linux_task_new(struct tkl_linux *kernel, const struct tkl_linux_origin 
 // sched_process_free, after which the tid may be used again.
 void tkl_linux_task_free(struct tkl_linux *kernel, int64_t ts, int64_t tid);
 
-// The gap ends at the origin. `count` is TKL_NONE if not known, and 0 to tell that a gap begins.
-void tkl_linux_lost(struct tkl_linux *kernel, const struct tkl_linux_origin *origin, int64_t count);
+// A gap in a CPU's events begins or ends at the origin, so nothing is paired across it.
+void tkl_linux_lost(struct tkl_linux *kernel, const struct tkl_linux_origin *origin);
+
+// These two are as in model/losses.h, for ftrace's events. `count` is TKL_NONE if not known.
+void tkl_linux_count_loss(struct tkl_builder *builder, int64_t count, struct tkl_gap gap);
+void tkl_linux_mark_loss(struct tkl_builder *builder, int64_t count, struct tkl_gap gap);
 
 // A write to trace_marker. What is neither atrace's nor gpuvis's becomes the event `print`.
 void tkl_linux_print(struct tkl_linux *kernel, const struct tkl_linux_origin *origin,

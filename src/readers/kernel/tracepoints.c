@@ -313,10 +313,9 @@ bool tkl_tracepoints_add(struct tkl_tracepoints *points, const struct tkl_tracep
     return point->add(points, origin, values);
 }
 
-void tkl_tracepoints_lost(struct tkl_tracepoints *points, const struct tkl_linux_origin *origin,
-                          int64_t count)
+void tkl_tracepoints_lost(struct tkl_tracepoints *points, const struct tkl_linux_origin *origin)
 {
-    tkl_linux_lost(points->kernel, origin, count);
+    tkl_linux_lost(points->kernel, origin);
     tkl_gpu_lose(points->gpu);
 }
 

@@ -79,5 +79,4 @@ bool tkl_tracepoints_add(struct tkl_tracepoints *points, const struct tkl_tracep
                          const struct tkl_tracepoint_value values[TKL_TRACEPOINT_FIELDS]);
 
 // tkl_linux_lost, for GPU jobs too.
-void tkl_tracepoints_lost(struct tkl_tracepoints *points, const struct tkl_linux_origin *origin,
-                          int64_t count);
+void tkl_tracepoints_lost(struct tkl_tracepoints *points, const struct tkl_linux_origin *origin);

@@ -183,15 +183,18 @@ static bool add_loss(struct import *import, const struct tkl_perf_record *record
     struct tkl_cursor in = record->body;
     bool is_gap = record->type == TKL_PERF_LOST;
     tkl_perf_read_numbers(&in, is_gap); // an id
-    uint64_t count = tkl_cursor_u64le(&in);
+    uint64_t stated = tkl_cursor_u64le(&in);
+    int64_t count =
+        record->misc & TKL_PERF_LOST_TO_FILTER ? 0 : (int64_t)TKL_MIN(stated, INT64_MAX);
     int64_t *sum = is_gap       ? &import->lost_in_buffers
                    : record->ts ? &import->lost_in_hardware
                                 : &import->lost_in_all;
-    if (!(record->misc & TKL_PERF_LOST_TO_FILTER))
-        *sum = tkl_add_clamped(*sum, (int64_t)TKL_MIN(count, INT64_MAX));
+    *sum = tkl_add_clamped(*sum, count);
+    if (count)
+        tkl_builder_mark_loss(import->builder, &records_lost, count, tkl_perf_gap(record));
     struct tkl_linux_origin origin = tkl_perf_origin(record);
     if (is_gap)
-        tkl_tracepoints_lost(&import->points, &origin, 0);
+        tkl_tracepoints_lost(&import->points, &origin);
     return !in.failed;
 }
 

@@ -25,6 +25,12 @@ bool tkl_perf_absorb_switch(struct tkl_perf_switches *switches,
                             const struct tkl_event_format *format,
                             const struct tkl_perf_record *sample);
 
+// Of a record that tells of a loss, which comes as soon as there is room again.
+static inline struct tkl_gap tkl_perf_gap(const struct tkl_perf_record *record)
+{
+    return record->ts ? tkl_gap_of_cpu(record->cpu, record->ts, record->ts) : TKL_UNTIMED_GAP;
+}
+
 static inline struct tkl_linux_origin tkl_perf_origin(const struct tkl_perf_record *record)
 {
     uint32_t cpu = record->cpu == TKL_NONE ? TKL_SOME_CPU : (uint32_t)record->cpu;

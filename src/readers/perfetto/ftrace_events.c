@@ -45,6 +45,7 @@ void tkl_ftrace_events_finish(struct tkl_ftrace_events *events)
     tkl_event_args_deinit(&events->args);
     tkl_map_deinit(&events->comms);
     tkl_map_deinit(&events->names);
+    tkl_map_deinit(&events->gap_starts);
 }
 
 static tkl_name_id comm_of(struct tkl_ftrace_events *events, struct tkl_str comm)
@@ -227,6 +228,20 @@ static void apply_message(struct tkl_ftrace_events *events, struct tkl_linux_ori
                                             event.fields, function));
 }
 
+static TKL_COLD void cross_gap_edge(struct tkl_ftrace_events *events,
+                                    struct tkl_linux_origin origin, bool ends)
+{
+    struct tkl_builder *builder = events->system->builder;
+    int64_t start_ts = (int64_t)tkl_map_get(&events->gap_starts, origin.cpu, 0);
+    tkl_builder_allocated(
+        builder, tkl_map_set(&events->gap_starts, origin.cpu, 0, ends ? 0 : (uint64_t)origin.ts));
+    tkl_linux_lost(events->kernel, &origin);
+    if (ends)
+        tkl_linux_count_loss(
+            builder, TKL_NONE,
+            tkl_gap_of_cpu(origin.cpu, start_ts ? start_ts : origin.ts, origin.ts));
+}
+
 void tkl_ftrace_events_apply(struct tkl_ftrace_events *events,
                              const struct tkl_event_window *window)
 {
@@ -249,7 +264,7 @@ void tkl_ftrace_events_apply(struct tkl_ftrace_events *events,
         } else if (event->kind == TKL_BUNDLED_MESSAGE) {
             apply_message(events, origin, tkl_event_window_message(window, event), event->name);
         } else {
-            tkl_linux_lost(kernel, &origin, event->kind == TKL_BUNDLED_GAP_ENDS ? TKL_NONE : 0);
+            cross_gap_edge(events, origin, event->kind == TKL_BUNDLED_GAP_ENDS);
         }
     }
 }

@@ -17,6 +17,7 @@ struct tkl_ftrace_events {
     struct tkl_event_args args;
     struct tkl_map comms;
     struct tkl_map names;               // by type
+    struct tkl_map gap_starts;          // by CPU, while it is in a gap
     int64_t switch_count, waking_count; // in compact form
 };
 

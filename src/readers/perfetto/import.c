@@ -1,5 +1,6 @@
 // Reads a Perfetto trace into the model: each packet goes, with its sequence and its time, to the
 // reader of its payload.
+#include "model/losses.h"
 #include "readers/perfetto/etw.h"
 #include "readers/perfetto/frame_timeline.h"
 #include "readers/perfetto/ftrace.h"
@@ -147,6 +148,7 @@ static bool update_state(struct import *import, struct tkl_sequence *sequence,
     if ((packet->flags & TKL_PACKET_FOLLOWS_LOSS) && sequence->started) {
         tkl_builder_report(builder, &packet_loss, 1, packet->offset,
                            "sequence %u lost packets before this one", sequence->id);
+        sequence->unmarked_losses++;
         tkl_tracks_interrupt(&import->events.tracks, sequence);
     }
     sequence->started = true;
@@ -158,6 +160,17 @@ static bool update_state(struct import *import, struct tkl_sequence *sequence,
                        "sequence %u has not started afresh since a loss", sequence->id);
     tkl_tracks_interrupt(&import->events.tracks, sequence);
     return false;
+}
+
+static TKL_COLD void mark_losses(struct tkl_sequence *sequence, const struct tkl_packet *packet,
+                                 int64_t ts)
+{
+    if (!needs_time(packet) || !(packet->flags & TKL_PACKET_HAS_TIMESTAMP))
+        return;
+    int64_t from_ts = sequence->latest_ts == INT64_MIN ? ts : TKL_MIN(sequence->latest_ts, ts);
+    tkl_builder_mark_loss(sequence->system->builder, &packet_loss, sequence->unmarked_losses,
+                          tkl_gap_of_thread(TKL_NONE, from_ts, ts));
+    sequence->unmarked_losses = 0;
 }
 
 static bool take_packet(struct tkl_packet_sink *sink, const struct tkl_packet *packet)
@@ -185,6 +198,8 @@ static bool take_packet(struct tkl_packet_sink *sink, const struct tkl_packet *p
     if (!(updated || update_state(import, sequence, packet)) ||
         !find_time(import, sequence, packet, &ts))
         return true;
+    if (TKL_UNLIKELY(sequence->unmarked_losses))
+        mark_losses(sequence, packet, ts);
     if (packet->payload_field == TKL_PACKET_TRACK_EVENT)
         tkl_track_events_read(&import->events, sequence, packet->payload, ts);
     else

@@ -1,6 +1,7 @@
 #include "readers/perfetto/samples.h"
 
 #include "model/identity.h"
+#include "model/losses.h"
 #include "model/stacks.h"
 
 enum {
@@ -172,7 +173,8 @@ void tkl_read_perf_sample(struct tkl_sequence *sequence, struct tkl_cursor in, i
         case SAMPLE_RECORDS_LOST:
             if (!field.value)
                 break;
-            tkl_builder_count(builder, &records_lost, (uint32_t)field.value);
+            tkl_builder_lose(builder, &records_lost, (uint32_t)field.value,
+                             tkl_gap_of_cpu(sample.cpu, ts, ts));
             return;
         case SAMPLE_PRODUCER_EVENT:
             tkl_builder_count(builder, &stopped, 1);

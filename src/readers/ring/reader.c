@@ -1,6 +1,7 @@
 // Plays each writer's chunks into a ring, for the reader that the recorder uses.
 #include "readers/ring/reader.h"
 
+#include "model/losses.h"
 #include "model/zones.h"
 #include "readers/ring/dump.h"
 #include "readers/ring/file_clock.h"
@@ -69,6 +70,16 @@ static void set_horizons(struct tkl_process_reader *process, const struct tkl_ri
     }
 }
 
+// A thread's past was overwritten up to the moment that it took its first chunk.
+static void mark_overwritten(const struct tkl_ring_reader *ring, const struct tkl_ring_chunk *chunk)
+{
+    if (!chunk->is_first || !chunk->words_before || !ring->thread.own.zones)
+        return;
+    int64_t bytes = (int64_t)(TKL_MIN(chunk->words_before, INT64_MAX / 8) * sizeof(uint64_t));
+    tkl_builder_mark_loss(ring->process->builder, &tkl_stat_overwritten, bytes,
+                          tkl_gap_of_thread(ring->thread.utid, chunk->taken_ns, chunk->taken_ns));
+}
+
 static void play_file(struct tkl_process_reader *process, const struct tkl_ring_snapshot *file,
                       struct tkl_file_clock *clock)
 {
@@ -86,6 +97,7 @@ static void play_file(struct tkl_process_reader *process, const struct tkl_ring_
                 break;
         }
         play_chunk(&rings.items[rings.count - 1], clock, chunk);
+        mark_overwritten(&rings.items[rings.count - 1].reader, chunk);
         last_time = TKL_MAX(last_time, rings.items[rings.count - 1].reader.last_time);
     }
     for (size_t i = 0; i < rings.count; i++) {

@@ -1,6 +1,7 @@
 #include "readers/ring/ring_reader.h"
 
 #include "model/identity.h"
+#include "model/losses.h"
 #include "model/zones.h"
 #include "readers/ring/ring_batch.h"
 
@@ -71,11 +72,39 @@ void tkl_ring_reader_name_thread(struct tkl_ring_reader *ring, struct tkl_str na
         set_name(ring, name);
 }
 
+// The probe counts what it drops for the whole process, not for each gap.
+static void end_gap(struct tkl_ring_reader *ring, int64_t time)
+{
+    if (ring->in_gap)
+        tkl_builder_mark_loss(ring->process->builder, &tkl_stat_dropped, 0,
+                              tkl_gap_of_thread(ring->thread.utid,
+                                                ring->gap_time * TKL_CLOCK_UNIT_NS,
+                                                time * TKL_CLOCK_UNIT_NS));
+    ring->in_gap = false;
+}
+
+static void begin_gap(struct tkl_ring_reader *ring)
+{
+    end_gap(ring, ring->last_time);
+    ring->in_gap = true;
+    ring->gap_time = ring->last_time;
+}
+
+// The begins and the switch of fiber that follow a gap's record may have happened within the gap.
+static bool may_be_withheld(uint64_t word)
+{
+    enum tkl_wire_kind kind = tkl_wire_kind_of(word);
+    return (kind == TKL_WIRE_ZONE && tkl_wire_argument_of(word) != TKL_WIRE_END) ||
+           kind == TKL_WIRE_NAMELESS || kind == TKL_WIRE_FIBER_ENTER ||
+           kind == TKL_WIRE_FIBER_LEAVE;
+}
+
 static void end_thread(struct tkl_ring_reader *ring, int64_t time)
 {
     if (!ring->thread.own.zones)
         return;
     time = ring->exited ? ring->last_time : TKL_MAX(time, ring->last_time);
+    end_gap(ring, time);
     while (tkl_zones_depth(ring->thread.own.zones))
         tkl_zones_abandon(ring->thread.own.zones, time);
     tkl_zones_flush(ring->thread.own.zones);
@@ -183,6 +212,7 @@ static bool add_record(struct tkl_ring_reader *ring, const struct tkl_clock_map 
         tkl_builder_count(builder, &stalls, 1);
         return true;
     case TKL_WIRE_GAP:
+        begin_gap(ring);
         tkl_marked_thread_lose(&ring->thread, mark.time, mark.value, argument);
         return true;
     case TKL_WIRE_NAMELESS:
@@ -233,6 +263,9 @@ static bool read_record(struct tkl_ring_reader *ring, const struct tkl_clock_map
         mark.value = word_at(ring->region.memory, ring->tail++ & ring->mask);
     if (tkl_wire_values(kind) > 1)
         mark.dur_ns = (int64_t)word_at(ring->region.memory, ring->tail++ & ring->mask);
+    if (ring->in_gap && kind != TKL_WIRE_THREAD_START && kind != TKL_WIRE_STALL &&
+        !may_be_withheld(word))
+        end_gap(ring, advance_to(ring, clock, ticks));
     if (kind == TKL_WIRE_THREAD_START) {
         start_thread(ring, (int32_t)mark.value, mark.text);
     } else if (ring->thread.own.zones && word >> 32 == TKL_WIRE_END) {
@@ -249,7 +282,10 @@ static bool read_record(struct tkl_ring_reader *ring, const struct tkl_clock_map
 // Where records start is no longer known, nor which of the open zones have ended.
 static void skip_damage(struct tkl_ring_reader *ring)
 {
-    tkl_builder_count(ring->process->builder, &tkl_stat_damaged, 1);
+    int64_t ts = ring->last_time * TKL_CLOCK_UNIT_NS;
+    tkl_builder_lose(ring->process->builder, &tkl_stat_damaged, 1,
+                     ring->thread.own.zones && ts ? tkl_gap_of_thread(ring->thread.utid, ts, ts)
+                                                  : TKL_UNTIMED_GAP);
     if (ring->thread.own.zones)
         tkl_marked_thread_lose(&ring->thread, ring->last_time, UINT64_MAX, true);
     ring->tail = ring->head;
@@ -271,7 +307,7 @@ void tkl_ring_reader_read(struct tkl_ring_reader *ring, const struct tkl_clock_m
     struct tkl_wire_ring *shared = ring->region.memory;
     ring->line.span = 0;
     while (ring->tail != ring->head)
-        if (!tkl_ring_read_batch(ring) && !read_record(ring, clock))
+        if ((ring->in_gap || !tkl_ring_read_batch(ring)) && !read_record(ring, clock))
             skip_damage(ring);
     // Pairs with the probe's loads of `tail`, after which it writes over what we have read.
     atomic_store(&shared->tail, ring->tail);
@@ -298,7 +334,10 @@ void tkl_ring_reader_deinit(struct tkl_ring_reader *ring, int64_t ts)
     char name[sizeof shared->last_name];
     memcpy(name, shared->last_name, sizeof name);
     tkl_ring_reader_name_thread(ring, tkl_str_until((struct tkl_str){name, sizeof name}, '\0'));
-    tkl_builder_count(ring->process->builder, &tkl_stat_dropped, atomic_load(&shared->withheld));
+    uint32_t withheld = atomic_load(&shared->withheld);
+    tkl_builder_count(ring->process->builder, &tkl_stat_dropped, withheld);
+    if (withheld && ring->thread.own.zones && ring->last_time && !ring->in_gap)
+        begin_gap(ring); // which never closed, and so has no record
     end_thread(ring, ts / TKL_CLOCK_UNIT_NS);
     tkl_ring_reader_count_records(ring);
     tkl_buffer_deinit(&ring->text);

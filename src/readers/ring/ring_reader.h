@@ -22,6 +22,8 @@ struct tkl_ring_reader {
     int64_t tid;
     struct tkl_marked_thread thread; // has no zones if there is none
     int64_t last_time;               // in units of the clock map
+    bool in_gap;                     // which began at `gap_time`, and has no known end yet
+    int64_t gap_time;
     bool named; // by the program, which the system's name then does not replace
     bool exited;
 };

@@ -10,7 +10,7 @@
 #define LABEL_BYTES (sizeof(struct tkl_wire_chunk) + sizeof(struct tkl_wire_ring))
 #define MOST_WORDS_BEFORE (UINT64_C(1) << 56)
 
-static const struct tkl_stat overwritten = {
+const struct tkl_stat tkl_stat_overwritten = {
     "probe_ring_bytes_overwritten", TKL_INFO,
     "bytes of older events that made way for newer ones; a zone takes 16"};
 static const struct tkl_stat chunks_damaged = {"probe_ring_chunks_damaged", TKL_DATA_LOSS,
@@ -160,7 +160,7 @@ static void keep_latest_runs(struct tkl_ring_snapshot *snapshot, struct tkl_buil
     for (size_t i = 0; i < kept; i++)
         if (chunks[i].is_first)
             lost_words = TKL_MIN(lost_words + chunks[i].words_before, MOST_WORDS_BEFORE);
-    tkl_builder_count(builder, &overwritten, (int64_t)(lost_words * WORD_BYTES));
+    tkl_builder_count(builder, &tkl_stat_overwritten, (int64_t)(lost_words * WORD_BYTES));
 }
 
 static bool copy_file(struct tkl_ring_snapshot *snapshot, const struct tkl_file *file,

@@ -25,6 +25,8 @@ struct tkl_ring_snapshot {
     uint8_t *memory;
 };
 
+extern const struct tkl_stat tkl_stat_overwritten;
+
 // Counts in `builder` what was overwritten, cut off or damaged. Deinit it even on failure.
 bool tkl_ring_snapshot_init(struct tkl_ring_snapshot *snapshot, struct tkl_input *input,
                             struct tkl_builder *builder, struct tkl_error *err);

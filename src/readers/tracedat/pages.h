@@ -1,6 +1,7 @@
 // The records of one buffer, from the kernel's pages: see its kernel/trace/ring_buffer.c.
 #pragma once
 
+#include "model/losses.h"
 #include "readers/tracedat/file.h"
 
 // Set `buffer`, and `next_offset` to its offset, and leave the rest zero. Free `pages` afterwards.
@@ -26,3 +27,13 @@ struct tkl_tracedat_stream {
 
 // False at the end. What is damaged is counted and passed over.
 bool tkl_tracedat_next(struct tkl_tracedat *dat, struct tkl_tracedat_stream *stream);
+
+// Where what is missing lies: before the current record or, if there is none, after the last.
+// `previous_ts` is what `ts` was before the stream moved on.
+static inline struct tkl_gap tkl_tracedat_gap(const struct tkl_tracedat_stream *stream,
+                                              int64_t previous_ts)
+{
+    return stream->ts ? tkl_gap_of_cpu(stream->buffer.cpu, previous_ts ? previous_ts : stream->ts,
+                                       stream->ts)
+                      : TKL_UNTIMED_GAP;
+}

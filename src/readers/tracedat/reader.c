@@ -80,11 +80,19 @@ static void dump_event(struct reading *reading, const struct tkl_tracedat_stream
     tkl_dump_end(reading->sink);
 }
 
-static void lose(struct reading *reading, uint32_t cpu, int64_t count)
+static void break_off(struct reading *reading, uint32_t cpu)
 {
     struct tkl_linux_origin origin = {reading->events ? reading->ts : 0, cpu, TKL_NONE};
-    tkl_tracepoints_lost(&reading->points, &origin, count);
-    reading->lost = tkl_add_clamped(reading->lost, TKL_MAX(count, 0));
+    tkl_tracepoints_lost(&reading->points, &origin);
+}
+
+static TKL_COLD void begin_gap(struct reading *reading, struct tkl_tracedat_stream *stream,
+                               int64_t previous_ts)
+{
+    break_off(reading, stream->buffer.cpu);
+    tkl_linux_count_loss(reading->dat.builder, stream->lost, tkl_tracedat_gap(stream, previous_ts));
+    reading->lost = tkl_add_clamped(reading->lost, TKL_MAX(stream->lost, 0));
+    stream->lost = 0;
 }
 
 static void take_event(struct reading *reading, struct tkl_tracedat_stream *stream)
@@ -94,9 +102,8 @@ static void take_event(struct reading *reading, struct tkl_tracedat_stream *stre
     if (format && !reading->events++)
         reading->first_ts = reading->ts;
     if (TKL_UNLIKELY(stream->follows_gap)) {
-        lose(reading, stream->buffer.cpu, stream->lost);
+        break_off(reading, stream->buffer.cpu);
         stream->follows_gap = false;
-        stream->lost = 0;
     }
     if (TKL_UNLIKELY(!format)) {
         tkl_builder_report(reading->dat.builder, &unknown_events, 1, stream->offset, "on CPU %u",
@@ -113,9 +120,10 @@ static void take_event(struct reading *reading, struct tkl_tracedat_stream *stre
 static TKL_INLINE bool advance(struct reading *reading, struct tkl_tracedat_stream *stream)
 {
     size_t held_bytes = stream->pages.capacity;
+    int64_t previous_ts = stream->ts;
     bool has_next = tkl_tracedat_next(&reading->dat, stream);
-    if (TKL_UNLIKELY(stream->follows_gap)) // which begins now, and is counted where it ends
-        lose(reading, stream->buffer.cpu, has_next ? 0 : stream->lost);
+    if (TKL_UNLIKELY(stream->follows_gap))
+        begin_gap(reading, stream, previous_ts);
     if (!has_next)
         tkl_buffer_deinit(&stream->pages);
     reading->held_bytes += stream->pages.capacity - held_bytes;
@@ -189,8 +197,9 @@ static bool merge(struct reading *reading, struct tkl_error *err)
     // Pages have no room for some counts, and none tells of what a full buffer refused.
     const struct tkl_tracedat *dat = &reading->dat;
     int64_t untold = tkl_add_clamped(TKL_MAX(dat->overwritten - reading->lost, 0), dat->dropped);
+    tkl_linux_count_loss(dat->builder, untold, TKL_UNTIMED_GAP);
     if (untold)
-        lose(reading, 0, untold);
+        break_off(reading, 0);
     return true;
 }
 

@@ -185,8 +185,8 @@ static void on_warning(void *context, const struct tkl_utrace_warning *warning)
     struct cpu *cpu = context;
     if (warning->thread == TKL_UTRACE_NO_THREAD)
         return;
-    tkl_utrace_lanes_add_gap(&cpu->lanes, warning->thread);
-    tkl_utrace_lanes_add_gap(&cpu->lanes, warning->thread + TKL_UTRACE_ESTIMATED);
+    tkl_utrace_lanes_add_gap(&cpu->lanes, warning->thread, warning);
+    tkl_utrace_lanes_add_gap(&cpu->lanes, warning->thread + TKL_UTRACE_ESTIMATED, NULL);
 }
 
 static void on_end(void *context, struct tkl_utrace *reader)

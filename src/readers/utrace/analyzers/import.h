@@ -44,6 +44,8 @@ static inline uint32_t tkl_utrace_gaps(const struct tkl_utrace_import *import, u
     return (uint32_t)tkl_map_get(&import->gaps, thread, 0);
 }
 
+extern const struct tkl_stat *const tkl_utrace_warning_stats[]; // by the warning's kind
+
 // For what is worked out from a thread's earlier events, once some of those are lost.
 extern const struct tkl_stat tkl_utrace_stat_adrift;
 

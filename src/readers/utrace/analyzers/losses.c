@@ -1,7 +1,7 @@
 // The reader's warnings, as rows of `stats`.
 #include "readers/utrace/analyzers/import.h"
 
-static const struct tkl_stat *const stats[] = {
+const struct tkl_stat *const tkl_utrace_warning_stats[] = {
     [TKL_UTRACE_TRUNCATED] = &tkl_stat_truncated,
     [TKL_UTRACE_CORRUPT_PACKET] =
         &(const struct tkl_stat){"utrace_corrupt_packet_bytes", TKL_DATA_LOSS,
@@ -69,8 +69,8 @@ static void on_warning(void *context, const struct tkl_utrace_warning *warning)
     if (warning->kind == TKL_UTRACE_SERIAL_HOLE) // late events may yet fill it
         keep_first(&losses->first_hole, warning);
     else
-        tkl_builder_report(import->builder, stats[warning->kind], (int64_t)warning->count,
-                           warning->offset, "%s", warning->message);
+        tkl_builder_report(import->builder, tkl_utrace_warning_stats[warning->kind],
+                           (int64_t)warning->count, warning->offset, "%s", warning->message);
 }
 
 static void on_end(void *context, struct tkl_utrace *reader)
@@ -79,10 +79,12 @@ static void on_end(void *context, struct tkl_utrace *reader)
     struct tkl_builder *builder = losses->import->builder;
     struct tkl_utrace_info info = tkl_utrace_get_info(reader);
     if (info.missing_serials && losses->first_hole.kind)
-        tkl_builder_report(builder, stats[TKL_UTRACE_SERIAL_HOLE], (int64_t)info.missing_serials,
-                           losses->first_hole.offset, "%s", losses->first_hole.message);
+        tkl_builder_report(builder, tkl_utrace_warning_stats[TKL_UTRACE_SERIAL_HOLE],
+                           (int64_t)info.missing_serials, losses->first_hole.offset, "%s",
+                           losses->first_hole.message);
     else
-        tkl_builder_count(builder, stats[TKL_UTRACE_SERIAL_HOLE], (int64_t)info.missing_serials);
+        tkl_builder_count(builder, tkl_utrace_warning_stats[TKL_UTRACE_SERIAL_HOLE],
+                          (int64_t)info.missing_serials);
     if (!info.cycle_frequency)
         tkl_builder_count(builder, &no_clock, 1);
 

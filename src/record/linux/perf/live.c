@@ -198,13 +198,19 @@ static void add_exit(struct tkl_perf_live *live, struct tkl_perf_record *record)
         note(live, &live->described, record->pid, false);
 }
 
+static void lose(struct tkl_perf_live *live, enum tkl_perf_ring_kind kind, int64_t count,
+                 struct tkl_gap gap)
+{
+    if (count <= 0)
+        return;
+    tkl_builder_lose(live->builder, kind == TKL_PERF_SAMPLE_RING ? &samples_lost : &switches_lost,
+                     count, gap);
+    live->lost[kind] += count;
+}
+
 void tkl_perf_live_lose(struct tkl_perf_live *live, enum tkl_perf_ring_kind kind, int64_t total)
 {
-    if (total <= live->lost[kind])
-        return;
-    tkl_builder_count(live->builder, kind == TKL_PERF_SAMPLE_RING ? &samples_lost : &switches_lost,
-                      total - live->lost[kind]);
-    live->lost[kind] = total;
+    lose(live, kind, total - live->lost[kind], TKL_UNTIMED_GAP);
 }
 
 static void add_gap(struct tkl_perf_live *live, const struct tkl_perf_record *record,
@@ -212,7 +218,7 @@ static void add_gap(struct tkl_perf_live *live, const struct tkl_perf_record *re
 {
     struct tkl_cursor in = record->body;
     tkl_cursor_u64le(&in); // an id
-    tkl_perf_live_lose(live, kind, live->lost[kind] + (int64_t)tkl_cursor_u64le(&in));
+    lose(live, kind, (int64_t)tkl_cursor_u64le(&in), tkl_perf_gap(record));
     if (kind != TKL_PERF_TASK_RING)
         return;
     tkl_scheduler_lose(tkl_linux_scheduler(live->tasks.kernel), (uint32_t)record->cpu);

@@ -106,20 +106,22 @@ static bool read_page(struct tkl_drain *drain, struct tkl_cpu_pipe *pipe)
     return true;
 }
 
-static void lose(struct tkl_drain *drain, uint32_t cpu, int64_t count)
+static void lose(struct tkl_drain *drain, uint32_t cpu, int64_t count, struct tkl_gap gap)
 {
-    tkl_tasks_lose(&drain->tasks, &(struct tkl_linux_origin){drain->ts, cpu, TKL_NONE}, count);
+    tkl_tasks_lose(&drain->tasks, &(struct tkl_linux_origin){drain->ts, cpu, TKL_NONE});
+    tkl_linux_count_loss(drain->layout.builder, count, gap);
     drain->lost += TKL_MAX(count, 0);
 }
 
 static bool advance(struct tkl_drain *drain, struct tkl_cpu_pipe *pipe)
 {
     struct tkl_tracedat_stream *stream = &pipe->stream;
+    int64_t previous_ts = stream->ts;
     do
         pipe->has_event = tkl_tracedat_next(&drain->layout, stream);
     while (!pipe->has_event && read_page(drain, pipe));
     if (stream->follows_gap)
-        lose(drain, stream->buffer.cpu, stream->lost);
+        lose(drain, stream->buffer.cpu, stream->lost, tkl_tracedat_gap(stream, previous_ts));
     stream->follows_gap = false;
     stream->lost = 0;
     return pipe->has_event;
@@ -189,7 +191,7 @@ void tkl_drain_finish(struct tkl_drain *drain)
         int64_t lost =
             lost_in(instance->folder) + (instance->has_top_level ? lost_in(instance->root) : 0);
         if (lost > drain->lost)
-            lose(drain, 0, lost - drain->lost);
+            lose(drain, 0, lost - drain->lost, TKL_UNTIMED_GAP);
     }
     for (size_t i = 0; i < drain->pipes.count; i++) {
         close_pipe(&drain->pipes.items[i]);

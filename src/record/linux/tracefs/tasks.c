@@ -234,9 +234,9 @@ void tkl_tasks_add(struct tkl_tasks *tasks, enum tkl_tracefs_role role,
         tkl_tracepoints_add(tasks->points, point, origin, values);
 }
 
-void tkl_tasks_lose(struct tkl_tasks *tasks, const struct tkl_linux_origin *origin, int64_t count)
+void tkl_tasks_lose(struct tkl_tasks *tasks, const struct tkl_linux_origin *origin)
 {
-    tkl_tracepoints_lost(tasks->points, origin, count);
+    tkl_tracepoints_lost(tasks->points, origin);
     if (origin->cpu < tasks->cpus.count)
         tasks->cpus.items[origin->cpu].tid = 0;
     tasks->may_lack_births = !tasks->follows_all;

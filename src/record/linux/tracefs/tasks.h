@@ -33,6 +33,6 @@ void tkl_tasks_add(struct tkl_tasks *tasks, enum tkl_tracefs_role role,
                    struct tkl_tracepoint_value *values);
 
 // As tkl_tracepoints_lost.
-void tkl_tasks_lose(struct tkl_tasks *tasks, const struct tkl_linux_origin *origin, int64_t count);
+void tkl_tasks_lose(struct tkl_tasks *tasks, const struct tkl_linux_origin *origin);
 // After a loss, looks for threads whose births were in it.
 void tkl_tasks_catch_up(struct tkl_tasks *tasks);

@@ -1,6 +1,7 @@
 #include "readers/utrace/analyzers/cpu/lanes.h"
 
 #include "base/varint.h"
+#include "model/losses.h"
 
 #define CHUNK_BYTES ((size_t)60 << 10)
 #define SETTLE_BYTES ((size_t)16 << 20)
@@ -19,9 +20,10 @@ enum {
 
 // A chunk is a run of these, each followed by `size` bytes.
 struct entry {
-    uint64_t number; // a cycle; for a batch, its offset in the input
+    uint64_t number; // a cycle; for a batch, its offset in the input; for a gap, a count
     uint32_t size;
-    uint32_t kind; // for SCOPED, plus 8 times the name, with 0 for a leave
+    uint32_t kind; // for SCOPED, plus 8 times the name, with 0 for a leave; for GAP, the
+                   // same with the kind of warning
 };
 
 struct chunk {
@@ -36,7 +38,7 @@ struct tkl_utrace_lane {
     // The reading thread's.
     struct tkl_buffer gathered;
     bool ended;
-    int64_t track_id;
+    int64_t track_id, utid;
     struct tkl_strand strand;
     char apart[64]; // so that the two sides share no cache line
     // The strand's.
@@ -54,6 +56,17 @@ static void release_decoder(struct tkl_utrace_batch_decoder *decoder)
     *decoder = (struct tkl_utrace_batch_decoder){.timeline = decoder->timeline};
 }
 
+// What was lost came after the thread's latest scope. A `count` of 0 leaves no mark.
+static void break_off(struct tkl_utrace_lane *lane, const struct tkl_stat *cause, int64_t count)
+{
+    struct tkl_utrace_timeline *timeline = &lane->decoder.timeline;
+    tkl_utrace_timeline_abandon(timeline);
+    if (!count || timeline->latest == INT64_MIN)
+        return;
+    int64_t ts = tkl_utrace_clock_span_ns(&timeline->clock, timeline->latest);
+    tkl_builder_mark_loss(timeline->builder, cause, count, tkl_gap_of_thread(lane->utid, ts, ts));
+}
+
 static bool decode_batch(struct chunk *chunk, struct entry entry, struct tkl_str records)
 {
     struct tkl_utrace_lane *lane = chunk->lane;
@@ -62,7 +75,7 @@ static bool decode_batch(struct chunk *chunk, struct entry entry, struct tkl_str
     bool done = tkl_utrace_decode_batch(&lane->decoder, entry.kind, &in);
     chunk->done_of_batch = done ? 0 : (size_t)tkl_cursor_offset(&in);
     if (in.failed) {
-        tkl_utrace_timeline_abandon(&lane->decoder.timeline);
+        break_off(lane, &bad_batches, 1);
         if (!lane->bad_batches++)
             lane->first_bad_offset = (int64_t)entry.number;
     }
@@ -84,8 +97,8 @@ static bool decode_chunk(struct chunk *chunk)
         } else if (entry.kind == END_THREAD) {
             tkl_utrace_timeline_close(timeline, entry.number ? time : INT64_MIN);
             release_decoder(&chunk->lane->decoder);
-        } else if (entry.kind == GAP) {
-            tkl_utrace_timeline_abandon(timeline);
+        } else if (entry.kind % 8 == GAP) {
+            break_off(chunk->lane, tkl_utrace_warning_stats[entry.kind / 8], (int64_t)entry.number);
         } else {
             tkl_name_id name = entry.kind / 8;
             tkl_utrace_timeline_add_scoped(timeline, time, name ? name : TKL_ZONE_END, bytes);
@@ -170,6 +183,7 @@ static TKL_COLD struct tkl_utrace_lane *create_lane(struct tkl_utrace_lanes *lan
         return NULL;
     }
     lane->track_id = track_for(import, thread);
+    lane->utid = tkl_builder_track(import->builder, lane->track_id)->utid;
     struct tkl_utrace_info info = tkl_utrace_get_info(import->reader);
     lane->decoder.timers = &lanes->timers;
     tkl_utrace_timeline_init(&lane->decoder.timeline, import->builder, lane->track_id,
@@ -187,7 +201,7 @@ static TKL_INLINE bool add(struct tkl_utrace_lanes *lanes, uint64_t thread, stru
     if (!lane)
         return tkl_builder_allocated(builder, false);
     if (TKL_UNLIKELY(lane->ended)) {
-        tkl_builder_count(builder, &after_end, entry.kind != END_THREAD && entry.kind != GAP);
+        tkl_builder_count(builder, &after_end, entry.kind != END_THREAD && entry.kind % 8 != GAP);
         return true;
     }
     size_t size = sizeof entry + bytes.size;
@@ -228,10 +242,12 @@ bool tkl_utrace_lanes_end_thread(struct tkl_utrace_lanes *lanes, uint64_t thread
            add(lanes, thread, (struct entry){cycle, .kind = END_THREAD}, TKL_STR(""));
 }
 
-void tkl_utrace_lanes_add_gap(struct tkl_utrace_lanes *lanes, uint64_t thread)
+void tkl_utrace_lanes_add_gap(struct tkl_utrace_lanes *lanes, uint64_t thread,
+                              const struct tkl_utrace_warning *cause)
 {
+    struct entry entry = {cause ? cause->count : 0, .kind = GAP + (cause ? 8 * cause->kind : 0)};
     if (tkl_map_get(&lanes->places, thread, 0))
-        add(lanes, thread, (struct entry){.kind = GAP}, TKL_STR(""));
+        add(lanes, thread, entry, TKL_STR(""));
 }
 
 // The end.

@@ -37,5 +37,7 @@ bool tkl_utrace_lanes_add_scoped(struct tkl_utrace_lanes *lanes, uint64_t thread
                                  tkl_name_id name, struct tkl_str args);
 // Closes what is open, at the latest record if `cycle` is 0, and ignores what follows.
 bool tkl_utrace_lanes_end_thread(struct tkl_utrace_lanes *lanes, uint64_t thread, uint64_t cycle);
-// Records were lost here, so the scopes that are open cannot be paired with their ends.
-void tkl_utrace_lanes_add_gap(struct tkl_utrace_lanes *lanes, uint64_t thread);
+// Records were lost here, so the scopes that are open cannot be paired with their ends. With a
+// `cause`, the place is marked as a loss.
+void tkl_utrace_lanes_add_gap(struct tkl_utrace_lanes *lanes, uint64_t thread,
+                              const struct tkl_utrace_warning *cause);
