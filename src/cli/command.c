@@ -9,7 +9,7 @@
 
 enum {
     FIRST_LONG_OPTION = 256,
-    HELP_COLUMN = 24,
+    HELP_COLUMN = 25,
 };
 
 static const struct tkl_option help_option = {"help", NULL, "show this help", 'h'};
@@ -25,7 +25,11 @@ static void print_help(const struct tkl_arguments *args)
             continue;
         int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
         width += printf("--%s %s", option->name, option->value ? option->value : "");
-        printf("%*s%s\n", TKL_MAX(HELP_COLUMN - width, 1), "", option->help);
+        if (width >= HELP_COLUMN) {
+            putchar('\n');
+            width = 0;
+        }
+        printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
     }
     printf("\nExamples:\n%s", command->examples);
 }
@@ -99,15 +103,23 @@ static bool count_operands(const struct tkl_arguments *args, struct tkl_error *e
     return true;
 }
 
-int tkl_command_run(const struct tkl_command *command, int argc, char **argv)
+size_t tkl_command_options(const struct tkl_command *command,
+                           const struct tkl_option *options[TKL_MAX_OPTIONS])
 {
-    struct tkl_arguments args = {.command = command};
+    size_t count = 0;
     for (size_t list = 0; list < TKL_COUNT_OF(command->options); list++) {
         for (const struct tkl_option *option = command->options[list]; option && option->name;
              option++)
-            args.options[args.option_count++] = option;
+            options[count++] = option;
     }
-    args.options[args.option_count++] = &help_option;
+    options[count++] = &help_option;
+    return count;
+}
+
+int tkl_command_run(const struct tkl_command *command, int argc, char **argv)
+{
+    struct tkl_arguments args = {.command = command};
+    args.option_count = tkl_command_options(command, args.options);
     struct tkl_error err;
     if (!parse(&args, argc, argv, &err))
         return tkl_command_fail(&args, &err);

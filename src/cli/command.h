@@ -15,6 +15,7 @@ struct tkl_option {
     const char *value; // what to call it in the help; NULL if none, "[NAME]" if optional
     const char *help;  // NULL for one that only tickline itself passes
     char letter;
+    const char *choices; // all that the value may be, with blanks between, for a shell to offer
 };
 
 #define TKL_MAX_OPTIONS 32
@@ -45,6 +46,10 @@ struct tkl_command {
     bool shows_rows;   // and so, unlike a report, all that an excerpt holds outside its range
     int (*run)(const struct tkl_arguments *args); // returns the exit status
 };
+
+// Lists all that it takes, in the order of the help, and returns their number.
+size_t tkl_command_options(const struct tkl_command *command,
+                           const struct tkl_option *options[TKL_MAX_OPTIONS]);
 
 // Parses the words from the command's name on, and runs it or prints its help.
 int tkl_command_run(const struct tkl_command *command, int argc, char **argv);

@@ -87,7 +87,8 @@ static int run(const struct tkl_arguments *args)
 
 static const struct tkl_option options[] = {
     {"output", "FILE", "what to write; its ending picks the format. - is standard output", 'o'},
-    {"format", "FORMAT", "tkl, perfetto, json, folded, svg or sqlite, whatever the ending"},
+    {"format", "FORMAT", "tkl, perfetto, json, folded, svg or sqlite, whatever the ending",
+     .choices = "tkl perfetto json folded svg sqlite"},
     {"samples", NULL, "for folded and svg: stack samples, instead of zones"},
     {"force", NULL, "replace it if it exists"},
     {0},

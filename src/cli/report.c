@@ -8,7 +8,7 @@
 #include "readers/open.h"
 
 const struct tkl_option tkl_format_options[] = {
-    {"format", "FORMAT", "table (the default), tsv, csv or json"},
+    {"format", "FORMAT", "table (the default), tsv, csv or json", .choices = "table tsv csv json"},
     {0},
 };
 

@@ -72,7 +72,8 @@ static int run(const struct tkl_arguments *args)
 static const struct tkl_option options[] = {
     {"samples", NULL, "rank functions by stack samples (the default where there are no zones)"},
     {"tree", NULL, "show each zone or function under its callers"},
-    {"sort", "KEY", "self (the default) or total; for zones also count, mean or max"},
+    {"sort", "KEY", "self (the default) or total; for zones also count, mean or max",
+     .choices = "self total count mean max"},
     {"limit", "N", "at most N rows; 0 for all (the default, except in a table)", 'n'},
     {0},
 };
