@@ -3,6 +3,8 @@ if(WIN32)
     set(TKL_OTHER_SYSTEM linux)
 endif()
 
+set(TKL_PUBLIC_HEADERS $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+
 # tkl_module(NAME LIBRARY...) makes the current directory the library tkl_NAME. A module links only
 # what lies below it, so a dependency that points the wrong way fails to link in its own tests.
 #
@@ -14,7 +16,6 @@ function(tkl_module name)
         list(FILTER sources EXCLUDE REGEX "(^|[/_])${TKL_OTHER_SYSTEM}(\\.c$|/)")
     endif()
     add_library(tkl_${name} STATIC ${sources})
-    target_include_directories(tkl_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src
-                                                  ${PROJECT_SOURCE_DIR}/include)
+    target_include_directories(tkl_${name} PUBLIC ${TKL_PUBLIC_HEADERS})
     target_link_libraries(tkl_${name} PUBLIC ${ARGN})
 endfunction()

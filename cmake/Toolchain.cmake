@@ -5,7 +5,16 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+
+include_directories(${PROJECT_SOURCE_DIR}/src) # for our targets, and not for those that link them
+
+if(MSVC) # which is for the probe alone
+    add_compile_options(/experimental:c11atomics)
+    return()
+endif()
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wvla -Wformat=2
                     -Wno-missing-field-initializers

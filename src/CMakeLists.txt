@@ -9,9 +9,11 @@ foreach(module ${library_modules})
 endforeach()
 
 add_library(tickline_library STATIC ${objects})
-set_target_properties(tickline_library PROPERTIES OUTPUT_NAME tickline
+set_target_properties(tickline_library PROPERTIES OUTPUT_NAME tickline EXPORT_NAME library
                                                   ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_link_libraries(tickline_library PUBLIC ${modules})
+target_link_libraries(tickline_library PUBLIC "$<BUILD_INTERFACE:${modules}>")
+add_library(tickline::library ALIAS tickline_library)
+set(TKL_MODULES ${modules} PARENT_SCOPE)
 
 add_subdirectory(cli)
 add_subdirectory(probe)

@@ -1,8 +1,15 @@
 # Runs inside other people's programs, so it links nothing of ours. Linking it turns the macros on.
 tkl_module(probe Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_definitions(tkl_probe PUBLIC TICKLINE_ENABLE)
-set_target_properties(tkl_probe PROPERTIES OUTPUT_NAME tickline-probe
+set_target_properties(tkl_probe PROPERTIES OUTPUT_NAME tickline-probe EXPORT_NAME probe
                                            ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_library(tickline::probe ALIAS tkl_probe)
+
+# In its place, for a build in which the macros compile to nothing.
+add_library(tkl_headers INTERFACE)
+target_include_directories(tkl_headers INTERFACE ${TKL_PUBLIC_HEADERS})
+set_target_properties(tkl_headers PROPERTIES EXPORT_NAME headers)
+add_library(tickline::headers ALIAS tkl_headers)
 
 # These run seldom, and add to every program.
 if(NOT MSVC)

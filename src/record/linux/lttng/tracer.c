@@ -14,13 +14,18 @@
 #define PROVIDER_FILE "libtickline-lttng.so"
 #define PROVIDER_VARIABLE "TICKLINE_LTTNG_LIBRARY"
 
+// It is beside this program in a build, and among the libraries once installed.
 static bool offer_provider(void)
 {
-    char self[PATH_MAX + sizeof PROVIDER_FILE] = {0};
-    if (readlink("/proc/self/exe", self, PATH_MAX) < 0)
+    static const char installed[] = TKL_BIN_TO_LIB "/" PROVIDER_FILE;
+    char path[PATH_MAX + sizeof installed] = {0};
+    if (readlink("/proc/self/exe", path, PATH_MAX) < 0)
         return true;
-    memcpy(self + (tkl_path_name(self) - self), PROVIDER_FILE, sizeof PROVIDER_FILE);
-    return !tkl_file_exists(self) || setenv(PROVIDER_VARIABLE, self, 0) == 0;
+    char *name = path + (tkl_path_name(path) - path);
+    memcpy(name, PROVIDER_FILE, sizeof PROVIDER_FILE);
+    if (!tkl_file_exists(path))
+        memcpy(name, installed, sizeof installed);
+    return !tkl_file_exists(path) || setenv(PROVIDER_VARIABLE, path, 0) == 0;
 }
 
 // On a busy machine LTTng's usual three seconds to register may pass, and early events be lost.
