@@ -1,4 +1,4 @@
-"""Runs `tickline sql --each` on a Spark cluster and writes Parquet. See docs/fleets.md."""
+"""Runs `tickline sql --each` on a Spark cluster and writes Parquet. See docs/spark.md."""
 
 from __future__ import annotations
 

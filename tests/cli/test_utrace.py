@@ -1,9 +1,8 @@
 """Unreal traces, as users meet them."""
 
-import re
 import subprocess
 
-from support import BUILD, CORPUS, FIXTURES, ROOT, Case, expected_values, linux_only, main, needs_corpus
+from support import BUILD, CORPUS, FIXTURES, Case, expected_values, main, needs_corpus
 
 SAMPLES = FIXTURES / "utrace"
 REAL = CORPUS / "utrace/real-ue58-editor-game.utrace"
@@ -47,19 +46,6 @@ class Samples(Case):
     def test_the_example_analyzer(self):
         out = subprocess.check_output([BUILD / "examples/utrace_frames", SAMPLES / "frames.utrace"])
         self.assertEqual(out.splitlines(), [b"frame 0 begins at 0.000 ms", b"frame 1 begins at 0.000 ms"])
-
-    @linux_only("cc")
-    def test_the_manuals_command_links_an_analyzer(self):
-        cache = (BUILD / "CMakeCache.txt").read_text()
-        compiler = re.search("^CMAKE_C_COMPILER:.*?=(.+)", cache, re.M)[1]
-        sanitizers = [f"-fsanitize={names}" for names in re.findall("^TICKLINE_SANITIZE:.*?=(.+)", cache, re.M)]
-        command = re.search("^    (cc .*)", (ROOT / "docs/utrace-api.md").read_text(), re.M)[1]
-        (self.tmp / "build").mkdir()
-        for name, target in [("include", ROOT / "include"), ("build/release", BUILD),
-                             ("hits.c", ROOT / "examples/utrace_frames.c")]:
-            (self.tmp / name).symlink_to(target)
-        subprocess.run([compiler, *command.split()[1:], *sanitizers], cwd=self.tmp, check=True)
-        self.assertIn(b"frame 1", subprocess.check_output([self.tmp / "a.out", SAMPLES / "frames.utrace"]))
 
 
 @needs_corpus

@@ -1,5 +1,5 @@
 // What differs between two sets of runs by more than noise. Each run is boiled down as it is added,
-// so only one trace need be open at a time. docs/diff.md has the method.
+// so only one trace need be open at a time. docs/methods/diff.md has the method.
 #pragma once
 
 #include "analysis/frame_times.h"

@@ -1,4 +1,4 @@
-// Why a frame or a zone took longer than usual. docs/why.md has the method.
+// Why a frame or a zone took longer than usual. docs/methods/why.md has the method.
 #pragma once
 
 #include "analysis/frame_times.h"
