@@ -2,7 +2,7 @@
 PRESET ?= release
 BUILD := build/$(PRESET)
 
-.PHONY: all demo test test-all windows test-windows test-arm test-spark lint format fuzz bench clean
+.PHONY: all demo package package-windows test test-all test-install test-manual windows test-windows test-arm test-spark lint format fuzz bench clean
 
 all:
 	@scripts/packages build
@@ -13,6 +13,13 @@ demo: all
 	$(BUILD)/tickline record --force -o build/demo.tkl -- $(BUILD)/examples/swarm
 	$(BUILD)/tickline summary build/demo.tkl
 
+package: all
+	@scripts/packages package
+	cpack --config $(BUILD)/CPackConfig.cmake -B build/packages
+
+package-windows: windows
+	cpack --config build/windows/CPackConfig.cmake -B build/packages
+
 test: all
 	@scripts/packages test
 	@cmake --build $(BUILD) --target tests/all bench/all
@@ -21,7 +28,17 @@ test: all
 test-all: lint
 	@scripts/packages test-all
 	TICKLINE_HEAVY=1 $(MAKE) PRESET=sanitizers test
-	$(MAKE) test-windows test-arm test-spark
+	$(MAKE) test-windows test-install test-arm test-spark
+
+test-install: package package-windows
+	@scripts/packages test-windows
+	@scripts/packages test-install
+	TICKLINE_BUILD=$(BUILD) PYTHONPATH=tests/cli scripts/with-wine build/windows \
+	    python3 -B -m unittest discover -v -s tests/install
+
+test-manual: all
+	@scripts/packages test
+	TICKLINE_BUILD=$(BUILD) PYTHONPATH=tests/cli python3 -B -m unittest discover -v -s tests/install -p test_manual.py
 
 windows:
 	@scripts/packages windows

@@ -1,0 +1,172 @@
+"""Runs the commands of the manual and of --help in a real shell, and checks what the pages name."""
+
+import functools
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import manual
+from installed import Installed, commands, options, prefix, run
+from stage import HAS_PERF, SWARM, Props
+from support import ROOT, TICKLINE
+
+# Any other command is run.
+NOT_RUN = [
+    (r"^make\b|^cmake --install|^scripts/|^export TICKLINE_BUILD", "the other tests build and install"),
+    (r"\bsudo\b|\btrace-cmd\b|\brecord\b.* --all\b", "needs root, or acts on the whole machine"),
+    (r"\badb\b|--android", "needs an Android device"),
+    (r"(?<!--process )\bgame\.exe|--etw|^logman|^set ", "needs Windows"),
+    (r"^lttng |--lttng|=lttng", "needs an LTTng daemon"),
+    (r"=(atrace|gpuvis)", "writes to the machine's tracefs"),
+    (r"--listen|\bssh\b", "needs another machine"),
+    (r"MyGame", "needs an Unreal game"),
+    (r"^spark-submit|\.parquet", "needs a Spark cluster"),
+    *([] if HAS_PERF else [(r"^perf |zones.tkl perf.data", "needs perf")]),
+]
+# These go on until they are interrupted, which is done once they say that they have begun.
+SERVES = r"\btickline view\b|--view\b|--unreal\b|--pid\b"
+HAS_BEGUN = rb"listening on|http://|tickline: recording(?! without)"
+
+
+def help_examples():
+    """Each stands alone, but for a --stop, which follows its --start."""
+    for command in ["help", *commands()]:
+        text = run(TICKLINE, *([command, "--help"] if command != "help" else ["--help"]))
+        for lines in re.findall(r"  .*--start\n.*--stop.*\n|  .*\n", text.split("\nExamples:\n")[1]):
+            yield manual.Block(f"tickline {command} --help", "sh", lines)
+
+
+@functools.cache
+def all_blocks():
+    return [*(block for page in manual.PAGES for block in manual.blocks(page)), *help_examples()]
+
+
+@functools.cache
+def known_options():
+    return {command: set(options(command)) for command in commands()}
+
+
+class Commands(Installed):
+    def shell(self, command, stage):
+        """Its exit status and its messages."""
+        # Nothing of anyone else's: the process is ours, and the port is a free one.
+        command = command.replace("--unreal", "--unreal --port 0")
+        if "--pid" not in command:
+            return self.run_script(command, stage)
+        with subprocess.Popen([SWARM, "1000000"]) as game:
+            try:
+                return self.run_script(re.sub(r"--pid \S+", f"--pid {game.pid}", command), stage)
+            finally:
+                game.kill()
+
+    def run_script(self, command, stage):
+        environment = {**os.environ, "PATH": f"{prefix()}/bin:{os.environ['PATH']}", "HOME": str(stage),
+                       "PKG_CONFIG_PATH": f"{prefix()}/lib/pkgconfig", "BROWSER": "true"}
+        with tempfile.NamedTemporaryFile() as log:
+            shell = subprocess.Popen(["bash", "-eo", "pipefail", "-c", f"trap : INT\n{command}"], cwd=stage,
+                                     stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment,
+                                     start_new_session=True)
+            try:
+                deadline = time.monotonic() + 120
+                while re.search(SERVES, command) and shell.poll() is None:
+                    self.assertLess(time.monotonic(), deadline, Path(log.name).read_text())
+                    time.sleep(0.1)
+                    if re.search(HAS_BEGUN, Path(log.name).read_bytes()):
+                        os.killpg(shell.pid, signal.SIGINT)
+                        break
+                return shell.wait(120), Path(log.name).read_text(errors="replace")[-2000:]
+            finally:
+                if shell.poll() is None:
+                    os.killpg(shell.pid, signal.SIGKILL)
+                    shell.wait()
+
+    def statuses(self, command):
+        if "tickline check" in command:
+            return [0, 3]  # the verdict is on the trace, not on the command
+        if re.search(r"--view .*-- ", command):
+            return [0, 128 + signal.SIGINT]  # the program may be still running
+        return [0]
+
+    def test_they_run(self):
+        props = Props(Path(tempfile.mkdtemp(dir=self.tmp)))
+        ran, left = 0, []
+        for block in filter(manual.Block.commands, all_blocks()):
+            stage = Path(tempfile.mkdtemp(dir=self.tmp))
+            props.set_up(stage)
+            for file in all_blocks():
+                if file.file and file.place.split(":")[0] == block.place.split(":")[0]:
+                    (stage / file.file).write_text(file.text)
+            for command in block.commands():
+                reason = next((why for pattern, why in NOT_RUN if re.search(pattern, command)), None)
+                if reason:
+                    left.append(f"  {reason}: {block.place}: {' '.join(command.split())[:80]}")
+                    continue
+                props.supply(stage, command)
+                with self.subTest(block.place, command=command):
+                    status, messages = self.shell(command, stage)
+                    self.assertIn(status, self.statuses(command), messages)
+                ran += 1
+        print(f"\nRan {ran} commands. Of these {len(left)}, only tickline's options were checked:",
+              *sorted(left), sep="\n", file=sys.stderr)
+        self.assertGreater(ran, 100)
+
+    def test_their_options_exist_whether_or_not_they_run(self):
+        texts = [(block.place, command) for block in all_blocks() for command in block.commands()]
+        texts += [(page.name, re.sub(rf"^(?=({'|'.join(commands())}) -)", "tickline ", span))
+                  for page in manual.PAGES for span in manual.code_spans(page)]
+        for place, text in texts:
+            text = re.sub(r"'[^']*'|\"[^\"]*\"|\\\n|#.*", "", text)
+            for command, words in re.findall(r"(?<![-\w])tickline ([a-z]+)([^|;]*)", text):
+                with self.subTest(place, command=text):
+                    self.assertIn(command, known_options())
+                    given = re.findall(r" (--[-\w]+)", words.split(" -- ")[0])
+                    self.assertLessEqual(set(given), known_options()[command])
+
+
+class Pages(Installed):
+    def assert_spans(self, pattern, exists):
+        found = [(page.name, name) for page in manual.PAGES if page.name != "CHANGELOG.md"
+                 for span in manual.code_spans(page) for name in re.findall(pattern, span)]
+        self.assertTrue(found)
+        self.assertEqual([pair for pair in found if not exists(pair[1])], [])
+
+    def test_links_resolve_here_and_once_installed(self):
+        for page in manual.PAGES:
+            for file, anchor in manual.links(page):
+                with self.subTest(page.name, link=f"{file}#{anchor}"):
+                    self.assertTrue((prefix() / "share/doc/tickline" / file.relative_to(ROOT)).exists())
+                    self.assertTrue(not anchor or anchor in manual.anchors(file))
+
+    def test_the_index_or_the_table_of_formats_lists_every_page(self):
+        lists = [ROOT / "docs/README.md", ROOT / "docs/formats.md"]
+        listed = {file for page in lists for file, _ in manual.links(page)}
+        self.assertEqual(set(ROOT.glob("docs/**/*.md")) - listed - {lists[0]}, set())
+
+    def test_options_exist(self):
+        of_other_programs = set("--call-graph --sample-cpu --date --ts-offset --tsc2nsec --ts-diff".split())
+        self.assert_spans(r"^--[-\w]+", of_other_programs.union(*known_options().values()).__contains__)
+
+    def test_make_targets_and_source_files_exist(self):
+        targets = re.findall(r"^([-\w]+):", (ROOT / "Makefile").read_text(), re.M)
+        self.assert_spans(r"\bmake (?:\w+=\S+ )*([-a-z]+)", targets.__contains__)
+        self.assert_spans(r"^(?:src|tests|bench|examples|scripts|spark|packaging|web)/[-a-z_./]*$",
+                          lambda path: (ROOT / path).exists())
+
+    def test_the_programs_variables_are_listed(self):
+        sources = "".join(file.read_text() for file in (ROOT / "src").rglob("*.[ch]"))
+        listed = re.findall(r"^\| `(TICKLINE_\w+)`", (ROOT / "docs/environment.md").read_text(), re.M)
+        self.assertEqual(set(re.findall(r'"(TICKLINE_[A-Z_]+)["=]', sources)), set(listed))
+
+    def test_rows_of_stats_exist(self):
+        sources = "".join(file.read_text() for file in (ROOT / "src").rglob("*.[ch]"))
+        tables = re.findall(r"^\| (?:Row of `stats`|In `stats`) .*\n((?:\|.*\n)+)",
+                            "".join(page.read_text() for page in manual.PAGES), re.M)
+        names = [name for table in tables for row in table.splitlines()
+                 for name in re.findall(r"`(\w+)`", row.split("|")[1])]
+        self.assertGreater(len(names), 50)
+        self.assertEqual([name for name in names if f'"{name}"' not in sources], [])
