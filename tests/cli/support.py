@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -63,6 +64,12 @@ class Case(unittest.TestCase):
         done.err = done.stderr.decode(errors="replace")
         self.assertEqual(done.returncode, status, f"{args}\n{done.err}")
         return done
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            self.assertLess(time.monotonic(), deadline, f"waited in vain, with the files {self.files()}")
+            time.sleep(0.01)
 
     def files(self):
         """The names in self.tmp, but for the folder in which recordings are noted."""

@@ -102,19 +102,13 @@ class RunningCase(ProbeCase):
         self.addCleanup(self.recorder.communicate)
         self.addCleanup(self.recorder.send_signal, signal.SIGCONT)
         self.meet()
-        self.until((self.tmp / "t.tkl").exists)  # which it does only once the program has started
+        self.wait_until((self.tmp / "t.tkl").exists)  # which it does only once the program has started
 
     def meet(self):
         self.assertEqual(self.recorder.stdout.readline(), b"ready\n")
 
     def release(self):
         self.recorder.stdin.write(b"\n")
-
-    def until(self, condition):
-        deadline = time.monotonic() + 60
-        while not condition():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.05)
 
     def stop_recorder(self):
         self.recorder.send_signal(signal.SIGSTOP)
@@ -148,7 +142,7 @@ class Interruptions(RunningCase):
     def test_a_thread_that_never_exits_has_its_latest_name(self):
         self.start(SCENES, "renamed")
         self.addCleanup(self.interrupt)
-        self.until(lambda: self.rows("select 1 from thread where name = 'renamed'"))
+        self.wait_until(lambda: self.rows("select 1 from thread where name = 'renamed'"))
 
     @linux_only("controlling terminal")
     def test_ctrl_c_at_a_terminal(self):
@@ -184,7 +178,7 @@ class Interruptions(RunningCase):
             time.sleep(2)
         else:
             waiting_in = Path("/proc", (self.tmp / "pid").read_text().strip(), "stat")
-            self.until(lambda: waiting_in.read_text().split()[2] == "S")
+            self.wait_until(lambda: waiting_in.read_text().split()[2] == "S")
         self.recorder.send_signal(signal.SIGCONT)
         self.assertEqual(self.recorder.wait(), 0)
         self.assertEqual((self.tree(), self.losses("t.tkl")), (pairs(200_001), {}))
@@ -196,7 +190,7 @@ class Interruptions(RunningCase):
         self.release()
         self.meet()
         self.ask_program(b"resume") if WINDOWS else self.recorder.send_signal(signal.SIGCONT)
-        self.until(lambda: self.rows("select 1 from stats where name = 'probe_events_dropped' "
+        self.wait_until(lambda: self.rows("select 1 from stats where name = 'probe_events_dropped' "
                                      "and value > 0"))
         self.release()
         self.assertEqual(self.recorder.wait(), 0)
@@ -217,7 +211,7 @@ class Interruptions(RunningCase):
 
     def test_a_killed_recorder_leaves_a_file_and_a_running_program(self):
         self.start(SCENES, "survive", 1_000_000)
-        self.until(lambda: self.tree() == pairs(1))
+        self.wait_until(lambda: self.tree() == pairs(1))
         self.recorder.kill()
         self.recorder.wait()
         self.release()

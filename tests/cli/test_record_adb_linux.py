@@ -48,12 +48,6 @@ class AdbCase(Case):
         self.assertIn("recording;", process.stderr.readline())
         return process
 
-    def wait_for(self, condition):
-        end = time.monotonic() + 20
-        while not condition():
-            self.assertLess(time.monotonic(), end)
-            time.sleep(0.005)
-
     def assert_clear(self, device):
         self.assertEqual((device.files(), device.running()), ([], []))
         self.assertEqual([*self.tmp.glob("state/*/*"), *self.tmp.glob("*.part")], [])
@@ -140,7 +134,7 @@ class Modes(AdbCase):
         (self.tmp / "config").write_text("buffers { size_kb: 4 } # '$(a)")
         self.record("--start", "--duration", "50ms", "--config", "config")
         self.assertEqual(device.config(), "buffers { size_kb: 4 } # '$(a)\nduration_ms: 50\n")
-        self.wait_for(lambda: not device.running())
+        self.wait_until(lambda: not device.running())
         self.assertNotIn("early", self.record("--stop", "-o", "a"))
         self.assertNotIn("signal", device.log())
         self.assert_saved(device, "a")
@@ -221,7 +215,7 @@ class Mishaps(AdbCase):
         device = self.plug()
         self.record("--start", "-o", "a")
         device.switch_off()
-        self.wait_for(lambda: not device.running())
+        self.wait_until(lambda: not device.running())
         device.shell(FOREIGN)
         theirs = device.running()
         [ticket] = self.tmp.glob("state/*/*")
@@ -266,7 +260,7 @@ class Cleanup(AdbCase):
     def test_ctrl_c_does_not_cut_it_short(self):
         device = self.plug()
         process = self.spawn("--cleanup")
-        self.wait_for(device.log)
+        self.wait_until(device.log)
         os.killpg(process.pid, signal.SIGINT)
         process.wait(20)
         self.assertEqual(device.log(), ["root", *RESTART, "unroot"])

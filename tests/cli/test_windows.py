@@ -5,7 +5,6 @@ import os
 import re
 import shutil
 import subprocess
-import time
 
 from platform_trace import Trace
 from support import CORPUS, FIXTURES, TICKLINE, Case, main, needs_corpus
@@ -75,12 +74,6 @@ class Windows(Case):
         shutil.copy(KNOWN, self.tmp / "run.tkl")
         self.assertIn("is the input", self.tickline("convert", "run.tkl", "-o", "RUN.tkl", "--force", status=1).err)
         self.assertEqual(self.names(), ["folder.tkl", "run.tkl"])
-
-    def wait_until(self, condition):
-        deadline = time.monotonic() + 60
-        while not condition():
-            self.assertLess(time.monotonic(), deadline, self.names())
-            time.sleep(0.01)
 
     def test_being_killed_leaves_the_old_file_and_no_other(self):
         (self.tmp / "out.tkl").write_bytes(b"precious")
