@@ -226,8 +226,9 @@ static void print_cpus(const struct tkl_summary *summary)
         return;
     for (size_t i = 0; i < count; i++)
         busy_ns += (double)loads[i].busy_ns;
-    printf("\n%sCPUs%s  %.1f of %zu busy on average", tkl_style(TKL_STYLE_BOLD),
-           tkl_style(TKL_STYLE_PLAIN), busy_ns / length_ns, count);
+    // A recording of one program knows only of the CPUs that it ran on.
+    printf("\n%sCPUs%s  %.1f busy on average, across the %zu in the trace",
+           tkl_style(TKL_STYLE_BOLD), tkl_style(TKL_STYLE_PLAIN), busy_ns / length_ns, count);
     for (size_t i = 0; i < count; i++)
         printf("%s%4lld:%3.0f%%", i % CPUS_A_LINE ? " " : "\n", (long long)loads[i].cpu,
                100 * (double)loads[i].busy_ns / length_ns);

@@ -182,6 +182,9 @@ class Scheduling(Case):
         summary = self.json("summary", KNOWN, "--from", "4ms")
         self.assertEqual((summary["threads"][0]["running_ns"], summary["cpus"]), (3 * MS, [{"cpu": 0, "busy_ns": 3 * MS}]))
 
+    def test_the_cpus_in_a_trace_are_not_called_the_machines(self):
+        self.assertRegex(self.tickline("summary", KNOWN).out, r"CPUs  0\.\d busy on average, across the 1 in the trace")
+
 
 class TextStaysText(Case):
     def worker(self, format):
