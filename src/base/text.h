@@ -5,6 +5,13 @@
 
 #define TKL_REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
+// Editors and shells on Windows put one at the start of UTF-8.
+static inline struct tkl_str tkl_text_skip_byte_order_mark(struct tkl_str text)
+{
+    struct tkl_str mark = TKL_STR("\xef\xbb\xbf");
+    return tkl_str_starts(text, mark) ? tkl_str_skip(text, mark.size) : text;
+}
+
 static inline uint32_t tkl_text_join_surrogates(uint32_t high, uint32_t low)
 {
     return 0x10000 + ((high & 0x3ff) << 10) + (low & 0x3ff);

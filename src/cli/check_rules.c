@@ -1,9 +1,9 @@
 // Collects the rules of `tickline check`.
+#include "base/text.h"
 #include "cli/check.h"
 #include "readers/wrappers/wrappers.h"
 
 #define MOST_FILE_BYTES ((size_t)4 << 20)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static bool add(struct tkl_rule_list *list, const struct tkl_rule *rule,
                 const struct tkl_arguments *args, struct tkl_error *err)
@@ -44,7 +44,7 @@ static struct tkl_str take_line(const char **text)
     *text += line.size;
     *text += **text == '\r';
     *text += **text == '\n';
-    return tkl_str_skip(line, tkl_str_starts(line, TKL_STR(BYTE_ORDER_MARK)) ? 3 : 0);
+    return tkl_text_skip_byte_order_mark(line);
 }
 
 static bool add_lines(struct tkl_rule_list *list, const char *text,

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "cli/message.h"
 #include "cli/prompt.h"
 #include "cli/query.h"
@@ -11,7 +12,6 @@
 #include "os/interrupt.h"
 #include "os/terminal.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define SPACE " \t\r\n"
 #define EVERY_TABLE                                                          \
     "(select name from sqlite_master where type in ('table', 'view') union " \
@@ -141,8 +141,8 @@ static bool run_script(struct shell *shell, struct tkl_error *err)
     bool ok = true;
     while (ok && !shell->has_quit && read_line(&line)) {
         struct tkl_str text = tkl_buffer_str(&line);
-        if (shell->text.size == 0 && tkl_str_starts(text, TKL_STR(BYTE_ORDER_MARK)))
-            text = tkl_str_skip(text, strlen(BYTE_ORDER_MARK));
+        if (shell->text.size == 0)
+            text = tkl_text_skip_byte_order_mark(text);
         ok = line.failed ? tkl_fail_memory(err) : take_line(shell, text, err);
     }
     tkl_buffer_deinit(&line);

@@ -1,11 +1,11 @@
 #include "fleet/paths.h"
 
 #include "base/buffer.h"
+#include "base/text.h"
 #include "os/folder.h"
 #include "os/path.h"
 #include "readers/ctf/reader.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define READ_BYTES 4096
 #define MAX_LINE_BYTES ((size_t)128 << 10) // more than any system's longest path
 
@@ -96,12 +96,10 @@ static bool visit_line(struct tkl_buffer *line, tkl_path_visitor *visit, void *c
 {
     line->size -= line->size && line->data[line->size - 1] == '\r';
     tkl_buffer_put_u8(line, 0);
+    const char *path = tkl_text_skip_byte_order_mark(tkl_buffer_str(line)).data;
     line->size = 0;
     if (line->failed)
         return tkl_fail_memory(err);
-    const char *path = (const char *)line->data;
-    if (tkl_str_starts(tkl_str_of(path), TKL_STR(BYTE_ORDER_MARK)))
-        path += strlen(BYTE_ORDER_MARK);
     return !path[strspn(path, " \t")] || visit(context, strcmp(path, "-") == 0 ? "./-" : path, err);
 }
 

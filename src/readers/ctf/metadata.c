@@ -5,11 +5,11 @@
 
 #include "base/buffer.h"
 #include "base/cursor.h"
+#include "base/text.h"
 #include "readers/ctf/layout.h"
 
 #define LITTLE_MAGIC TKL_STR("\x57\x1d\xd1\x75")
 #define BIG_MAGIC TKL_STR("\x75\xd1\x1d\x57")
-#define BYTE_ORDER_MARK TKL_STR("\xef\xbb\xbf")
 #define RECORD_SEPARATOR '\x1e'
 #define MAX_ALIGNMENT (UINT64_C(1) << 24)
 
@@ -106,8 +106,7 @@ static bool is_packet(struct tkl_str bytes)
 // Without what an editor may have put first.
 static struct tkl_str trim_start(struct tkl_str text)
 {
-    if (tkl_str_starts(text, BYTE_ORDER_MARK))
-        text = tkl_str_skip(text, BYTE_ORDER_MARK.size);
+    text = tkl_text_skip_byte_order_mark(text);
     while (text.size && text.data[0] && strchr(" \t\r\n", text.data[0]))
         text = tkl_str_skip(text, 1);
     return text;
@@ -163,8 +162,7 @@ void tkl_ctf_metadata_parse(struct tkl_ctf_metadata *metadata, struct tkl_str by
     int64_t offset = 0;
     bool is_whole = !is_packet(bytes) || join_packets(bytes, &joined, &offset);
     struct tkl_str text = is_packet(bytes) ? tkl_buffer_str(&joined) : bytes;
-    if (tkl_str_starts(text, BYTE_ORDER_MARK))
-        text = tkl_str_skip(text, BYTE_ORDER_MARK.size);
+    text = tkl_text_skip_byte_order_mark(text);
     tkl_ctf_allocated(metadata, !joined.failed);
     text = tkl_ctf_keep_text(metadata, text);
     tkl_buffer_deinit(&joined);

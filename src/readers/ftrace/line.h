@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/scan.h"
+#include "base/text.h"
 #include "model/schema.h"
 
 // Text is scanned a word or a block at a time: a line must be followed by a control character, and
@@ -21,7 +22,7 @@ struct tkl_ftrace_line {
 // Without a byte order mark, or blanks at the end such as adb's carriage returns.
 static inline struct tkl_str tkl_ftrace_line_trim(struct tkl_str text)
 {
-    tkl_scan_literal(&text, "\xef\xbb\xbf");
+    text = tkl_text_skip_byte_order_mark(text);
     while (text.size && tkl_is_blank(text.data[text.size - 1]))
         text.size--;
     return text;

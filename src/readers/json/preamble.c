@@ -1,6 +1,7 @@
 #include "readers/json/preamble.h"
 
 #include "base/compiler.h"
+#include "base/text.h"
 
 #define MAX_BANNER_BYTES 4096
 #define BLANKS " \t\r\n"
@@ -49,8 +50,7 @@ static bool mentions_events(struct tkl_str text)
 
 bool tkl_json_find_start(struct tkl_str head, size_t *start)
 {
-    struct tkl_str mark = TKL_STR("\xef\xbb\xbf");
-    struct tkl_str rest = tkl_str_skip(head, tkl_str_starts(head, mark) ? mark.size : 0);
+    struct tkl_str rest = tkl_text_skip_byte_order_mark(head);
     for (bool after_banner = false;; after_banner = true) {
         rest = skip_any(rest, BLANKS);
         *start = head.size - rest.size;
