@@ -12,10 +12,7 @@ struct tkl_trace *tkl_trace_cut(struct tkl_trace *trace, const struct tkl_filter
     if (ok && (tkl_filter_limits_time(filter) || tkl_filter_limits_time(&whole)))
         tkl_builder_confine(builder, TKL_MAX(filter->from_ts, whole.from_ts),
                             TKL_MIN(filter->to_ts, whole.to_ts));
-    ok = ok && tkl_builder_finish(builder, err);
-    struct tkl_trace *piece = ok ? tkl_builder_take(builder) : NULL;
-    tkl_builder_destroy(builder);
-    return piece;
+    return tkl_builder_into_trace(builder, ok, err);
 }
 
 bool tkl_convert(const struct tkl_exporter *exporter, struct tkl_export export,

@@ -221,7 +221,7 @@ static bool fill(struct merger *merger, const struct tkl_bounds *range, struct t
         return false;
     describe(merger);
     set_bounds(merger, bounds);
-    return tkl_builder_finish(merger->builder, err);
+    return true;
 }
 
 struct tkl_trace *tkl_merge(const struct tkl_merge_input *inputs, size_t count,
@@ -237,7 +237,6 @@ struct tkl_trace *tkl_merge(const struct tkl_merge_input *inputs, size_t count,
                             calloc(count, sizeof *merger.claimants)};
     bool ok = merger.builder && ((merger.members && merger.claimants) || tkl_fail_memory(err)) &&
               fill(&merger, options ? options->range : NULL, err);
-    struct tkl_trace *merged = ok ? tkl_builder_take(merger.builder) : NULL;
     for (size_t i = 0; merger.members && i < count; i++) {
         free(merger.members[i].utids.items);
         free(merger.members[i].upids.items);
@@ -245,6 +244,5 @@ struct tkl_trace *tkl_merge(const struct tkl_merge_input *inputs, size_t count,
     free(merger.members);
     free(merger.claimants);
     tkl_map_deinit(&merger.machine_names);
-    tkl_builder_destroy(merger.builder);
-    return merged;
+    return tkl_builder_into_trace(merger.builder, ok, err);
 }

@@ -198,10 +198,7 @@ const char *const *tkl_fleet_columns(const struct tkl_fleet *fleet, size_t *coun
 static struct tkl_trace *create_empty_trace(struct tkl_error *err)
 {
     struct tkl_builder *builder = tkl_builder_create(&(struct tkl_builder_options){0}, err);
-    struct tkl_trace *trace =
-        builder && tkl_builder_finish(builder, err) ? tkl_builder_take(builder) : NULL;
-    tkl_builder_destroy(builder);
-    return trace;
+    return tkl_builder_into_trace(builder, builder != NULL, err);
 }
 
 // So that a wrong folder is refused once.

@@ -211,3 +211,12 @@ struct tkl_trace *tkl_builder_take(struct tkl_builder *builder)
     builder->trace = NULL;
     return trace;
 }
+
+struct tkl_trace *tkl_builder_into_trace(struct tkl_builder *builder, bool is_filled,
+                                         struct tkl_error *err)
+{
+    struct tkl_trace *trace =
+        is_filled && tkl_builder_finish(builder, err) ? tkl_builder_take(builder) : NULL;
+    tkl_builder_destroy(builder);
+    return trace;
+}

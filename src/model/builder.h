@@ -42,6 +42,10 @@ bool tkl_builder_checkpoint(struct tkl_builder *builder, struct tkl_error *err);
 bool tkl_builder_finish(struct tkl_builder *builder, struct tkl_error *err);
 // After tkl_builder_finish, hands over the trace. It reads from `output`, if there is one.
 struct tkl_trace *tkl_builder_take(struct tkl_builder *builder);
+// Both of those, and then destroys the builder. Unless `is_filled` it does only the last and leaves
+// `err` alone, and the builder may be NULL. NULL if there is no trace.
+struct tkl_trace *tkl_builder_into_trace(struct tkl_builder *builder, bool is_filled,
+                                         struct tkl_error *err);
 
 // Names. Any thread.
 

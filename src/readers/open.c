@@ -89,16 +89,12 @@ static struct tkl_trace *run_reader(struct tkl_input *input, const struct tkl_re
     const struct tkl_reader *reader = find_reader(input, err);
     struct tkl_builder_options settings = {.memory_bytes = options->memory_bytes};
     struct tkl_builder *builder = reader ? tkl_builder_create(&settings, err) : NULL;
-    struct tkl_trace *trace = NULL;
-    if (builder) {
-        tkl_builder_set_metadata(builder, "format", tkl_str_of(reader->format));
-        bool ok = sink ? reader->dump(input, sink, builder, err)
-                       : reader->import(input, options, builder, err);
-        if (ok && tkl_builder_finish(builder, err))
-            trace = tkl_builder_take(builder);
-    }
-    tkl_builder_destroy(builder);
-    return trace;
+    if (!builder)
+        return NULL;
+    tkl_builder_set_metadata(builder, "format", tkl_str_of(reader->format));
+    bool ok = sink ? reader->dump(input, sink, builder, err)
+                   : reader->import(input, options, builder, err);
+    return tkl_builder_into_trace(builder, ok, err);
 }
 
 static struct tkl_trace *load_tkl(struct tkl_input *input, size_t memory_bytes,

@@ -80,10 +80,8 @@ static void run(void *context)
 {
     struct tkl_flight_saver *saver = context;
     struct tkl_error *err = &saver->error;
-    struct tkl_trace *trace =
-        tkl_builder_finish(saver->snapshot, err) ? tkl_builder_take(saver->snapshot) : NULL;
+    struct tkl_trace *trace = tkl_builder_into_trace(saver->snapshot, true, err);
     saver->saved = trace && save(saver, trace, err);
-    tkl_builder_destroy(saver->snapshot);
     tkl_trace_destroy(trace);
     saver->ended = true;
 }

@@ -29,9 +29,8 @@ static struct tkl_trace *nested_trace(void)
                 tkl_zones_begin(zones, ts, tkl_builder_intern_printf(builder, "zone %d", i % 7));
         }
     }
-    assert_ok(tkl_builder_finish(builder, &err));
-    struct tkl_trace *trace = tkl_builder_take(builder);
-    tkl_builder_destroy(builder);
+    struct tkl_trace *trace = tkl_builder_into_trace(builder, true, &err);
+    assert_ok(trace);
     return trace;
 }
 

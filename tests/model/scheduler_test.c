@@ -62,9 +62,8 @@ static struct tkl_trace *finish(struct tkl_builder *builder, struct tkl_schedule
 {
     struct tkl_error err;
     tkl_scheduler_finish(scheduler);
-    assert_ok(tkl_builder_finish(builder, &err));
-    struct tkl_trace *trace = tkl_builder_take(builder);
-    tkl_builder_destroy(builder);
+    struct tkl_trace *trace = tkl_builder_into_trace(builder, true, &err);
+    assert_ok(trace);
     return trace;
 }
 

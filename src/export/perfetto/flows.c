@@ -98,8 +98,6 @@ bool tkl_pf_mark_flows(struct tkl_pf_plan *plan, struct tkl_pf_piece *piece, str
     for (size_t i = 0; i < KEPT_BLOCKS; i++)
         tkl_slices_deinit(&finder.kept[i].slices);
     tkl_map_deinit(&finder.place_of);
-    if (tkl_builder_finish(marks, err))
-        plan->flow_marks = tkl_builder_take(marks);
-    tkl_builder_destroy(marks);
+    plan->flow_marks = tkl_builder_into_trace(marks, true, err);
     return plan->flow_marks != NULL;
 }

@@ -19,9 +19,8 @@ struct tkl_builder *new_builder(void)
 struct tkl_trace *finish_builder(struct tkl_builder *builder)
 {
     struct tkl_error err;
-    assert_ok(tkl_builder_finish(builder, &err));
-    struct tkl_trace *trace = tkl_builder_take(builder);
-    tkl_builder_destroy(builder);
+    struct tkl_trace *trace = tkl_builder_into_trace(builder, true, &err);
+    assert_ok(trace);
     return trace;
 }
 
