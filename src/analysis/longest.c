@@ -2,7 +2,7 @@
 
 #include "analysis/zone_scan.h"
 #include "model/args.h"
-#include "model/rows.h"
+#include "model/zone_args.h"
 #include "os/pool.h"
 
 struct job {
@@ -77,19 +77,11 @@ static struct tkl_str first_text(struct tkl_trace *trace, struct tkl_str args)
 void tkl_describe_zone(struct tkl_buffer *text, struct tkl_trace *trace, int64_t track_id,
                        int64_t ordinal)
 {
-    const struct tkl_stream *stream = tkl_trace_stream(trace, TKL_KIND_ZONE_ARGS, track_id);
     struct tkl_rows rows = {0};
-    struct tkl_str found = {0};
-    for (size_t i = 0;
-         stream && !found.size &&
-         (i = tkl_stream_seek(trace, stream, i, ordinal, ordinal)) < stream->block_count;
-         i++) {
-        tkl_rows_load(&rows, trace, stream, i);
-        for (size_t row = 0; row < rows.count && !found.size; row++) {
-            if (((const struct tkl_zone_args *)tkl_rows_at(&rows, row))->ordinal == ordinal)
-                found = first_text(trace, tkl_rows_bytes(&rows, row));
-        }
-    }
+    struct tkl_zone_arg_walk walk = tkl_zone_arg_walk(trace, track_id, ordinal, 1, &rows);
+    struct tkl_str set, found = {0};
+    while (!found.size && tkl_zone_arg_walk_next(&walk, &ordinal, &set))
+        found = first_text(trace, set);
     tkl_buffer_put_str(text, found);
     tkl_rows_deinit(&rows);
 }

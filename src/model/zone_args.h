@@ -3,6 +3,38 @@
 
 #include "model/rows.h"
 
+// Gives the rows of a run in the order in which they were written. A zone may have several.
+struct tkl_zone_arg_walk {
+    struct tkl_trace *trace;
+    const struct tkl_stream *stream; // or NULL
+    int64_t first, last;             // ordinals
+    struct tkl_rows *rows;
+    size_t next_block, next_row;
+};
+
+// It decodes blocks into `scratch`, which stays the caller's.
+struct tkl_zone_arg_walk tkl_zone_arg_walk(struct tkl_trace *trace, int64_t track_id,
+                                           int64_t first_ordinal, size_t count,
+                                           struct tkl_rows *scratch);
+// For the function below: moves to the run's first row in the next block that may have any.
+bool tkl_zone_arg_walk_load(struct tkl_zone_arg_walk *walk);
+
+// False at the end. `set` is valid until the next call.
+static inline bool tkl_zone_arg_walk_next(struct tkl_zone_arg_walk *walk, int64_t *ordinal,
+                                          struct tkl_str *set)
+{
+    while (walk->next_row < walk->rows->count || tkl_zone_arg_walk_load(walk)) {
+        size_t row = walk->next_row++;
+        *ordinal = ((const struct tkl_zone_args *)tkl_rows_at(walk->rows, row))->ordinal;
+        if (*ordinal >= walk->first && *ordinal <= walk->last) {
+            *set = tkl_rows_bytes(walk->rows, row);
+            return true;
+        }
+        walk->next_row = walk->rows->count; // they are sorted
+    }
+    return false;
+}
+
 // A zeroed one is empty. Load one run after another into the same struct, which keeps its memory.
 struct tkl_zone_arg_sets {
     int64_t first;

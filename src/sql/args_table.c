@@ -6,6 +6,7 @@
 #include <sqlite3.h>
 
 #include "model/args.h"
+#include "model/zone_args.h"
 #include "sql/table.h"
 
 #define POSITION_BITS 28 // an argument's id is its set, then its position; keys are names
@@ -18,52 +19,15 @@ struct tkl_set_member {
     int64_t value;          // an integer, the bits of a real, or boxed text
 };
 
-// Walks the rows of arguments of a track's zones with ordinals from `first` to `last`.
-struct zone_rows {
-    struct tkl_trace *trace;
-    const struct tkl_stream *stream;
-    struct tkl_rows *rows;
-    int64_t first, last;
-    size_t next_block, next_row;
-};
-
-static struct zone_rows walk_zones(struct tkl_trace *trace, const struct tkl_segment *track,
-                                   int64_t first, int64_t count, struct tkl_rows *scratch)
-{
-    const struct tkl_stream *args =
-        tkl_trace_stream(trace, TKL_KIND_ZONE_ARGS, track->stream->owner);
-    return (struct zone_rows){trace, args, scratch, first, first + count - 1, 0, SIZE_MAX};
-}
-
-static bool next_zone(struct zone_rows *walk, int64_t *ordinal, struct tkl_str *bytes)
-{
-    while (walk->stream) {
-        while (walk->next_row < walk->rows->count) {
-            const struct tkl_zone_args *row = tkl_rows_at(walk->rows, walk->next_row);
-            *ordinal = row->ordinal;
-            *bytes = tkl_rows_bytes(walk->rows, walk->next_row++);
-            if (*ordinal >= walk->first && *ordinal <= walk->last)
-                return true;
-        }
-        size_t block =
-            tkl_stream_seek(walk->trace, walk->stream, walk->next_block, walk->first, walk->last);
-        if (block == walk->stream->block_count)
-            break;
-        tkl_rows_load(walk->rows, walk->trace, walk->stream, block);
-        walk->next_block = block + 1;
-        walk->next_row = 0;
-    }
-    return false;
-}
-
 void tkl_args_find_sets(struct tkl_trace *trace, const struct tkl_segment *track, int64_t first,
                         size_t count, struct tkl_rows *scratch, int64_t *sets)
 {
     for (size_t i = 0; i < count; i++)
         sets[i] = TKL_NONE;
-    struct zone_rows walk = walk_zones(trace, track, first, (int64_t)count, scratch);
+    struct tkl_zone_arg_walk walk =
+        tkl_zone_arg_walk(trace, track->stream->owner, first, count, scratch);
     struct tkl_str bytes;
-    for (int64_t ordinal; next_zone(&walk, &ordinal, &bytes);)
+    for (int64_t ordinal; tkl_zone_arg_walk_next(&walk, &ordinal, &bytes);)
         sets[ordinal - first] = track->first + ordinal;
 }
 
@@ -101,9 +65,10 @@ static bool unpack_block(struct tkl_trace *trace, struct tkl_place place,
         return ok;
     }
     const struct tkl_block *zones = tkl_stream_block(trace, segment->stream, place.block);
-    struct zone_rows walk = walk_zones(trace, segment, zones->first, zones->count, rows);
+    struct tkl_zone_arg_walk walk =
+        tkl_zone_arg_walk(trace, segment->stream->owner, zones->first, zones->count, rows);
     struct tkl_str bytes;
-    for (int64_t ordinal; ok && next_zone(&walk, &ordinal, &bytes);)
+    for (int64_t ordinal; ok && tkl_zone_arg_walk_next(&walk, &ordinal, &bytes);)
         ok = unpack(trace, segment->first + ordinal, bytes, decoder, page);
     return ok;
 }

@@ -3,6 +3,7 @@
 #include "export/perfetto/flows.h"
 #include "export/perfetto/tables.h"
 #include "export/perfetto/tracks.h"
+#include "model/zone_args.h"
 #include "model/zone_block.h"
 
 #define TRACK_DEPTH 512 // Perfetto drops slices that lie deeper
@@ -17,20 +18,6 @@ enum {
     EVENT_LOCATION_IID = 34,
 };
 
-struct note {
-    int64_t ordinal;
-    size_t start, size;
-};
-
-// Rows of TKL_KIND_ZONE_ARGS for the block at hand, in order of ordinal.
-struct notes {
-    struct tkl_trace *trace;
-    const struct tkl_stream *stream; // or NULL
-    TKL_ARRAY(struct note) all;
-    struct tkl_buffer bytes;
-    size_t next; // where the last search ended
-};
-
 // The fields of a begin that its name decides.
 struct site {
     tkl_name_id name; // a zeroed site is right for the name 0
@@ -42,74 +29,41 @@ struct writer {
     struct tkl_pf_piece *piece;
     const struct tkl_stream *stream;
     struct tkl_slices slices;
-    struct notes args, begin_marks, end_marks;
+    // Of the block's own zones, and of the one that it inherited and is ending. See flows.h.
+    struct tkl_zone_arg_sets args, begin_marks, end_marks, inherited_marks;
     struct site *sites; // a cache, by the low bits of the name
     size_t site_mask;
 };
 
-// Notes.
+// Arguments and flows.
 
-static struct notes notes_of(struct tkl_trace *trace, int64_t owner)
+static void load_marks(struct writer *writer, struct tkl_zone_arg_sets *marks, bool at_end,
+                       int64_t first, size_t count)
 {
-    return (struct notes){trace, trace ? tkl_trace_stream(trace, TKL_KIND_ZONE_ARGS, owner) : NULL};
+    struct tkl_trace *trace = writer->piece->plan->flow_marks;
+    int64_t owner = tkl_pf_marks_owner(writer->stream->owner, at_end);
+    tkl_pf_allocated(writer->piece,
+                     !trace || tkl_zone_arg_sets_load(marks, trace, owner, first, count));
 }
 
-static void gather(struct tkl_pf_piece *piece, struct notes *notes, int64_t first, int64_t last)
+static void load_sets(struct writer *writer)
 {
-    const struct tkl_stream *stream = notes->stream;
-    struct tkl_rows *rows = &piece->rows;
-    for (size_t block = 0;
-         (block = tkl_stream_seek(notes->trace, stream, block, first, last)) < stream->block_count;
-         block++) {
-        tkl_rows_load(rows, notes->trace, stream, block);
-        const struct tkl_zone_args *keys = rows->count ? tkl_rows_at(rows, 0) : NULL;
-        TKL_BISECT(row, rows->count, keys[at].ordinal >= first)
-        for (; row < rows->count && keys[row].ordinal <= last; row++) {
-            struct tkl_str bytes = tkl_rows_bytes(rows, row);
-            struct note note = {keys[row].ordinal, notes->bytes.size, bytes.size};
-            tkl_buffer_put_str(&notes->bytes, bytes);
-            tkl_pf_allocated(piece, !notes->bytes.failed && tkl_array_push(&notes->all, note));
-        }
-    }
+    int64_t first = writer->slices.first;
+    size_t count = writer->slices.count - writer->slices.own;
+    tkl_pf_allocated(writer->piece,
+                     tkl_zone_arg_sets_load(&writer->args, writer->piece->plan->trace,
+                                            writer->stream->owner, first, count));
+    load_marks(writer, &writer->begin_marks, false, first, count);
+    load_marks(writer, &writer->end_marks, true, first, count);
 }
 
-static int by_ordinal(const void *a, const void *b)
+static TKL_INLINE struct tkl_str end_marks_of(struct writer *writer, size_t row)
 {
-    return TKL_ORDER(((const struct note *)a)->ordinal, ((const struct note *)b)->ordinal);
-}
-
-// For the rows from `first_row` on.
-static void load_notes(struct writer *writer, struct notes *notes, size_t first_row)
-{
-    const struct tkl_slices *slices = &writer->slices;
-    notes->all.count = notes->bytes.size = notes->next = 0;
-    if (!notes->stream)
-        return;
-    for (size_t row = first_row; row < slices->own; row++)
-        gather(writer->piece, notes, slices->inherited_ordinals[row],
-               slices->inherited_ordinals[row]);
-    gather(writer->piece, notes, slices->first, tkl_slices_ordinal(slices, slices->count) - 1);
-    tkl_array_sort(&notes->all, by_ordinal);
-}
-
-static bool is_at(const struct notes *notes, int64_t ordinal)
-{
-    return notes->next < notes->all.count && notes->all.items[notes->next].ordinal == ordinal;
-}
-
-static TKL_INLINE bool find_notes(struct notes *notes, int64_t ordinal)
-{
-    if (TKL_LIKELY(!notes->all.count))
-        return false;
-    TKL_BISECT(found, notes->all.count, notes->all.items[at].ordinal >= ordinal)
-    notes->next = found;
-    return is_at(notes, ordinal);
-}
-
-static struct tkl_str take_note(struct notes *notes)
-{
-    const struct note *note = &notes->all.items[notes->next++];
-    return (struct tkl_str){tkl_buffer_str(&notes->bytes).data + note->start, note->size};
+    int64_t ordinal = tkl_slices_ordinal(&writer->slices, row);
+    if (TKL_LIKELY(row >= writer->slices.own))
+        return tkl_zone_arg_set(&writer->end_marks, ordinal);
+    load_marks(writer, &writer->inherited_marks, true, ordinal, 1);
+    return tkl_zone_arg_set(&writer->inherited_marks, ordinal);
 }
 
 // Names and tracks.
@@ -211,10 +165,8 @@ static TKL_NOINLINE void put_full_begin(struct writer *writer, size_t row, const
     struct tkl_pf_packet packet =
         tkl_pf_open_event(piece, TKL_PF_BEGIN, writer->slices.ts[row], uuid);
     tkl_buffer_put(&piece->out, site->fields, site->size);
-    while (is_at(&writer->args, ordinal))
-        tkl_pf_annotate_all(piece, take_note(&writer->args));
-    while (is_at(&writer->begin_marks, ordinal))
-        tkl_buffer_put_str(&piece->out, take_note(&writer->begin_marks));
+    tkl_pf_annotate_all(piece, tkl_zone_arg_set(&writer->args, ordinal));
+    tkl_buffer_put_str(&piece->out, tkl_zone_arg_set(&writer->begin_marks, ordinal));
     tkl_pf_close(piece, packet);
 }
 
@@ -225,15 +177,14 @@ static TKL_INLINE void put_begin(struct writer *writer, size_t row)
     if (TKL_UNLIKELY(site->name != slices->name[row]))
         define_site(writer->piece, site, slices->name[row]);
     int64_t ordinal = tkl_slices_ordinal(slices, row);
-    // Begins come in order of ordinal, so each list of notes is at this one's if it has any.
-    if (is_ordinary(slices, row) && !is_at(&writer->args, ordinal) &&
-        !is_at(&writer->begin_marks, ordinal))
+    if (is_ordinary(slices, row) && !tkl_zone_arg_set(&writer->args, ordinal).size &&
+        !tkl_zone_arg_set(&writer->begin_marks, ordinal).size)
         put_plain_event(writer->piece, TKL_PF_BEGIN, slices->ts[row], site);
     else
         put_full_begin(writer, row, site);
 }
 
-static TKL_NOINLINE void put_full_end(struct writer *writer, size_t row)
+static TKL_NOINLINE void put_full_end(struct writer *writer, size_t row, struct tkl_str marks)
 {
     if (writer->slices.self_dur[row] < 0)
         return;
@@ -241,8 +192,7 @@ static TKL_NOINLINE void put_full_end(struct writer *writer, size_t row)
     uint64_t uuid = other_track(writer, row, false);
     struct tkl_pf_packet packet =
         tkl_pf_open_event(piece, TKL_PF_END, writer->slices.end_ts[row], uuid);
-    while (is_at(&writer->end_marks, tkl_slices_ordinal(&writer->slices, row)))
-        tkl_buffer_put_str(&piece->out, take_note(&writer->end_marks));
+    tkl_buffer_put_str(&piece->out, marks);
     tkl_pf_close(piece, packet);
 }
 
@@ -251,11 +201,11 @@ static TKL_INLINE void put_ends(struct writer *writer, size_t open, size_t paren
 {
     const struct tkl_slices *slices = &writer->slices;
     for (; open > parent; open = slices->parent[open]) {
-        if (!find_notes(&writer->end_marks, tkl_slices_ordinal(slices, open)) &&
-            is_ordinary(slices, open))
+        struct tkl_str marks = end_marks_of(writer, open);
+        if (!marks.size && is_ordinary(slices, open))
             put_plain_event(writer->piece, TKL_PF_END, slices->end_ts[open], NULL);
         else
-            put_full_end(writer, open);
+            put_full_end(writer, open, marks);
     }
 }
 
@@ -271,9 +221,7 @@ static size_t innermost_left_open(const struct tkl_slices *slices)
 static void put_block(struct writer *writer)
 {
     const struct tkl_slices *slices = &writer->slices;
-    load_notes(writer, &writer->args, slices->own);
-    load_notes(writer, &writer->begin_marks, slices->own);
-    load_notes(writer, &writer->end_marks, 1);
+    load_sets(writer);
     for (size_t row = slices->own; row < slices->count; row++) {
         put_ends(writer, row - 1, slices->parent[row]);
         put_begin(writer, row);
@@ -297,18 +245,12 @@ static TKL_COLD void bridge_damage(struct writer *writer, size_t index)
            (slices->depth[kept] + 1 >= after.own ||
             after.inherited_ordinals[slices->depth[kept] + 1] != tkl_slices_ordinal(slices, kept)))
         kept = slices->parent[kept];
-    writer->end_marks.all.count = writer->args.all.count = writer->begin_marks.all.count = 0;
+    writer->end_marks.ends.count = writer->args.ends.count = writer->begin_marks.ends.count = 0;
     put_ends(writer, open, kept);
     size_t row = kept ? slices->depth[kept] + 2 : 1;
     tkl_slices_deinit(slices);
     for (*slices = after; slices->count && row < slices->own; row++)
         put_begin(writer, row);
-}
-
-static void free_notes(struct notes *notes)
-{
-    free(notes->all.items);
-    tkl_buffer_deinit(&notes->bytes);
 }
 
 void tkl_pf_write_zones(struct tkl_pf_piece *piece, const struct tkl_stream *stream, size_t first,
@@ -318,10 +260,7 @@ void tkl_pf_write_zones(struct tkl_pf_piece *piece, const struct tkl_stream *str
     const struct tkl_track *track = tkl_trace_row(plan->trace, TKL_KIND_TRACK, stream->owner);
     if (!track)
         return;
-    struct writer writer = {
-        piece, stream, .args = notes_of(plan->trace, stream->owner),
-        .begin_marks = notes_of(plan->flow_marks, tkl_pf_marks_owner(stream->owner, false)),
-        .end_marks = notes_of(plan->flow_marks, tkl_pf_marks_owner(stream->owner, true))};
+    struct writer writer = {piece, stream};
     size_t names = TKL_MIN(tkl_trace_name_count(plan->trace), (size_t)stream->row_count);
     writer.site_mask = TKL_MIN((size_t)2 << tkl_highest_bit(names | 1), MAX_SITES) - 1;
     writer.sites = calloc(writer.site_mask + 1, sizeof *writer.sites);
@@ -335,8 +274,9 @@ void tkl_pf_write_zones(struct tkl_pf_piece *piece, const struct tkl_stream *str
             bridge_damage(&writer, index);
     }
     tkl_slices_deinit(&writer.slices);
-    free_notes(&writer.args);
-    free_notes(&writer.begin_marks);
-    free_notes(&writer.end_marks);
+    tkl_zone_arg_sets_deinit(&writer.args);
+    tkl_zone_arg_sets_deinit(&writer.begin_marks);
+    tkl_zone_arg_sets_deinit(&writer.end_marks);
+    tkl_zone_arg_sets_deinit(&writer.inherited_marks);
     free(writer.sites);
 }
