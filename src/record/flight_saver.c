@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "model/excerpt.h"
 #include "model/origin.h"
-#include "os/path.h"
+#include "record/numbered_path.h"
 
 static const struct tkl_stat window_cut = {"window_cut_ms", TKL_DATA_LOSS,
                                            "milliseconds at the start that did not fit --memory"};
@@ -20,21 +20,6 @@ void tkl_flight_saver_deinit(struct tkl_flight_saver *saver)
 {
     tkl_buffer_deinit(&saver->first_path);
     tkl_buffer_deinit(&saver->path);
-}
-
-// run.tkl, run-2.tkl, run-3.tkl. NULL when memory runs out.
-static const char *numbered_path(struct tkl_flight_saver *saver, unsigned number)
-{
-    const char *first = (const char *)saver->first_path.data, *name = tkl_path_name(first);
-    const char *ending = strrchr(name, '.');
-    ending = ending && ending > name ? ending : name + strlen(name);
-    saver->path.size = 0;
-    if (number == 1)
-        tkl_buffer_printf(&saver->path, "%s%c", first, 0);
-    else
-        tkl_buffer_printf(&saver->path, "%.*s-%u%s%c", (int)(ending - first), first, number, ending,
-                          0);
-    return saver->path.failed ? NULL : (const char *)saver->path.data;
 }
 
 static bool write_window(const struct tkl_flight_saver *saver, struct tkl_trace *trace,
@@ -61,7 +46,8 @@ static bool write_window(const struct tkl_flight_saver *saver, struct tkl_trace 
 static bool save(struct tkl_flight_saver *saver, struct tkl_trace *trace, struct tkl_error *err)
 {
     for (unsigned number = saver->saved_count + 1;; number++) {
-        const char *path = numbered_path(saver, number);
+        const char *path =
+            tkl_numbered_path(&saver->path, (const char *)saver->first_path.data, number);
         bool replace = number == 1 && saver->options->path && saver->options->replace;
         if (!path)
             return tkl_fail_memory(err);

@@ -2,28 +2,12 @@
 
 #include "os/path.h"
 #include "record/dated_name.h"
+#include "record/numbered_path.h"
 
-// The name of file `number`, counting from 1. NULL when memory runs out.
 static const char *name_of(const struct tkl_unreal_files *files, unsigned number,
                            struct tkl_buffer *name)
 {
-    struct tkl_str first = tkl_buffer_str(&files->first);
-    name->size = 0;
-    tkl_buffer_put(name, first.data, files->stem_size);
-    if (number > 1)
-        tkl_buffer_printf(name, "-%u", number);
-    tkl_buffer_put_str(name, tkl_str_skip(first, files->stem_size));
-    tkl_buffer_put_u8(name, 0);
-    return name->failed ? NULL : tkl_buffer_str(name).data;
-}
-
-static void name_by_date(struct tkl_unreal_files *files, const char *folder)
-{
-    bool needs_slash = *tkl_path_name(folder);
-    tkl_buffer_printf(&files->first, "%s%s%s", folder, needs_slash ? "/" : "",
-                      tkl_dated_name(1, "").text);
-    files->stem_size = files->first.size;
-    tkl_buffer_put_str(&files->first, TKL_STR(".utrace"));
+    return tkl_numbered_path(name, (const char *)files->first.data, number);
 }
 
 bool tkl_unreal_files_init(struct tkl_unreal_files *files, const char *path, bool replace,
@@ -33,14 +17,12 @@ bool tkl_unreal_files_init(struct tkl_unreal_files *files, const char *path, boo
     path = path ? path : "";
     const char *base = tkl_path_name(path);
     bool is_folder = !*base || tkl_file_is_folder(path);
-    if (is_folder) {
-        name_by_date(files, path);
-    } else {
-        const char *dot = strrchr(base + 1, '.');
-        tkl_buffer_put_str(&files->first, tkl_str_of(path));
-        files->stem_size = dot ? (size_t)(dot - path) : strlen(path);
-        files->replace = replace;
-    }
+    files->replace = replace && !is_folder;
+    tkl_buffer_put_str(&files->first, tkl_str_of(path));
+    if (is_folder)
+        tkl_buffer_printf(&files->first, "%s%s", *base ? "/" : "",
+                          tkl_dated_name(1, ".utrace").text);
+    tkl_buffer_put_u8(&files->first, 0);
     struct tkl_buffer text = {0};
     struct tkl_file trial = {0};
     const char *name = files->first.failed ? NULL : name_of(files, 1, &text);

@@ -6,8 +6,7 @@
 #include "os/thread.h"
 
 struct tkl_unreal_files {
-    struct tkl_buffer first; // the first name
-    size_t stem_size;        // where in it a number goes
+    struct tkl_buffer first; // the first name, with its terminator
     bool replace;
     struct tkl_mutex mutex;
     unsigned used;
