@@ -171,19 +171,20 @@ struct tkl_event_format *tkl_event_format_numbered(struct tkl_event_formats *for
     return format && (format->fields || parse(formats, format)) ? format : NULL;
 }
 
-void tkl_event_formats_add(struct tkl_event_formats *formats, struct tkl_str text)
+int64_t tkl_event_formats_add(struct tkl_event_formats *formats, struct tkl_str text)
 {
     int64_t id = number_after(text, "\nID: ");
     if (id < 0 || id > MAX_ID || !tkl_str_starts(text, TKL_STR("name: ")))
-        return;
+        return TKL_NONE;
     struct tkl_event_format *format = tkl_arena_new(&formats->arena, struct tkl_event_format, 1);
     text.data = tkl_arena_copy(&formats->arena, text);
     if (!format || !text.data || !tkl_array_extend(&formats->by_id, (size_t)id + 1)) {
         tkl_builder_allocated(formats->builder, false);
-        return;
+        return TKL_NONE;
     }
     *format = (struct tkl_event_format){tkl_str_until(after(text, "name: "), '\n'), text};
     formats->by_id.items[id] = format;
+    return id;
 }
 
 void tkl_event_formats_finish(struct tkl_event_formats *formats)

@@ -68,7 +68,8 @@ struct tkl_event_formats {
 void tkl_event_formats_finish(struct tkl_event_formats *formats);
 
 // Copies the text. Text with no name or id is passed over.
-void tkl_event_formats_add(struct tkl_event_formats *formats, struct tkl_str text);
+// Returns its id, or TKL_NONE if it was not added.
+int64_t tkl_event_formats_add(struct tkl_event_formats *formats, struct tkl_str text);
 
 // Finds a field in any text of this syntax, such as tracefs's `header_page`.
 bool tkl_event_field_find(struct tkl_str text, const char *name, struct tkl_event_field *field);

@@ -5,7 +5,7 @@
 #include "os/elf.h"
 #include "os/unwind.h"
 #include "record/linux/perf/events.h"
-#include "record/linux/perf/proc.h"
+#include "record/linux/proc.h"
 #include "record/linux/tracefs/instance.h"
 #include "record/linux/tracefs/source.h"
 

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "os/clock.h"
-#include "record/linux/perf/proc.h"
+#include "record/linux/proc.h"
 
 #define STARTING_NS 5000000 // a thread is in /proc a little before its record is written
 #define FIRST_WORK_NS 20000000

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "os/unwind.h"
-#include "record/linux/perf/proc.h"
+#include "record/linux/proc.h"
 
 enum {
     STACK_BYTES = 32 << 10,

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "readers/perf/import.h"
-#include "record/linux/perf/proc.h"
+#include "record/linux/proc.h"
 #include "record/system.h"
 
 static const struct tkl_stat samples_lost = {

@@ -5,7 +5,7 @@
 #include "model/cpu_use.h"
 #include "model/identity.h"
 #include "os/clock.h"
-#include "record/linux/perf/proc.h"
+#include "record/linux/proc.h"
 #include "record/system.h"
 
 #define LOOK_EVERY_NS 50000000

@@ -31,9 +31,10 @@ static void add_formats(struct tkl_drain *drain)
         snprintf(path, sizeof path, "events/%s/format", event->folder);
         if (!tkl_tracefs_load(folder, path, &text))
             continue;
-        size_t id = (size_t)tkl_tracefs_number(tkl_tracefs_get(folder, "%s", path).text, "\nID:");
-        tkl_event_formats_add(formats, tkl_buffer_str(&text));
-        if (tkl_builder_allocated(formats->builder, tkl_array_extend(&drain->roles, id + 1)))
+        int64_t id = tkl_event_formats_add(formats, tkl_buffer_str(&text));
+        if (id != TKL_NONE &&
+            tkl_builder_allocated(formats->builder,
+                                  tkl_array_extend(&drain->roles, (size_t)id + 1)))
             drain->roles.items[id] = (uint8_t)event->role;
     }
     tkl_buffer_deinit(&text);
@@ -60,7 +61,7 @@ static bool add_pipes(struct tkl_drain *drain, bool is_top_level, struct tkl_err
     int folder = is_top_level ? drain->instance->root : drain->instance->folder;
     int64_t kib = tkl_tracefs_number(tkl_tracefs_get(folder, "buffer_subbuf_size_kb").text, "");
     uint32_t page_bytes = (uint32_t)(kib ? kib << 10 : sysconf(_SC_PAGESIZE));
-    tkl_tracefs_numbers cpus = tkl_tracefs_list(folder, "per_cpu", "cpu");
+    tkl_tracefs_numbers cpus = tkl_tracefs_cpus(folder);
     bool ok = cpus.count || tkl_fail_errno(err, "per_cpu", "cannot list");
     for (size_t i = 0; ok && i < cpus.count; i++) {
         struct tkl_tracedat_buffer buffer = {.cpu = (uint32_t)cpus.items[i], page_bytes};

@@ -71,15 +71,15 @@ int64_t tkl_tracefs_number(const char *text, const char *key)
     return found ? strtoll(found + strlen(key), NULL, 10) : 0;
 }
 
-tkl_tracefs_numbers tkl_tracefs_list(int folder, const char *path, const char *prefix)
+tkl_tracefs_numbers tkl_tracefs_cpus(int folder)
 {
     tkl_tracefs_numbers numbers = {0};
     struct dirent **entries = NULL;
-    int count = scandirat(folder, path, &entries, NULL, versionsort);
+    int count = scandirat(folder, "per_cpu", &entries, NULL, versionsort);
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
-        if (name[0] != '.' && tkl_str_starts(tkl_str_of(name), tkl_str_of(prefix)))
-            (void)tkl_array_push(&numbers, tkl_tracefs_number(name, prefix));
+        if (tkl_str_starts(tkl_str_of(name), TKL_STR("cpu")))
+            (void)tkl_array_push(&numbers, tkl_tracefs_number(name, "cpu"));
         free(entries[i]);
     }
     free(entries);
@@ -89,7 +89,7 @@ tkl_tracefs_numbers tkl_tracefs_list(int folder, const char *path, const char *p
 int64_t tkl_tracefs_total(int folder, const char *key)
 {
     int64_t total = 0;
-    tkl_tracefs_numbers cpus = tkl_tracefs_list(folder, "per_cpu", "cpu");
+    tkl_tracefs_numbers cpus = tkl_tracefs_cpus(folder);
     for (size_t i = 0; i < cpus.count; i++)
         total += tkl_tracefs_number(
             tkl_tracefs_get(folder, "per_cpu/cpu%" PRId64 "/stats", cpus.items[i]).text, key);

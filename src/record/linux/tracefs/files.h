@@ -23,8 +23,8 @@ int64_t tkl_tracefs_number(const char *text, const char *key);
 
 typedef TKL_ARRAY(int64_t) tkl_tracefs_numbers;
 
-// Of the entries that are `prefix` and a number, such as CPUs or threads. Free `items`.
-tkl_tracefs_numbers tkl_tracefs_list(int folder, const char *path, const char *prefix);
+// Those that have a buffer, in order. Free `items`.
+tkl_tracefs_numbers tkl_tracefs_cpus(int folder);
 
 // A line of per_cpu/cpuN/stats, summed over the CPUs.
 int64_t tkl_tracefs_total(int folder, const char *key);

@@ -4,7 +4,9 @@
 #include <inttypes.h>
 
 #include "model/identity.h"
+#include "record/linux/proc.h"
 #include "record/linux/tracefs/files.h"
+#include "record/system.h"
 
 enum {
     MET = 1, // it has a row of `thread`
@@ -57,8 +59,9 @@ static void follow_task(struct tkl_tasks *tasks, int64_t tid)
 
 static tkl_name_id name_in_proc(struct tkl_builder *builder, int64_t tid)
 {
-    struct tkl_tracefs_text comm = tkl_tracefs_get(AT_FDCWD, "/proc/%" PRId64 "/comm", tid);
-    return comm.text[0] ? tkl_builder_intern_text(builder, comm.text) : 0;
+    char room[TKL_WIRE_THREAD_NAME_BYTES];
+    struct tkl_str name = tkl_thread_system_name(tid, tid, room);
+    return name.size ? tkl_builder_intern(builder, name) : 0;
 }
 
 // Gives a task its row, with the process and name that /proc has for it if it is still there.
@@ -94,12 +97,11 @@ static void follow_thread(struct tkl_tasks *tasks, int64_t pid, int64_t tid)
 void tkl_tasks_follow(struct tkl_tasks *tasks, int64_t pid)
 {
     follow_thread(tasks, pid, pid); // even if it has ended: its events have yet to be read
-    char path[48];
-    snprintf(path, sizeof path, "/proc/%" PRId64 "/task", pid);
-    tkl_tracefs_numbers tids = tkl_tracefs_list(AT_FDCWD, path, "");
-    for (size_t i = 0; i < tids.count; i++)
-        follow_thread(tasks, pid, tids.items[i]);
-    free(tids.items);
+    struct tkl_proc_ids tids = {0};
+    tkl_builder_allocated(tasks->points->builder, tkl_proc_list_threads(pid, &tids));
+    for (size_t i = 0; i < tids.list.count; i++)
+        follow_thread(tasks, pid, tids.list.items[i]);
+    free(tids.list.items);
 }
 
 void tkl_tasks_follow_noted(struct tkl_tasks *tasks, const struct tkl_ticket *ticket)

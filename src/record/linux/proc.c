@@ -1,4 +1,4 @@
-#include "record/linux/perf/proc.h"
+#include "record/linux/proc.h"
 
 #include <dirent.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-// What /proc says that no record does, as of tasks that began before their events.
+// What /proc says that no event does, as of tasks that began before the recording.
 #pragma once
 
 #include "base/array.h"
