@@ -1,7 +1,6 @@
 #include "os/disk.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -20,11 +19,6 @@ int64_t tkl_native_free_bytes(const char *folder)
 bool tkl_native_rename(const char *from, const char *to)
 {
     return rename(from, to) == 0;
-}
-
-int tkl_native_open_shared(const char *path, bool create)
-{
-    return open(path, O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), 0600);
 }
 
 char *tkl_path_absolute(const char *path, struct tkl_error *err)

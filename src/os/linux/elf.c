@@ -85,7 +85,6 @@ void tkl_elf_leave_file(struct tkl_elf *elf)
 {
     libelf.elf_cntl(elf->handle, ELF_C_FDDONE);
     tkl_file_close(&elf->file);
-    elf->file = (struct tkl_file){0};
 }
 
 uint64_t tkl_elf_address_of(const struct tkl_elf *elf, uint64_t offset, uint64_t mapped_offset)

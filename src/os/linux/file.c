@@ -62,6 +62,11 @@ int tkl_native_open(const char *path)
     return path ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
 }
 
+int tkl_native_open_shared(const char *path, bool create)
+{
+    return open(path, O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), 0600);
+}
+
 void tkl_native_close(int descriptor)
 {
     close(descriptor);

@@ -24,17 +24,6 @@ bool tkl_native_rename(const char *from, const char *to)
     return done;
 }
 
-int tkl_native_open_shared(const char *path, bool create)
-{
-    wchar_t *wide = tkl_wide_path(path);
-    HANDLE handle = wide ? CreateFileW(wide, GENERIC_READ | GENERIC_WRITE,
-                                       FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL,
-                                       create ? OPEN_ALWAYS : OPEN_EXISTING, 0, NULL)
-                         : INVALID_HANDLE_VALUE;
-    tkl_wide_free(wide);
-    return HandleToLong(handle);
-}
-
 char *tkl_path_absolute(const char *path, struct tkl_error *err)
 {
     wchar_t *wide = tkl_wide_from_utf8(path), *whole = wide ? _wfullpath(NULL, wide, 0) : NULL;

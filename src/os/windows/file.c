@@ -75,6 +75,11 @@ int tkl_native_open(const char *path)
                : -1;
 }
 
+int tkl_native_open_shared(const char *path, bool create)
+{
+    return HandleToLong(open_path(path, READ_WRITE, create ? OPEN_ALWAYS : OPEN_EXISTING, 0));
+}
+
 void tkl_native_close(int descriptor)
 {
     CloseHandle(LongToHandle(descriptor));
