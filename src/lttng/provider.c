@@ -90,13 +90,6 @@ static TKL_PROBE_OUT_OF_LINE struct tkl_lttng_text put_rest(const struct tkl_pro
     return text;
 }
 
-static double real_of(uint64_t bits)
-{
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 static void put_with_text(const struct tkl_probe_site *site, const struct tkl_probe_event *event)
 {
     struct tkl_lttng_text text = put_rest(event);
@@ -130,9 +123,9 @@ static void put(struct tkl_probe_site *site, const struct tkl_probe_event *event
     // clang-format off
     case TKL_WIRE_INSTANT:     EMIT(instant, site); break;
     case TKL_WIRE_FRAME:       EMIT(frame, site); break;
-    case TKL_WIRE_COUNTER:     EMIT(counter, site, real_of(event->value)); break;
+    case TKL_WIRE_COUNTER:     EMIT(counter, site, tkl_probe_event_real(event)); break;
     case TKL_WIRE_ARG_INT:     EMIT(arg_int, site, (int64_t)event->value); break;
-    case TKL_WIRE_ARG_REAL:    EMIT(arg_real, site, real_of(event->value)); break;
+    case TKL_WIRE_ARG_REAL:    EMIT(arg_real, site, tkl_probe_event_real(event)); break;
     case TKL_WIRE_ASYNC_BEGIN: EMIT(async_begin, site, event->value); break;
     case TKL_WIRE_ASYNC_END:   EMIT(async_end, site, event->value); break;
     case TKL_WIRE_FLOW_OUT:    EMIT(flow_out, event->value); break;

@@ -52,12 +52,6 @@ static const char *open_backend(const char *name)
     return "TICKLINE_BACKEND must be ring, atrace, gpuvis, lttng or etw";
 }
 
-static void put_nowhere(struct tkl_probe_site *site, const struct tkl_probe_event *event)
-{
-    (void)site;
-    (void)event;
-}
-
 static void choose(void)
 {
     choosing = true;
@@ -69,7 +63,7 @@ static void choose(void)
         tkl_system_say(line);
         TKL_PROBE_STORE(tkl_probe_on, 0);
     }
-    tkl_backend_put = failure ? put_nowhere : chosen->put;
+    tkl_backend_put = failure ? tkl_backend_put_nowhere : chosen->put;
 }
 
 void tkl_probe_loaded(void)

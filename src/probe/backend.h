@@ -22,6 +22,13 @@ extern const struct tkl_backend tkl_backend_atrace, tkl_backend_gpuvis;
 extern const struct tkl_backend tkl_backend_etw;
 extern struct tkl_backend tkl_backend_lttng; // its `put` is known once it is open
 
+static inline void tkl_backend_put_nowhere(struct tkl_probe_site *site,
+                                           const struct tkl_probe_event *event)
+{
+    (void)site;
+    (void)event;
+}
+
 // What the macros test, unless the back end points tkl_probe_switch elsewhere.
 extern int tkl_probe_on;
 

@@ -26,6 +26,14 @@ static TKL_PROBE_INLINE bool tkl_probe_event_is_begin(struct tkl_probe_event eve
            (event.kind == TKL_WIRE_ZONE && event.argument != TKL_WIRE_END);
 }
 
+// The value of a counter, or of an argument that is a real.
+static inline double tkl_probe_event_real(const struct tkl_probe_event *event)
+{
+    double value;
+    memcpy(&value, &event->value, sizeof value);
+    return value;
+}
+
 static TKL_PROBE_INLINE struct tkl_probe_event tkl_probe_with_text(struct tkl_probe_event event,
                                                                    const char *text, size_t size)
 {

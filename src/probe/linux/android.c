@@ -42,10 +42,8 @@ bool tkl_android_open(void)
     return found;
 }
 
-static int64_t android_nearest_integer(uint64_t bits)
+static int64_t android_nearest_integer(double value)
 {
-    double value;
-    memcpy(&value, &bits, sizeof value);
     if (isnan(value))
         return 0;
     if (value <= -0x1p63 || value >= 0x1p63)
@@ -69,7 +67,7 @@ static void android_put_named(struct tkl_probe_site *site, const struct tkl_prob
         android_trace.begin(name.text);
         android_trace.end();
     } else if (event->kind == TKL_WIRE_COUNTER && android_trace.set_counter) {
-        android_trace.set_counter(name.text, android_nearest_integer(event->value));
+        android_trace.set_counter(name.text, android_nearest_integer(tkl_probe_event_real(event)));
     } else if (event->kind == TKL_WIRE_ASYNC_BEGIN && android_trace.begin_async) {
         android_trace.begin_async(name.text, cookie);
     } else if (event->kind == TKL_WIRE_ASYNC_END && android_trace.end_async) {

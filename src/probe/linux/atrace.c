@@ -45,11 +45,9 @@ void tkl_atrace_put_marker(struct tkl_probe_site *site, const struct tkl_probe_e
     } else if (event->kind == TKL_WIRE_INSTANT) {
         atrace_put_named(&line, 'I', site, event);
     } else if (event->kind == TKL_WIRE_COUNTER) {
-        double value;
-        memcpy(&value, &event->value, sizeof value);
         atrace_put_named(&line, 'C', site, event);
         TKL_LINE_PUT(&line, "|");
-        tkl_line_put_real(&line, value);
+        tkl_line_put_real(&line, tkl_probe_event_real(event));
     } else if (event->kind == TKL_WIRE_ASYNC_BEGIN || event->kind == TKL_WIRE_ASYNC_END) {
         atrace_put_named(&line, event->kind == TKL_WIRE_ASYNC_BEGIN ? 'S' : 'F', site, event);
         TKL_LINE_PUT(&line, "|");

@@ -5,12 +5,6 @@
 #include "probe/linux/library.h"
 #include "probe/linux/lttng.h"
 
-static void lttng_put_too_early(struct tkl_probe_site *site, const struct tkl_probe_event *event)
-{
-    (void)site;
-    (void)event;
-}
-
 static const char *lttng_load_failure(void)
 {
     static char text[400];
@@ -29,7 +23,7 @@ static const char *lttng_load(void)
     if (path && *path && *path != '/') // what is loaded must not depend on the current folder
         return TKL_LTTNG_VARIABLE " must be an absolute path";
     // Loading waits for LTTng's threads. They allocate, and the allocator may be instrumented.
-    tkl_backend_put = lttng_put_too_early;
+    tkl_backend_put = tkl_backend_put_nowhere;
     // It stays for good: its threads and its handlers of forks outlive any copy of the probe.
     void *library = load(path && *path ? path : TKL_LTTNG_LIBRARY, RTLD_NOW | RTLD_NODELETE);
     const struct tkl_backend *provider = library ? dlsym(library, TKL_LTTNG_SYMBOL) : NULL;
