@@ -7,7 +7,6 @@
 #include "readers/etl/tracelogging.h"
 
 #define MOST_FIELDS 16
-#define CLOCK_JITTER_NS 100000
 
 static const struct tkl_stat missing = {"etl_probe_events_missing", TKL_DATA_LOSS,
                                         "events that the probe wrote but the file does not have"};
@@ -130,16 +129,6 @@ static void notice_gap(struct tkl_etl_probe *probe, int64_t utid, int64_t ts,
     tkl_mark_timeline_lose(&probe->timeline, utid, ts - (ts > last.ts));
 }
 
-// The offset stays put while it can: spans that nest must all move alike.
-static uint64_t span_start(struct tkl_etl_probe *probe, int64_t ts,
-                           const struct tkl_etl_value *parts)
-{
-    int64_t change_ns = ts - (int64_t)parts[NOW].number - probe->clock_offset_ns;
-    if (!probe->shares_clock && (change_ns > CLOCK_JITTER_NS || change_ns < -CLOCK_JITTER_NS))
-        probe->clock_offset_ns += change_ns;
-    return parts[VALUE].number + (uint64_t)probe->clock_offset_ns;
-}
-
 static void name_mark(struct tkl_builder *builder, struct tkl_mark *mark,
                       const struct tkl_etl_value *parts)
 {
@@ -165,8 +154,9 @@ static void add_mark(struct tkl_etl_probe *probe, int64_t utid, const struct eve
         mark.site = TKL_ZONE_END;
     else
         name_mark(builder, &mark, parts);
-    if (mark.kind == TKL_WIRE_SPAN)
-        mark.value = span_start(probe, record->ts, parts);
+    if (mark.kind == TKL_WIRE_SPAN && !probe->shares_clock)
+        mark.value = (uint64_t)tkl_mark_timeline_span_start(
+            &probe->timeline, record->ts, (int64_t)parts[NOW].number, (int64_t)mark.value);
     tkl_mark_timeline_add(&probe->timeline, utid, &mark);
     if (mark.kind == TKL_WIRE_THREAD_NAME)
         tkl_builder_allocated(

@@ -10,7 +10,6 @@ struct tkl_etl_probe {
     struct tkl_etl_threads *threads;
     bool shares_clock; // the trace is on the performance counter, as TKL_NOW_NS is
     struct tkl_mark_timeline timeline;
-    int64_t clock_offset_ns; // of the trace's clock from the probe's
 
     struct tkl_slots forms;   // by the number of their type
     struct tkl_slots writers; // by utid and copy of the probe

@@ -71,7 +71,7 @@ void tkl_markers_place(struct tkl_markers *markers, int64_t utid, struct tkl_sib
 static bool add_note(struct tkl_markers *markers, int64_t ts, int64_t utid,
                      const struct tkl_marker *marker)
 {
-    markers->notes.timeline.builder = markers->builder;
+    markers->notes.builder = markers->builder;
     if (!tkl_probe_notes_add(&markers->notes, ts, utid, marker->name))
         return false;
     struct tkl_marking_thread *thread =
@@ -160,7 +160,7 @@ void tkl_markers_lose(struct tkl_markers *markers, int64_t ts)
         *thread = (struct tkl_marking_thread){thread->spans, thread->late};
         thread->late.runs.count = 0;
     }
-    tkl_mark_timeline_lose(&markers->notes.timeline, TKL_NONE, ts);
+    tkl_mark_timeline_lose(&markers->notes, TKL_NONE, ts);
     tkl_map_deinit(&markers->open_async);
 }
 
@@ -168,7 +168,7 @@ void tkl_markers_finish(struct tkl_markers *markers)
 {
     if (markers->unmatched)
         tkl_builder_count(markers->builder, &tkl_stat_unmatched_ends, markers->unmatched);
-    tkl_mark_timeline_deinit(&markers->notes.timeline);
+    tkl_mark_timeline_deinit(&markers->notes);
     for (size_t utid = 0; utid < markers->threads.count; utid++)
         free(markers->threads.items[utid].late.runs.items);
     free(markers->threads.items);

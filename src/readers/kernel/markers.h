@@ -37,7 +37,7 @@ struct tkl_markers {
     TKL_ARRAY(struct tkl_marking_thread) threads; // by utid
     TKL_ARRAY(int64_t) inside;                    // threads that may have a zone open
     struct tkl_map open_async;                    // the id of each, by scope and cookie
-    struct tkl_probe_notes notes;
+    struct tkl_mark_timeline notes;
     uint64_t async_count;
     int64_t unmatched;
 };

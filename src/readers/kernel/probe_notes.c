@@ -2,8 +2,6 @@
 
 #include "base/scan.h"
 
-#define CLOCK_SLACK_NS 100000
-
 // A reader of text may have trimmed the blank before a name that is empty.
 static bool take_blank(struct tkl_str *text)
 {
@@ -15,23 +13,19 @@ static bool take_number(struct tkl_str *text, int64_t *value)
     return take_blank(text) && tkl_scan_int(text, value);
 }
 
-static bool parse_span(struct tkl_probe_notes *notes, struct tkl_mark *mark, struct tkl_str *track)
+static bool parse_span(struct tkl_mark_timeline *timeline, struct tkl_mark *mark,
+                       struct tkl_str *track)
 {
     int64_t now_ns, start_ns;
     if (!take_number(&mark->text, &now_ns) || !take_number(&mark->text, &start_ns) ||
         !take_number(&mark->text, &mark->dur_ns) || !take_blank(&mark->text) ||
         !tkl_scan_through(&mark->text, TKL_STR(" tickline:name"), track))
         return false;
-    // Each write has its own delay. Spans nest only if they are all moved by the same amount.
-    int64_t offset_ns = tkl_sub_clamped(mark->time, now_ns);
-    int64_t change_ns = tkl_sub_clamped(offset_ns, notes->clock_offset_ns);
-    if (change_ns < -CLOCK_SLACK_NS || change_ns > CLOCK_SLACK_NS)
-        notes->clock_offset_ns = offset_ns;
-    mark->value = (uint64_t)tkl_add_clamped(start_ns, notes->clock_offset_ns);
+    mark->value = (uint64_t)tkl_mark_timeline_span_start(timeline, mark->time, now_ns, start_ns);
     return true;
 }
 
-bool tkl_probe_notes_add(struct tkl_probe_notes *notes, int64_t ts, int64_t utid,
+bool tkl_probe_notes_add(struct tkl_mark_timeline *timeline, int64_t ts, int64_t utid,
                          struct tkl_str name)
 {
     struct tkl_mark mark = {.time = ts, .text = name};
@@ -48,7 +42,7 @@ bool tkl_probe_notes_add(struct tkl_probe_notes *notes, int64_t ts, int64_t utid
             return false;
         mark.kind = TKL_WIRE_LOG;
         mark.value = (uint64_t)level;
-    } else if (tkl_scan_literal(&mark.text, "span") && parse_span(notes, &mark, &track)) {
+    } else if (tkl_scan_literal(&mark.text, "span") && parse_span(timeline, &mark, &track)) {
         mark.kind = TKL_WIRE_SPAN;
     } else {
         return false;
@@ -57,7 +51,7 @@ bool tkl_probe_notes_add(struct tkl_probe_notes *notes, int64_t ts, int64_t utid
         return false;
     if (mark.kind == TKL_WIRE_FRAME || track.size)
         mark.site = mark.name =
-            tkl_builder_intern(notes->timeline.builder, track.size ? track : mark.text);
-    tkl_mark_timeline_add(&notes->timeline, utid, &mark);
+            tkl_builder_intern(timeline->builder, track.size ? track : mark.text);
+    tkl_mark_timeline_add(timeline, utid, &mark);
     return true;
 }

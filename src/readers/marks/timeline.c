@@ -1,6 +1,7 @@
 #include "readers/marks/timeline.h"
 
 #define MARKS_BETWEEN_SETTLING 65536
+#define CLOCK_SLACK_NS 100000
 
 struct process {
     struct tkl_marked_process *marks;
@@ -49,6 +50,17 @@ static void lose(struct tkl_marked_thread *thread, int64_t ts)
 {
     if (thread && thread->own.zones)
         tkl_marked_thread_lose(thread, ts, UINT64_MAX, true);
+}
+
+// Each write has its own delay. Spans nest only if they are all moved by the same amount.
+int64_t tkl_mark_timeline_span_start(struct tkl_mark_timeline *timeline, int64_t ts, int64_t now_ns,
+                                     int64_t start_ns)
+{
+    int64_t offset_ns = tkl_sub_clamped(ts, now_ns);
+    int64_t change_ns = tkl_sub_clamped(offset_ns, timeline->clock_offset_ns);
+    if (change_ns < -CLOCK_SLACK_NS || change_ns > CLOCK_SLACK_NS)
+        timeline->clock_offset_ns = offset_ns;
+    return tkl_add_clamped(start_ns, timeline->clock_offset_ns);
 }
 
 void tkl_mark_timeline_lose(struct tkl_mark_timeline *timeline, int64_t utid, int64_t ts)
