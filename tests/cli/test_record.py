@@ -66,6 +66,16 @@ class Files(ProbeCase):
         self.tickline("record", "--force", "-o", "game", "--", "./game", status=1)
         self.assertEqual((self.tmp / "game").read_text(), "#!/bin/sh\n")
 
+    @linux_only("shell scripts")
+    def test_a_script_needs_no_interpreter_line(self):
+        (self.tmp / "play").write_text('"$@"; exit $#\n')
+        (self.tmp / "foreign").write_bytes(b"\x7fELF" + bytes(60))
+        for name in "play", "foreign":
+            (self.tmp / name).chmod(0o755)
+        self.record("./play", "sh", "-c", "touch 'a b'", status=3)
+        self.assertIn("a b", self.files())
+        self.assertIn("Exec format error", self.tickline("record", "--", "./foreign", status=1).err)
+
     def test_a_program_with_no_probe(self):
         self.record(*EXIT_7, status=7)
         self.assertIn("no probe", self.done.err)

@@ -1,8 +1,12 @@
 #include "os/program.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <paths.h>
 #include <poll.h>
 #include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -36,15 +40,53 @@ void tkl_program_deinit(struct tkl_program *program)
     pthread_sigmask(SIG_SETMASK, &program->original_mask, NULL);
 }
 
-bool tkl_program_start(struct tkl_program *program, char *const *arguments, struct tkl_error *err)
+// Gives an errno.
+static int spawn(const struct tkl_program *program, char *const *arguments, pid_t *pid)
 {
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setsigmask(&attributes, &program->original_mask);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    pid_t pid;
-    int error = posix_spawnp(&pid, arguments[0], NULL, &attributes, arguments, environ);
+    int error = posix_spawnp(pid, arguments[0], NULL, &attributes, arguments, environ);
     posix_spawnattr_destroy(&attributes);
+    return error;
+}
+
+// As a program for another CPU is. One that is on the PATH is left for the shell to judge.
+static bool is_binary(const char *name)
+{
+    int file = strchr(name, '/') ? open(name, O_RDONLY | O_CLOEXEC) : -1;
+    if (file < 0)
+        return false;
+    char head[80];
+    ssize_t size = read(file, head, sizeof head);
+    close(file);
+    return size > 0 && memchr(head, 0, (size_t)size);
+}
+
+// The kernel refuses a script that has no #! line, and a shell then runs it itself.
+static int spawn_script(const struct tkl_program *program, char *const *arguments, pid_t *pid)
+{
+    char *const shell[] = {_PATH_BSHELL, "-c", "exec \"$0\" \"$@\""};
+    size_t count = 0;
+    while (arguments[count])
+        count++;
+    char **words = calloc(TKL_COUNT_OF(shell) + count + 1, sizeof *words);
+    if (!words)
+        return ENOMEM;
+    memcpy(words, shell, sizeof shell);
+    memcpy(words + TKL_COUNT_OF(shell), arguments, count * sizeof *words);
+    int error = spawn(program, words, pid);
+    free(words);
+    return error;
+}
+
+bool tkl_program_start(struct tkl_program *program, char *const *arguments, struct tkl_error *err)
+{
+    pid_t pid;
+    int error = spawn(program, arguments, &pid);
+    if (error == ENOEXEC && !is_binary(arguments[0]))
+        error = spawn_script(program, arguments, &pid);
     if (error) {
         errno = error;
         return tkl_fail_errno(err, arguments[0], "cannot run");
