@@ -86,8 +86,7 @@ bool tkl_why_hitches(struct tkl_hitch_groups *hitches, struct tkl_trace *trace,
     bool ok = true;
     for (size_t rank = 0;
          ok && rank < times->hitch_count &&
-         !(briefly && rank &&
-           (rank == BRIEF_HITCHES || tkl_window_effort(&grouping.window) >= BRIEF_EFFORT));
+         !(briefly && rank && (rank == BRIEF_HITCHES || grouping.window.effort >= BRIEF_EFFORT));
          rank++)
         ok = add_hitch(&grouping, tkl_frame_times_worst(times, rank));
     if (!briefly && tkl_why_lone_overdue(times))

@@ -10,6 +10,7 @@
 #include "os/pool.h"
 
 #define MOST_PEERS 4096
+#define NEW_ENTRY_EFFORT 5 // its cache misses and fresh memory
 // These bound the memory for a subject of any length. A cut hides flows, so a thread that may never
 // be waited for is allowed more.
 #define OWN_BLOCKS_AT_ONCE 64
@@ -217,6 +218,7 @@ void tkl_subject_account(const struct tkl_subject *subject, struct tkl_window *w
                          struct tkl_account *account)
 {
     int64_t ts = subject->ts, end_ts = tkl_add_clamped(ts, subject->dur);
+    size_t entries_before = account->entries.count;
     legs relay = subject->upid != TKL_NONE ? find_legs(subject, window) : (legs){0};
     if (!relay.count)
         walk_in_parts(window, account, subject->utid, subject->track_id, ts, end_ts);
@@ -230,6 +232,7 @@ void tkl_subject_account(const struct tkl_subject *subject, struct tkl_window *w
         tkl_account_at(account, rest)->self_ns += end_ts - ts;
     }
     free(relay.items);
+    window->effort += NEW_ENTRY_EFFORT * (account->entries.count - entries_before);
 }
 
 bool tkl_account_of(struct tkl_account *account, const struct tkl_subject *subject,

@@ -15,10 +15,10 @@ static int compare_lengths(const void *left, const void *right)
 static bool add_typical(struct tkl_usual *usual, struct tkl_window *window,
                         const struct tkl_subject *sorted, size_t count, size_t median, size_t of)
 {
-    size_t before = tkl_window_effort(window), wanted = TKL_MIN(MOST_TYPICAL, (of + 1) / 2);
+    size_t before = window->effort, wanted = TKL_MIN(MOST_TYPICAL, (of + 1) / 2);
     usual->dur = count ? sorted[median].dur : 0;
     int64_t room_ns = INT64_MAX; // for their sum
-    for (size_t i = 0; i < wanted && tkl_window_effort(window) - before < ENOUGH_EFFORT; i++) {
+    for (size_t i = 0; i < wanted && window->effort - before < ENOUGH_EFFORT; i++) {
         size_t at = i % 2 ? median - (i + 1) / 2 : median + i / 2;
         if (at < count && sorted[at].dur <= room_ns) {
             room_ns -= sorted[at].dur;

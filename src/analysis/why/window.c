@@ -4,6 +4,7 @@
 
 #define AFTERMATH_NS 1000000 // what happens just after a wait tells who ended it
 #define SAMPLED_BLOCKS 4
+#define SAMPLE_EFFORT 4
 
 struct tkl_open_zone {
     int64_t end_ts;
@@ -158,7 +159,7 @@ static void load_zones(struct tkl_window *window, struct tkl_lane *lane, int64_t
             keep(window,
                  tkl_array_push(&window->open, (struct tkl_open_zone){slices->end_ts[row], path}));
             add_stretch(window, lane, slices->ts[row], true);
-            window->zone_count++;
+            window->effort++;
         }
         first = false;
     }
@@ -191,8 +192,12 @@ static void visit_rows(struct tkl_window *window, enum tkl_kind kind, int64_t ow
         const struct tkl_rows *rows = load_rows(window, stream, block);
         for (size_t i = 0; i < rows->count; i++) {
             const int64_t *row = tkl_rows_at(rows, i), dur = has_dur ? row[1] : 0;
-            if (row[0] <= to_ts && (dur < 0 || tkl_add_clamped(row[0], dur) >= from_ts))
-                visit(window, context, row);
+            if (row[0] > to_ts)
+                break;
+            if (dur >= 0 && tkl_add_clamped(row[0], dur) < from_ts)
+                continue;
+            visit(window, context, row);
+            window->effort += kind == TKL_KIND_SAMPLE ? SAMPLE_EFFORT : 1;
         }
     }
 }

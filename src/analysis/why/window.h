@@ -39,7 +39,7 @@ struct tkl_window {
     struct tkl_trace *trace;
     bool failed; // memory ran out
     int64_t from_ts, to_ts;
-    size_t zone_count; // read so far
+    size_t effort; // spent so far, where reading and walking one zone is 1
     TKL_ARRAY(struct tkl_zone_path) paths;
     struct tkl_map path_of, track_of; // by parent and site; by utid
     struct tkl_map wakings;           // by utid and waker
@@ -56,13 +56,6 @@ struct tkl_window {
 };
 
 void tkl_window_deinit(struct tkl_window *window);
-
-// What has been spent so far, in zones. A stack that is new costs several times a known one.
-static inline size_t tkl_window_effort(const struct tkl_window *window)
-{
-    return window->zone_count + 5 * window->paths.count;
-}
-
 // Paths keep their numbers; lanes and stays are gone.
 void tkl_window_move(struct tkl_window *window, int64_t from_ts, int64_t to_ts);
 
