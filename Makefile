@@ -2,7 +2,8 @@
 PRESET ?= release
 BUILD := build/$(PRESET)
 
-.PHONY: all demo package package-windows test test-all test-install test-manual windows test-windows test-arm test-spark lint format fuzz bench clean
+.PHONY: all demo package package-windows test test-all test-install test-manual windows \
+        test-windows test-arm test-spark lint format fuzz bench clean
 
 all:
 	@scripts/packages build
@@ -13,8 +14,9 @@ demo: all
 	$(BUILD)/tickline record --force -o build/demo.tkl -- $(BUILD)/examples/swarm
 	$(BUILD)/tickline summary build/demo.tkl
 
-package: all
+package:
 	@scripts/packages package
+	@$(MAKE) --no-print-directory all
 	cpack --config $(BUILD)/CPackConfig.cmake -B build/packages
 
 package-windows: windows

@@ -30,7 +30,7 @@ COMMANDS(DECLARE)
 static const struct tkl_command *const commands[] = {COMMANDS(ADDRESS)};
 
 static const struct tkl_program program = {
-    .purpose = "shows where a game's frames went",
+    .purpose = "tells why a game's frame was slow",
     .details =
         "It records a program, or opens a trace from Unreal, Perfetto, Chrome, ETW, ftrace,\n"
         "perf or LTTng. Results go to standard output, and warnings to standard error. The\n"

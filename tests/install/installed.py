@@ -7,9 +7,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import lttng_daemon
 from support import BUILD, ROOT, TICKLINE, Case
 
 VERSION = re.search(r"tickline VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
+NO_LTTNG = lttng_daemon.why_unavailable(BUILD)
 SCRATCH = tempfile.TemporaryDirectory(prefix="tickline-install-")
 
 # Frame 7 is slow.
@@ -56,10 +58,12 @@ def prefix():
     return folder
 
 
+@functools.cache
 def commands():
     return re.findall(r"^  (\w+)  ", run(TICKLINE, "--help"), re.M)
 
 
+@functools.cache
 def options(command):
     return re.findall(r"^  (?:-\w,|   ) (--[-\w]+)", run(TICKLINE, command, "--help"), re.M)
 

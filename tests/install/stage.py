@@ -78,8 +78,9 @@ class Props:
             (stage / name).mkdir(parents=True)
         for name in ["nightly/1.utrace", "runs/1.utrace"]:
             shutil.copy(self.folder / "a.utrace", stage / name)
-        (stage / "build/release/examples/swarm").symlink_to(SWARM)
-        (stage / "build/release/tickline").symlink_to(TICKLINE)
+        for name in ["examples/swarm", "tickline", "libtickline.a", "libtickline-probe.a"]:
+            (stage / "build/release" / name).symlink_to(BUILD / name)
+        (stage / "include").symlink_to(ROOT / "include")
         shutil.copytree(self.folder / "ctf", stage / "session")
         (stage / "game.c").write_text(GAME)
         shutil.copy(ROOT / "examples/longest_zones.c", stage / "app.c")

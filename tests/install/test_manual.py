@@ -3,25 +3,29 @@
 import functools
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
 import tempfile
 import time
+import unittest
 from pathlib import Path
 
+import lttng_daemon
 import manual
-from installed import Installed, commands, options, prefix, run
+from installed import NO_LTTNG, Installed, commands, options, prefix, run
 from stage import HAS_PERF, SWARM, Props
-from support import ROOT, TICKLINE
+from support import BUILD, ROOT, TICKLINE
 
+LTTNG = r"^lttng |--lttng|=lttng"
 # Any other command is run.
 NOT_RUN = [
     (r"^make\b|^cmake --install|^scripts/|^export TICKLINE_BUILD", "the other tests build and install"),
     (r"\bsudo\b|\btrace-cmd\b|\brecord\b.* --all\b", "needs root, or acts on the whole machine"),
     (r"\badb\b|--android", "needs an Android device"),
-    (r"(?<!--process )\bgame\.exe|--etw|^logman|^set ", "needs Windows"),
-    (r"^lttng |--lttng|=lttng", "needs an LTTng daemon"),
+    (r"(?<!--process )\bgame\.exe|--etw|^logman|^set ", "needs Windows; the zip's test runs those of windows.md"),
+    (LTTNG, "needs an LTTng daemon; most have a test of their own"),
     (r"=(atrace|gpuvis)", "writes to the machine's tracefs"),
     (r"--listen|\bssh\b", "needs another machine"),
     (r"MyGame", "needs an Unreal game"),
@@ -46,16 +50,12 @@ def all_blocks():
     return [*(block for page in manual.PAGES for block in manual.blocks(page)), *help_examples()]
 
 
-@functools.cache
-def known_options():
-    return {command: set(options(command)) for command in commands()}
-
-
 class Commands(Installed):
     def shell(self, command, stage):
         """Its exit status and its messages."""
         # Nothing of anyone else's: the process is ours, and the port is a free one.
-        command = command.replace("--unreal", "--unreal --port 0")
+        command = re.sub(r"--port \d+", "--port 0", command)
+        command = re.sub(r"--unreal(?!.*--port)", "--unreal --port 0", command)
         if "--pid" not in command:
             return self.run_script(command, stage)
         with subprocess.Popen([SWARM, "1000000"]) as game:
@@ -115,6 +115,27 @@ class Commands(Installed):
               *sorted(left), sep="\n", file=sys.stderr)
         self.assertGreater(ran, 100)
 
+    @unittest.skipIf(NO_LTTNG, NO_LTTNG)
+    def test_those_of_lttng_run_with_a_daemon_of_our_own(self):
+        """Left out are those that need root, or a process or a session of the reader's."""
+        scripts = [[command for command in block.commands() if not re.search("--kernel|--pid|add-context", command)]
+                   for block in all_blocks() if re.search(LTTNG, block.text, re.M)]
+        self.assertGreaterEqual(len(list(filter(None, scripts))), 3)
+        with lttng_daemon.Daemon(BUILD) as user:
+            root = shutil.copytree(prefix(), user.home / "prefix")
+            (user.home / "game").write_text(f"#!/bin/sh\nexec {user.share(SWARM)} 30\n")
+            (user.home / "game").chmod(0o755)
+            variables = {"PATH": f"{root}/bin:/usr/bin:/bin", "PKG_CONFIG_PATH": f"{root}/lib/pkgconfig",
+                         "TICKLINE_BACKEND": None, "TICKLINE_LTTNG_LIBRARY": None}
+            for script in filter(None, scripts):
+                with self.subTest(script=script):
+                    before = set(user.home.iterdir())
+                    user.run("bash", "-ec", "\n".join(script), env=variables)
+                    traces = [new for new in set(user.home.iterdir()) - before if list(new.rglob("metadata"))]
+                    self.assertTrue(traces)
+                    for trace in traces:
+                        self.assertEqual(self.value(trace, "select count(*) from frame where dur > 0"), 30)
+
     def test_their_options_exist_whether_or_not_they_run(self):
         texts = [(block.place, command) for block in all_blocks() for command in block.commands()]
         texts += [(page.name, re.sub(rf"^(?=({'|'.join(commands())}) -)", "tickline ", span))
@@ -123,9 +144,9 @@ class Commands(Installed):
             text = re.sub(r"'[^']*'|\"[^\"]*\"|\\\n|#.*", "", text)
             for command, words in re.findall(r"(?<![-\w])tickline ([a-z]+)([^|;]*)", text):
                 with self.subTest(place, command=text):
-                    self.assertIn(command, known_options())
+                    self.assertIn(command, commands())
                     given = re.findall(r" (--[-\w]+)", words.split(" -- ")[0])
-                    self.assertLessEqual(set(given), known_options()[command])
+                    self.assertLessEqual(set(given), set(options(command)))
 
 
 class Pages(Installed):
@@ -149,7 +170,7 @@ class Pages(Installed):
 
     def test_options_exist(self):
         of_other_programs = set("--call-graph --sample-cpu --date --ts-offset --tsc2nsec --ts-diff".split())
-        self.assert_spans(r"^--[-\w]+", of_other_programs.union(*known_options().values()).__contains__)
+        self.assert_spans(r"^--[-\w]+", of_other_programs.union(*map(options, commands())).__contains__)
 
     def test_make_targets_and_source_files_exist(self):
         targets = re.findall(r"^([-\w]+):", (ROOT / "Makefile").read_text(), re.M)

@@ -9,10 +9,10 @@ import zipfile
 from pathlib import Path
 
 import lttng_daemon
-from installed import GAME, VERSION, Installed, cmake_from_manual, package, prefix, run
+import manual
+from installed import GAME, NO_LTTNG, VERSION, Installed, cmake_from_manual, package, prefix, run
 from support import BUILD, FIXTURES, ROOT
 
-NO_LTTNG = lttng_daemon.why_unavailable(BUILD)
 READER = """
 add_executable(longest_zones "{}/share/doc/tickline/examples/longest_zones.c")
 target_link_libraries(longest_zones tickline::library)
@@ -140,6 +140,12 @@ class Windows(Prefix):
         for game, reader in [(game, reader), (built / "game.exe", built / "longest_zones.exe")]:
             trace = self.assert_finds_the_hitch([wine, root / "bin/tickline.exe"], f"Z:{game}")
             self.assertIn("frame 7 took", run(wine, reader, trace.name, cwd=trace.parent))
+
+        [block] = [block for block in manual.blocks(ROOT / "docs/windows.md") if "game.exe" in block.text]
+        shutil.copy(self.game_source(), root)
+        run("bash", "-ec", f'tickline() {{ "{wine}" bin/tickline.exe "$@"; }}\n{block.text}', cwd=root)
+        [trace] = root.glob("*.tkl")
+        self.assertEqual(self.value(trace, "select count(*) from frame where dur > 0"), 20)
 
 
 class Repository(Installed):
