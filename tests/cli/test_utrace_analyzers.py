@@ -73,6 +73,11 @@ class Corpus(Analyzers):
             checked += len(keys)
         self.assertGreater(checked, 200)
 
+    def test_the_frames_of_a_late_connection_to_ue4_lie_on_their_scopes(self):
+        self.assertEqual(self.sql(CORPUS / "utrace/ue427-late.utrace",
+                                  "select series, count(*) from frame join slice using (ts, dur) "
+                                  "where depth = 0 group by 1"), [("game", 201), ("render", 201)])
+
     def test_converted_files_give_the_same_rows(self):
         for trace in sorted((CORPUS / "utrace").glob("*.utrace")):
             with self.subTest(trace=trace.name):
@@ -154,7 +159,7 @@ class Assembled(Analyzers):
 
         self.load(scene, protocol=4, losses={"utrace_corrupt_packet_bytes": 8, "utrace_values_adrift": 2})
         self.check("select ts, dur from frame", [(10, 7)])
-        self.check("select ts from counter order by ts", [(30,), (37,)])
+        self.check("select ts from counter order by ts", [(20,), (30,)])
 
     def test_steps_after_a_late_connection_start_from_the_latest_frame(self):
         def scene(w):
@@ -165,7 +170,24 @@ class Assembled(Analyzers):
             batch(scenes.stat_operation(2, 0, START - 1), thread=3)
 
         self.load(scene, losses={"utrace_values_adrift": 2})
-        self.check("select ts from counter order by ts", [(-1,), (520,), (525,)])
+        self.check("select ts from counter order by ts", [(-1,), (500,), (505,)])
+
+    def test_steps_after_a_late_connection_catch_up_with_their_thread(self):
+        def scene(w):
+            begin, end = w.declare("Misc.BeginGameFrame"), w.declare("Misc.EndGameFrame")
+            scopes, stats = w.declare("CpuProfiler.EventBatch"), w.declare("Stats.EventBatch")
+            log = w.declare("Logging.LogMessage", "LogPoint:u64 Cycle:time")
+            for ts, dur in (9000, 95), (9110, 100):  # the frames last 100, and only the second is full
+                begin(attached=varint(10))
+                stats(attached=scenes.stat_operation(1, 0, 1))
+                scopes(attached=varint(START + ts << 1 | 1) + varint(1) + varint(dur << 1))
+                log(1, 50_000, thread=3)
+                end(attached=varint(100))
+            stats(attached=scenes.stat_operation(1, 0, 1))
+
+        self.load(scene, protocol=4, losses={"utrace_values_adrift": 5})
+        self.check("select ts, dur from frame", [(8995, 100), (9110, 100)])
+        self.check("select max(ts) from counter", [(9095,)])
 
     def test_build_information(self):
         self.load(scenes.messages)

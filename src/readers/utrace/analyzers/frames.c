@@ -1,5 +1,6 @@
 // Game and render frames.
 #include "base/cursor.h"
+#include "readers/utrace/analyzers/steps.h"
 #include "readers/utrace/analyzers/tallies.h"
 
 enum {
@@ -70,6 +71,20 @@ static bool on_frame(void *context, const struct tkl_utrace_event *event)
     return true;
 }
 
+// What tells that this mark stands too early tells the same of the frame that is held.
+static void catch_up(struct frames *frames, const struct tkl_utrace_event *event,
+                     struct series *series)
+{
+    uint64_t before = series->stepped.cycle;
+    if (!tkl_utrace_catch_up(&series->stepped,
+                             tkl_utrace_passed_cycle(frames->import, event->thread)) ||
+        tkl_utrace_gaps(frames->import, series->thread) != series->gaps)
+        return;
+    int64_t lag_ns = tkl_sub_clamped(tkl_utrace_time_ns(event->reader, series->stepped.cycle),
+                                     tkl_utrace_time_ns(event->reader, before));
+    series->latest.ts = tkl_add_clamped(series->latest.ts, lag_ns);
+}
+
 static bool on_old_frame(void *context, const struct tkl_utrace_event *event)
 {
     struct frames *frames = context;
@@ -80,6 +95,8 @@ static bool on_old_frame(void *context, const struct tkl_utrace_event *event)
         return true;
     struct tkl_utrace_stepped *stepped = &frames->series[which].stepped;
     tkl_utrace_step(frames->import, event, stepped, step);
+    if (stepped->is_adrift)
+        catch_up(frames, event, &frames->series[which]);
     if (event->route < ENDS && stepped->is_adrift)
         tkl_builder_count(frames->import->builder, &tkl_utrace_stat_adrift, 1);
     mark(frames, event, which, stepped->cycle);

@@ -12,6 +12,7 @@
 #define IMPORTERS(X) \
     X(cpu)           \
     X(frames)        \
+    X(steps)         \
     X(threads)       \
     X(platform)      \
     X(gpu_frames)    \
@@ -137,6 +138,7 @@ static bool import_trace(struct tkl_input *input, const struct tkl_read_options 
     tkl_utrace_arguments_deinit(&import);
     tkl_map_deinit(&import.utids);
     tkl_map_deinit(&import.gaps);
+    tkl_map_deinit(&import.passed_cycles);
     return ok && tkl_builder_check(builder, err);
 }
 

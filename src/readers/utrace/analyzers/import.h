@@ -18,6 +18,9 @@ struct tkl_utrace_import {
     struct tkl_map gaps;  // trace thread id -> how many its stream has had
     uint64_t frame_cycle; // of the latest frame's begin or end, or 0
     struct tkl_utrace_tallies *tallies;
+    // See steps.h.
+    struct tkl_map passed_cycles; // by trace thread id
+    bool has_drift;
     // See arguments.h.
     TKL_ARRAY(tkl_name_id *) field_keys; // by type
     struct tkl_map pending_references;   // uid, id -> a reserved name
@@ -45,19 +48,6 @@ static inline uint32_t tkl_utrace_gaps(const struct tkl_utrace_import *import, u
 }
 
 extern const struct tkl_stat *const tkl_utrace_warning_stats[]; // by the warning's kind
-
-// For what is worked out from a thread's earlier events, once some of those are lost.
-extern const struct tkl_stat tkl_utrace_stat_adrift;
-
-// A cycle that is sent as steps from 0.
-struct tkl_utrace_stepped {
-    uint64_t cycle;
-    bool is_adrift; // steps were lost
-};
-
-// Takes a step. If the first was lost, as in a late connection, the latest frame stands in for it.
-void tkl_utrace_step(const struct tkl_utrace_import *import, const struct tkl_utrace_event *event,
-                     struct tkl_utrace_stepped *stepped, uint64_t step);
 
 // A new track of the traced program.
 int64_t tkl_utrace_add_track(struct tkl_utrace_import *import, const char *type, const char *name);

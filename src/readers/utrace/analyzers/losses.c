@@ -27,23 +27,6 @@ const struct tkl_stat *const tkl_utrace_warning_stats[] = {
 static const struct tkl_stat no_clock = {"utrace_no_clock", TKL_ERROR,
                                          "traces that give no clock, so that times are in cycles"};
 
-const struct tkl_stat tkl_utrace_stat_adrift = {
-    "utrace_values_adrift", TKL_ERROR,
-    "frames and stats that were sent as steps, whose times or totals lack some of the steps"};
-
-void tkl_utrace_step(const struct tkl_utrace_import *import, const struct tkl_utrace_event *event,
-                     struct tkl_utrace_stepped *stepped, uint64_t step)
-{
-    uint64_t start_cycle = tkl_utrace_get_info(event->reader).start_cycle;
-    stepped->cycle += step;
-    // A true cycle can be a little before the start, but is never nearer to 0 than to it.
-    bool follows_gap = tkl_utrace_gaps(import, event->thread) > 0;
-    bool lacks_first = stepped->cycle < (follows_gap ? start_cycle : start_cycle / 2);
-    if (lacks_first)
-        stepped->cycle += TKL_MAX(import->frame_cycle, start_cycle);
-    stepped->is_adrift |= follows_gap || lacks_first;
-}
-
 struct losses {
     struct tkl_utrace_import *import;
     struct tkl_error first, first_hole;

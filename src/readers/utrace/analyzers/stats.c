@@ -1,4 +1,5 @@
 // `Stats`, whose events carry each thread's operations in batches.
+#include "readers/utrace/analyzers/steps.h"
 #include "readers/utrace/analyzers/tallies.h"
 #include "readers/utrace/analyzers/texts.h"
 
@@ -19,9 +20,16 @@ enum {
     MAY_RESTART // a step as large as the start cycle is a cycle
 };
 
+// What is kept of each thread.
+enum {
+    LATEST_CYCLE,
+    IS_ADRIFT,
+    PASSED_CYCLE // as its latest batch was sent, and so before any operation of the next
+};
+
 struct stats {
     struct tkl_utrace_import *import;
-    struct tkl_map cycles; // thread, 0 -> of its latest operation; thread, 1 -> whether adrift
+    struct tkl_map cycles; // by thread and one of those
 };
 
 static bool on_spec(void *context, const struct tkl_utrace_event *event)
@@ -73,8 +81,9 @@ static bool on_batch(void *context, const struct tkl_utrace_event *event)
     struct stats *stats = context;
     struct tkl_utrace_import *import = stats->import;
     uint32_t thread = tkl_utrace_thread_in(event, event->fields[THREAD_ID]);
-    struct tkl_utrace_stepped stepped = {tkl_map_get(&stats->cycles, thread, 0),
-                                         tkl_map_get(&stats->cycles, thread, 1)};
+    struct tkl_utrace_stepped stepped = {tkl_map_get(&stats->cycles, thread, LATEST_CYCLE),
+                                         tkl_map_get(&stats->cycles, thread, IS_ADRIFT)};
+    uint64_t passed_cycle = tkl_map_get(&stats->cycles, thread, PASSED_CYCLE);
     uint64_t start_cycle = tkl_utrace_get_info(event->reader).start_cycle;
     struct tkl_cursor in = tkl_cursor_of(tkl_utrace_payload_at(event, DATA));
     bool follows_gap = tkl_utrace_gaps(import, event->thread) > 0;
@@ -89,6 +98,7 @@ static bool on_batch(void *context, const struct tkl_utrace_event *event)
             stepped = (struct tkl_utrace_stepped){.cycle = step};
         else
             tkl_utrace_step(import, event, &stepped, step);
+        tkl_utrace_catch_up(&stepped, passed_cycle);
         struct tkl_utrace_tally *tally =
             tkl_utrace_tally(import->tallies, TKL_UTRACE_TALLY_STAT, head >> 3, 0);
         if (!tally)
@@ -103,9 +113,11 @@ static bool on_batch(void *context, const struct tkl_utrace_event *event)
     if (in.failed)
         tkl_builder_report(import->builder, &bad_batches, 1, event->offset,
                            "an operation of thread %u is cut short or unknown", thread);
-    return tkl_builder_allocated(import->builder,
-                                 tkl_map_set(&stats->cycles, thread, 0, stepped.cycle) &&
-                                     tkl_map_set(&stats->cycles, thread, 1, stepped.is_adrift));
+    return tkl_builder_allocated(
+        import->builder, tkl_map_set(&stats->cycles, thread, LATEST_CYCLE, stepped.cycle) &&
+                             tkl_map_set(&stats->cycles, thread, IS_ADRIFT, stepped.is_adrift) &&
+                             tkl_map_set(&stats->cycles, thread, PASSED_CYCLE,
+                                         tkl_utrace_passed_cycle(import, event->thread)));
 }
 
 static void on_end(void *context, struct tkl_utrace *reader)

@@ -31,6 +31,19 @@ uint64_t tkl_utrace_batch_first_cycle(enum tkl_utrace_batch_form form, struct tk
     return tkl_cursor_varint(&in) >> cycle_shift(form);
 }
 
+uint64_t tkl_utrace_batch_v1_last_cycle(struct tkl_str records)
+{
+    struct tkl_cursor in = tkl_cursor_of(records);
+    uint64_t cycle = 0;
+    while (tkl_cursor_left(&in)) {
+        uint64_t head = tkl_cursor_varint(&in);
+        cycle = next_cycle(cycle, head >> cycle_shift(TKL_UTRACE_BATCH_V1));
+        if (head & BEGINS)
+            tkl_cursor_varint(&in);
+    }
+    return in.failed ? 0 : cycle;
+}
+
 // 0 if the key has no site yet.
 static tkl_name_id look_up(struct tkl_utrace_batch_decoder *decoder, uint64_t key)
 {

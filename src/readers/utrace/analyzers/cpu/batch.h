@@ -24,6 +24,8 @@ struct tkl_utrace_batch_decoder {
 };
 
 uint64_t tkl_utrace_batch_first_cycle(enum tkl_utrace_batch_form form, struct tkl_str records);
+// 0 if the batch is damaged.
+uint64_t tkl_utrace_batch_v1_last_cycle(struct tkl_str records);
 
 // Takes all of `in`, which needs TKL_VARINT_PADDING, and returns true; or stops near a key that has
 // no site, and can go on from there once `may_reserve` is set. Damage fails the cursor.
