@@ -29,6 +29,11 @@ static inline struct tkl_gap tkl_gap_of_cpu(int64_t cpu, int64_t ts, int64_t end
     return (struct tkl_gap){ts, end_ts, TKL_NONE, cpu};
 }
 
+static inline struct tkl_gap tkl_gap_at(int64_t ts)
+{
+    return (struct tkl_gap){ts, ts, TKL_NONE, TKL_NONE};
+}
+
 // Counts the loss and marks its place. Any thread.
 void tkl_builder_lose(struct tkl_builder *builder, const struct tkl_stat *stat, int64_t count,
                       struct tkl_gap gap);

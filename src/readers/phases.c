@@ -2,6 +2,7 @@
 
 #include "model/args.h"
 #include "model/async.h"
+#include "model/losses.h"
 
 static const struct tkl_stat unknown_phases = {
     "unknown_phases", TKL_INFO, "events of a phase that the format lacks, kept in `event`"};
@@ -9,6 +10,11 @@ static const struct tkl_stat missing_ids = {"events_without_id", TKL_ERROR,
                                             "async and flow events that have no id to match by"};
 static const struct tkl_stat bad_counters = {"counter_values_invalid", TKL_ERROR,
                                              "counter values that are missing or not numbers"};
+static const struct tkl_stat overflows = {
+    "trace_buffer_overflowed", TKL_DATA_LOSS,
+    "processes whose buffer filled, so that their events stop early"};
+
+#define MOST_MICROSECONDS 9e15 // so that nanoseconds fit 63 bits
 
 // Steps of async work, objects, samples, memory dumps, clock marks, contexts and linked ids.
 static const char plain_phases[] = "TpNODPvVc()=";
@@ -261,14 +267,20 @@ static void add_metadata(struct tkl_phases *phases, const struct tkl_phase_event
     for (struct tkl_arg arg = {0}; tkl_args_next(&args, &arg);) {
         struct tkl_str key = bare_key(builder, &arg), text = text_of(builder, &arg);
         bool is_name = tkl_str_is(key, "name") && text.size;
-        double index;
+        double number;
         if (is_name && tkl_str_is(what, "thread_name"))
             thread->name = tkl_builder_intern(builder, text);
         else if (is_name && tkl_str_is(what, "process_name"))
             tkl_builder_process(builder, thread->upid)->name = tkl_builder_intern(builder, text);
         else if (tkl_str_is(what, "thread_sort_index") && tkl_str_is(key, "sort_index") &&
-                 number_of(builder, &arg, &index) && index >= INT32_MIN && index <= INT32_MAX)
-            thread->sort_hint = (int64_t)index;
+                 number_of(builder, &arg, &number) && number >= INT32_MIN && number <= INT32_MAX)
+            thread->sort_hint = (int64_t)number;
+        else if (tkl_str_is(what, "trace_buffer_overflowed") && tkl_str_is(key, "overflowed_at_ts"))
+            tkl_builder_lose(builder, &overflows, 1,
+                             number_of(builder, &arg, &number) && number >= 0 &&
+                                     number < MOST_MICROSECONDS
+                                 ? tkl_gap_at((int64_t)number * 1000)
+                                 : TKL_UNTIMED_GAP);
     }
 }
 

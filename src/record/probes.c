@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "model/losses.h"
 #include "os/clock.h"
 #include "os/environment.h"
 #include "os/process.h"
@@ -198,9 +199,11 @@ static void admit(struct tkl_probes *probes, struct tkl_arrival *arrival)
         tkl_region_unmap(arrival->region);
         arrival->failure = "its memory is not laid out as expected";
     }
-    if (arrival->failure)
-        tkl_builder_report(probes->builder, &refused, 1, TKL_NO_OFFSET, "process %" PRId64 ": %s",
-                           arrival->pid, arrival->failure);
+    if (!arrival->failure)
+        return;
+    tkl_builder_report(probes->builder, &refused, 1, TKL_NO_OFFSET, "process %" PRId64 ": %s",
+                       arrival->pid, arrival->failure);
+    tkl_builder_mark_loss(probes->builder, &refused, 1, tkl_gap_at(tkl_monotonic_ns()));
 }
 
 static void admit_arrivals(struct tkl_probes *probes)

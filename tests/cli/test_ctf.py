@@ -182,6 +182,7 @@ class Losses(CtfCase):
             self.assertEqual([record["ts"] for record in self.records(trace)], [0, 2])
             offset = len(packets[0]) + (at if at == HEAD_BYTES else 0)
             self.assertIn(f"byte {offset}: in channel_0, {cause}", self.tickline("summary", trace).err)
+            self.assertIn(("ctf_damaged_bytes", 0, 0, self.losses(trace)["ctf_damaged_bytes"], None, 0), self.gaps(trace))
 
     def test_metadata_that_is_cut_short_keeps_the_events_that_it_still_describes(self):
         for metadata in (USER.tsdl(), in_packets(USER.tsdl()), USER.json()):

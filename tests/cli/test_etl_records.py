@@ -170,6 +170,7 @@ class Damage(Case):
                 t.buffers[2] = t.buffers[2][:at] + junk + t.buffers[2][at + len(junk):]
                 self.assertEqual(self.read(t.bytes()), ("1245", {"etl_damaged_buffers": 1}))
         self.assertRegex(self.tickline("summary", "t").err, r"byte \d+.*does not expand")
+        self.assertEqual(self.gaps("t"), [("etl_damaged_buffers", 200, 0, 1, None, 0)])
 
     def test_a_wrong_size_does_not_take_the_next_buffers_with_it(self):
         for change in [-8, 100, 1000]:

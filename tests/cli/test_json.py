@@ -78,6 +78,12 @@ class Phases(JsonCase):
         self.assertEqual(source(zone("outer", 5, 9), start, zone("inner", 5, 0)), "outer")
         self.assertEqual(source(zone("inner", 5, 1), zone("outer", 5, 9), start), "inner")
 
+    def test_a_full_buffer_is_a_loss(self):
+        trace = self.write(json.dumps([{"ph": "M", "name": "trace_buffer_overflowed", "args": {"overflowed_at_ts": ts}}
+                                       for ts in (70, 1e300)] + [json.loads(zone("a", 5))]))
+        self.assertEqual(self.losses(trace), {"trace_buffer_overflowed": 2})
+        self.assertEqual(self.gaps(trace), [("trace_buffer_overflowed", 70_000, 0, 1, None, None)])
+
     def test_an_empty_id_is_an_id(self):
         events = [{"ph": ph, "name": "a", "ts": ts, "id": ""} for ts, ph in enumerate("be")]
         self.assertEqual(self.sql(self.write(json.dumps(events)), "select dur from slice"), [(1000,)])

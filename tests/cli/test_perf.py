@@ -162,6 +162,12 @@ class Assembled(Case):
                                             ("perf_records_lost", 7, 0, 10, None, 0)])
         self.assertEqual(self.sql(trace, STAYS), [(1, -1, 0, 10, None)])
 
+    def test_a_pause_in_sampling_has_its_place(self):
+        trace = self.file(CLOCK.switch(1, 10), *(CLOCK.other(type, ts, 0, 0, w.u64(ts) + bytes(16))
+                                                 for type, ts in [(5, 4), (6, 8)]))
+        self.assertEqual(self.losses(trace), {"perf_throttled": 1})
+        self.assertEqual(self.gaps(trace), [("perf_throttled", 4, 0, 1, None, 0)])
+
     def test_unfinished_cut_and_damaged(self):
         samples = [CLOCK.sample(ts, 10, 10, ip=1) for ts in range(1, 5)]
         unfinished = as_file([CLOCK], samples, finished=False)

@@ -143,6 +143,11 @@ class TrackEvents(PerfettoCase):
                                               "ftrace_cpu_overrun_delta": 7})
         self.assertEqual([(gap[0], gap[3]) for gap in self.gaps(trace)], [("perf_cpu_lost_records", 9)])
 
+    def test_skipped_samples_and_an_early_stop_have_their_places(self):
+        trace = self.file(packet(8, 6, 66, message(1, 2, 18, 1)), packet(8, 9, 66, message(19, message(1, 1))))
+        self.assertEqual(self.gaps(trace), [("perf_samples_skipped", 6, 0, 1, None, 2),
+                                            ("perf_guardrail_stops", 9, 0, 1, None, None)])
+
     def test_dump_names_the_fields_that_it_knows(self):
         trace = self.file(event(5, BEGIN, "a", 3, packed(1, 2), 1234, message(1, 7)), packet(999, "hi"))
         lines = self.tickline("dump", "--format", "json", trace).out.splitlines()

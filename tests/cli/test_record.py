@@ -96,6 +96,7 @@ class Files(ProbeCase):
     def test_a_probe_that_cannot_get_memory_says_so(self):
         self.record("sh", "-c", 'ulimit -f 0; exec "$0" pairs 1', SCENES, losses=True)
         self.assertEqual(self.losses("t.tkl"), {"probe_connections_failed": 1})
+        self.assertEqual([gap[0] for gap in self.gaps("t.tkl")], ["probe_connections_failed"])
 
     def test_the_example(self):
         self.record(BUILD / "examples/swarm", 20)

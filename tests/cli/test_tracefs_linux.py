@@ -213,6 +213,7 @@ class InKernel(Case):
         self.assertIn("precious", self.text("top"))
         self.assertNotIn("tickline-", self.text("after"))
         self.assertEqual(self.losses("t"), {"markers_cut_off": 1})
+        self.assertEqual([gap[0] for gap in self.gaps("t")], ["markers_cut_off"])
 
 
 if __name__ == "__main__":

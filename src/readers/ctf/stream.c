@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "model/losses.h"
 #include "readers/ctf/losses.h"
 #include "readers/ctf/packet.h"
 #include "readers/reader.h"
@@ -66,9 +67,11 @@ static enum step lose_bytes(struct tkl_ctf_stream *stream, struct tkl_ctf_batch 
         return give_up(stream, cause);
     cause->offset = position(stream);
     bool is_cut = cause->kind == TKL_ERROR_TRUNCATED && !stream->is_searching;
-    int64_t count = TKL_MIN(next_packet, stream->file_bytes) - cause->offset;
-    tkl_ctf_report(stream->folder, stream->file->member,
-                   is_cut ? &tkl_stat_truncated : &damaged_bytes, TKL_MAX(count, 1), cause);
+    int64_t count = TKL_MAX(TKL_MIN(next_packet, stream->file_bytes) - cause->offset, 1);
+    const struct tkl_stat *stat = is_cut ? &tkl_stat_truncated : &damaged_bytes;
+    tkl_ctf_report(stream->folder, stream->file->member, stat, count, cause);
+    tkl_builder_mark_loss(stream->folder->builder, stat, count,
+                          tkl_gap_of_cpu(stream->cpu, stream->last_ts, stream->last_ts));
     if (!stream->first_damage.kind) {
         stream->first_damage = *cause;
         tkl_error_name_file(&stream->first_damage, stream->file->member->path);

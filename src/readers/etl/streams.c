@@ -114,7 +114,8 @@ static void report(struct tkl_etl_streams *streams, const struct tkl_etl_load *l
                            load->good_bytes + TKL_ETL_BUFFER_HEADER_BYTES, buffer->cpu);
 }
 
-// The events were lost between the CPU's last record and the first of this buffer.
+// What Windows lost lies between the CPU's last record and the first of this buffer. What damage
+// cost comes after the buffer's last good one.
 static void mark_loss(struct tkl_etl_streams *streams, struct tkl_etl_stream *stream,
                       const struct tkl_etl_load *load)
 {
@@ -132,6 +133,10 @@ static void mark_loss(struct tkl_etl_streams *streams, struct tkl_etl_stream *st
                            stream->earlier_ts == INT64_MIN ? ts : stream->earlier_ts, ts));
     if (first < end)
         stream->earlier_ts = records[end - 1].ts;
+    if (load->fault && !load->buffer->is_cut)
+        tkl_builder_mark_loss(
+            streams->builder, &tkl_stat_etl_damaged_buffers, 1,
+            tkl_gap_of_cpu(load->buffer->cpu, stream->earlier_ts, stream->earlier_ts));
 }
 
 static void read_ahead(struct tkl_etl_streams *streams, struct tkl_etl_stream *stream)

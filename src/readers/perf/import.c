@@ -220,6 +220,9 @@ static bool add_record(struct import *import, const struct tkl_perf_record *reco
     case TKL_PERF_LOST:
     case TKL_PERF_LOST_SAMPLES:
         return add_loss(import, record);
+    case TKL_PERF_THROTTLE:
+        tkl_builder_lose(import->builder, &tkl_stat_perf_throttled, 1, tkl_perf_gap(record));
+        return true;
     default:
         return true;
     }
@@ -254,7 +257,7 @@ static void add_counts(struct import *import)
     tkl_builder_count(builder, &records_lost,
                       tkl_add_clamped(TKL_MAX(import->lost_in_buffers, import->lost_in_all),
                                       import->lost_in_hardware));
-    tkl_builder_count(builder, &tkl_stat_perf_throttled, import->counts[TKL_PERF_THROTTLE]);
+    tkl_builder_count(builder, &tkl_stat_perf_throttled, 0); // for its row, even if there were none
     tkl_builder_count(builder, &not_unwound, import->not_unwound);
 }
 

@@ -25,7 +25,8 @@ bool tkl_perf_absorb_switch(struct tkl_perf_switches *switches,
                             const struct tkl_event_format *format,
                             const struct tkl_perf_record *sample);
 
-// Of a record that tells of a loss, which comes as soon as there is room again.
+// Of a record that tells of a loss, which comes as soon as there is room again, or as a pause
+// starts.
 static inline struct tkl_gap tkl_perf_gap(const struct tkl_perf_record *record)
 {
     return record->ts ? tkl_gap_of_cpu(record->cpu, record->ts, record->ts) : TKL_UNTIMED_GAP;

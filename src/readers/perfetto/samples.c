@@ -168,7 +168,7 @@ void tkl_read_perf_sample(struct tkl_sequence *sequence, struct tkl_cursor in, i
             break;
         case SAMPLE_SKIP_REASON:
             if (field.value != SKIPPED_OUT_OF_SCOPE)
-                tkl_builder_count(builder, &skipped, 1);
+                tkl_builder_lose(builder, &skipped, 1, tkl_gap_of_cpu(sample.cpu, ts, ts));
             break;
         case SAMPLE_RECORDS_LOST:
             if (!field.value)
@@ -177,7 +177,7 @@ void tkl_read_perf_sample(struct tkl_sequence *sequence, struct tkl_cursor in, i
                              tkl_gap_of_cpu(sample.cpu, ts, ts));
             return;
         case SAMPLE_PRODUCER_EVENT:
-            tkl_builder_count(builder, &stopped, 1);
+            tkl_builder_lose(builder, &stopped, 1, tkl_gap_at(ts));
             return;
         default:
             break;

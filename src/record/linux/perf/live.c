@@ -258,7 +258,7 @@ bool tkl_perf_live_add(struct tkl_perf_live *live, struct tkl_perf_record *recor
         add_gap(live, record, kind);
         break;
     case TKL_PERF_THROTTLE:
-        tkl_builder_count(live->builder, &tkl_stat_perf_throttled, 1);
+        tkl_builder_lose(live->builder, &tkl_stat_perf_throttled, 1, tkl_perf_gap(record));
         break;
     default:
         break;

@@ -153,7 +153,7 @@ void tkl_drain_until(struct tkl_drain *drain, int64_t ts)
 {
     struct tkl_builder *builder = drain->layout.builder;
     if (drain->instance->has_top_level && !tkl_instance_keeps_top_level(drain->instance))
-        tkl_builder_count(builder, &markers_cut_off, 1);
+        tkl_builder_lose(builder, &markers_cut_off, 1, tkl_gap_at(ts));
     struct tkl_heap *order = &drain->order;
     order->count = 0;
     for (size_t i = 0; i < drain->pipes.count; i++) {
