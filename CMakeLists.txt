@@ -8,7 +8,7 @@ if(NOT is_guest AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 option(TICKLINE_PROBE_ONLY "Build just the probe, which needs no other library" ${is_guest})
-option(TICKLINE_TESTS "Offer the tests and benchmarks, which need cmocka and C++" ON)
+option(TICKLINE_TESTS "Offer the tests and benchmarks, which need cmocka and C++" ${PROJECT_IS_TOP_LEVEL})
 option(TICKLINE_INSTALL "Add tickline's files to what is installed" ${PROJECT_IS_TOP_LEVEL})
 option(TICKLINE_WERROR "Treat warnings as errors" OFF)
 option(TICKLINE_FUZZ "Link the fuzzers with libFuzzer (needs clang)" OFF)

@@ -5,8 +5,11 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_UNITY_BUILD OFF) # files may share the names of their static functions
 if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+else()
+    add_compile_options(-w) # we inherit the other project's warnings, which may be errors
 endif()
 
 include_directories(${PROJECT_SOURCE_DIR}/src) # for our targets, and not for those that link them

@@ -17,8 +17,8 @@ static const struct tkl_option help_option = {"help", NULL, "show this help", 'h
 static void print_help(const struct tkl_arguments *args)
 {
     const struct tkl_command *command = args->command;
-    printf("Usage: tickline %s [OPTIONS] %s\n\n%s\nOptions:\n", command->name, command->operands,
-           command->details);
+    printf("Usage: tickline %s [OPTIONS]%s%s\n\n%s\nOptions:\n", command->name,
+           *command->operands ? " " : "", command->operands, command->details);
     for (size_t i = 0; i < args->option_count; i++) {
         const struct tkl_option *option = args->options[i];
         if (!option->help)

@@ -187,6 +187,16 @@ class Repository(Installed):
         run("cmake", "--install", built, "--prefix", self.tmp / "shipped")
         self.assertEqual([file.name for file in (self.tmp / "shipped").rglob("*")], ["bin", "game"])
 
+    def test_a_game_with_strict_warnings_and_unity_builds_adds_the_folder(self):
+        project = self.game_project(f'add_subdirectory("{ROOT}" tickline)\n'
+                                    "target_link_libraries(game tickline::probe)\n")
+        built = self.build(project, "-DCMAKE_UNITY_BUILD=ON", CFLAGS="-Wall -Wextra -Wpedantic -Werror")
+        self.assert_finds_the_hitch([prefix() / "bin/tickline"], built / "game")
+
+    def test_without_the_tests_neither_cmocka_nor_cxx_is_looked_for(self):
+        run("cmake", "-S", ROOT, "-B", self.tmp, "-G", "Ninja", "-DTICKLINE_TESTS=OFF", CXX="false")
+        self.assertNotIn("CMOCKA", (self.tmp / "CMakeCache.txt").read_text())
+
     def test_the_probe_alone_can_be_installed(self):
         built = self.build(ROOT, "-DTICKLINE_PROBE_ONLY=ON", "-DCMAKE_BUILD_TYPE=Debug",
                            "-DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON")
