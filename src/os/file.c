@@ -151,7 +151,17 @@ bool tkl_file_read_at(const struct tkl_file *file, int64_t offset, void *data, s
         if (count < 0)
             return tkl_fail_native(err, file->path, "cannot read");
     }
-    return true;
+    return *got == size || tkl_file_check_end(file, offset + (int64_t)*got, err);
+}
+
+bool tkl_file_check_end(const struct tkl_file *file, int64_t offset, struct tkl_error *err)
+{
+    // A file of /sys ends before the size that it states.
+    if (offset >= file->size_bytes || tkl_native_size(file->descriptor) >= file->size_bytes)
+        return true;
+    tkl_error_set(err, TKL_ERROR_IO, offset, "the file became shorter while it was being read");
+    tkl_error_name_file(err, file->path);
+    return false;
 }
 
 bool tkl_file_write_at(const struct tkl_file *file, int64_t offset, const void *data, size_t size,

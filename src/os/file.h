@@ -50,6 +50,9 @@ bool tkl_file_read(struct tkl_file *file, void *data, size_t size, size_t *got,
 // Reads `size` bytes, fewer only where the file ends. Safe from several threads.
 bool tkl_file_read_at(const struct tkl_file *file, int64_t offset, void *data, size_t size,
                       size_t *got, struct tkl_error *err);
+// For a read that met the end there. Fails if the file was longer when it was opened: what has been
+// read of it may be of two different files. tkl_file_read_at does this itself.
+bool tkl_file_check_end(const struct tkl_file *file, int64_t offset, struct tkl_error *err);
 bool tkl_file_write_at(const struct tkl_file *file, int64_t offset, const void *data, size_t size,
                        struct tkl_error *err);
 

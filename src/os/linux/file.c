@@ -5,6 +5,7 @@
 #include <libgen.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,8 @@
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+
+#include "os/clock.h"
 
 bool tkl_fail_native(struct tkl_error *err, const char *file, const char *action)
 {
@@ -102,11 +105,14 @@ int64_t tkl_native_write_at(int descriptor, int64_t offset, const void *data, si
     return TEMP_FAILURE_RETRY(pwrite(descriptor, data, size, offset));
 }
 
-// A name beside `path` that no other process is using. The caller frees it.
+// A name beside `path` that no other process is using, nor has left: ids repeat in containers. The
+// caller frees it.
 static char *temporary_name(const char *path)
 {
     char *name;
-    return asprintf(&name, "%s.%ld.part", path, (long)getpid()) < 0 ? NULL : name;
+    return asprintf(&name, "%s.%ld-%x.part", path, (long)getpid(), (unsigned)tkl_monotonic_ns()) < 0
+               ? NULL
+               : name;
 }
 
 int tkl_native_create_unpublished(const char *path, char **temporary)
@@ -132,7 +138,7 @@ static bool link_nameless(const struct tkl_file *file, const char *name)
     return linkat(AT_FDCWD, self, AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
 }
 
-bool tkl_native_publish(struct tkl_file *file)
+static bool give_name(struct tkl_file *file)
 {
     if (!file->temporary) {
         if (link_nameless(file, file->path))
@@ -149,6 +155,20 @@ bool tkl_native_publish(struct tkl_file *file)
     free(file->temporary);
     file->temporary = NULL;
     return true;
+}
+
+bool tkl_native_publish(struct tkl_file *file)
+{
+    // A network file system reports a full disk only when a descriptor is closed.
+    int copy = fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0);
+    if (copy >= 0 && close(copy) != 0)
+        return false;
+    sigset_t all, previous; // Ctrl-C must not leave it under its temporary name
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    bool named = give_name(file);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return named;
 }
 
 void tkl_file_remove(const char *path)
