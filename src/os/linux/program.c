@@ -12,6 +12,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
 bool tkl_program_init(struct tkl_program *program, struct tkl_error *err)
 {
     static const int watched[] = {SIGCHLD, SIGINT,  SIGTERM, SIGHUP,
@@ -29,6 +34,9 @@ bool tkl_program_init(struct tkl_program *program, struct tkl_error *err)
         return tkl_fail_errno(err, "", "cannot watch for signals");
     pthread_sigmask(SIG_BLOCK, &signals, &program->original_mask);
     signal(SIGCHLD, SIG_DFL); // if we inherited it ignored, statuses would be thrown away
+    // For the last messages, which must not change our status. A child would inherit SIG_IGN.
+    if (signal(SIGPIPE, do_nothing) == SIG_IGN)
+        signal(SIGPIPE, SIG_IGN);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     return true;
 }
