@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
+#include "readers/expansion.h"
 
 struct tkl_input {
     char *name;
@@ -16,6 +17,7 @@ struct tkl_input {
     tkl_progress_fn *progress;
     void *context;
     int64_t done_bytes;
+    int64_t size_bytes; // of a file or of memory
     size_t head_size, head_used;
     char *head;
 };
@@ -26,8 +28,10 @@ static bool read_decoded(struct tkl_input *input, void *data, size_t size, size_
     *got = 0;
     bool ok = input->damage.kind || input->decoder->read(input->decoder, data, size, got, err);
     input->done_bytes += (int64_t)*got;
-    if (ok || (err->kind != TKL_ERROR_TRUNCATED && err->kind != TKL_ERROR_MALFORMED))
-        return ok;
+    if (ok)
+        return tkl_expansion_check(input->done_bytes, tkl_input_source_bytes(input), err);
+    if (!tkl_error_is_damage(err))
+        return false;
     input->damage = *err;
     input->damage.offset = input->done_bytes;
     return true;
@@ -49,7 +53,7 @@ static bool read_source(struct tkl_input *input, void *data, size_t size, size_t
         return false;
     input->done_bytes += (int64_t)*got;
     tkl_input_show_progress(input, input->done_bytes, input->file.size_bytes);
-    return true;
+    return *got || tkl_file_check_end(&input->file, input->done_bytes, err);
 }
 
 static bool read_head(struct tkl_input *input, const char *name, struct tkl_error *err)
@@ -88,6 +92,7 @@ struct tkl_input *tkl_input_open(const char *path, tkl_progress_fn *progress, vo
         tkl_input_close(input);
         return NULL;
     }
+    input->size_bytes = input->file.size_bytes;
     input->progress = progress;
     input->context = context;
     return start(input, input->is_folder ? path : input->file.path, err);
@@ -102,6 +107,7 @@ struct tkl_input *tkl_input_open_memory(struct tkl_str bytes, size_t piece_bytes
         return NULL;
     }
     input->memory = bytes;
+    input->size_bytes = (int64_t)bytes.size;
     input->piece_bytes = piece_bytes;
     return start(input, "memory", err);
 }
@@ -183,6 +189,14 @@ const char *tkl_input_name(const struct tkl_input *input)
     return input->name;
 }
 
+int64_t tkl_input_source_bytes(const struct tkl_input *input)
+{
+    while (input->decoder && input->decoder->from)
+        input = input->decoder->from;
+    return input->decoder ? input->decoder->source_bytes
+                          : TKL_MAX(input->size_bytes, input->done_bytes);
+}
+
 struct tkl_members *tkl_input_members(struct tkl_input *input)
 {
     return input->is_folder ? &input->members : NULL;
@@ -239,9 +253,14 @@ bool tkl_input_take_file(struct tkl_input *input, struct tkl_file *file, struct 
         file->size_bytes += (int64_t)got;
         if (got)
             continue;
-        free(file->path); // errors from here on are about the input
-        file->path = strdup(input->name);
-        return file->path || tkl_fail_memory(err);
+        char *name = strdup(input->name); // errors from here on are about the input
+        if (!name) {
+            tkl_fail_memory(err);
+            break;
+        }
+        free(file->path);
+        file->path = name;
+        return true;
     }
     tkl_file_close(file);
     return false;

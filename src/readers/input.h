@@ -25,6 +25,9 @@ void tkl_input_close(struct tkl_input *input);
 // For messages.
 const char *tkl_input_name(const struct tkl_input *input);
 
+// The size of the input inside no wrapper; for a pipe, so far.
+int64_t tkl_input_source_bytes(const struct tkl_input *input);
+
 // NULL unless the input is a folder.
 struct tkl_members *tkl_input_members(struct tkl_input *input);
 // For a reader that takes its bytes from other files than the input.
@@ -52,6 +55,7 @@ struct tkl_decoder {
                  struct tkl_error *err);
     void (*destroy)(struct tkl_decoder *decoder);
     struct tkl_input *from; // set by tkl_input_decode
+    int64_t source_bytes;   // without that, the size of what it decodes
 };
 
 // From now on the input, which must not have been read, gives what the decoder makes of it. Takes
@@ -65,3 +69,9 @@ void tkl_input_swap(struct tkl_input *a, struct tkl_input *b);
 
 // What made a decoder stop early, with the offset that its output had reached; or NULL.
 const struct tkl_error *tkl_input_damage(const struct tkl_input *input);
+
+// Whether the fault lies in the input's bytes.
+static inline bool tkl_error_is_damage(const struct tkl_error *err)
+{
+    return err->kind == TKL_ERROR_TRUNCATED || err->kind == TKL_ERROR_MALFORMED;
+}

@@ -94,6 +94,9 @@ static struct tkl_trace *run_reader(struct tkl_input *input, const struct tkl_re
     tkl_builder_set_metadata(builder, "format", tkl_str_of(reader->format));
     bool ok = sink ? reader->dump(input, sink, builder, err)
                    : reader->import(input, options, builder, err);
+    struct tkl_error cause; // a reader may have taken a failed read or allocation for damage
+    if (!ok && !tkl_builder_check(builder, &cause) && !tkl_error_is_damage(&cause))
+        *err = cause;
     return tkl_builder_into_trace(builder, ok, err);
 }
 

@@ -5,6 +5,7 @@
 
 #include "model/origin.h"
 #include "readers/etl/layouts.h"
+#include "readers/expansion.h"
 #include "readers/reader.h"
 
 #define HEADER_BYTES TKL_ETL_BUFFER_HEADER_BYTES
@@ -250,12 +251,15 @@ static bool check_support(const struct tkl_etl_file *file, uint64_t algorithm,
     const char *other = algorithm == 2 ? "LZNT1" : algorithm == 4 ? "XPRESS Huffman" : NULL;
     uint32_t largest[TKL_ETL_MAX_CPUS] = {0};
     uint64_t at_once = 0;
+    int64_t expanded_bytes = 0;
     for (size_t i = 0; i < file->buffers.count; i++) {
         const struct tkl_etl_buffer *buffer = &file->buffers.items[i];
         if (buffer->is_compressed && other)
             return tkl_fail(err, TKL_ERROR_UNSUPPORTED, buffer->offset,
                             "buffers are compressed with %s; only plain XPRESS is supported",
                             other);
+        if (!tkl_expansion_check(expanded_bytes += buffer->used_bytes, file->file.size_bytes, err))
+            return false;
         if (buffer->used_bytes > largest[buffer->cpu]) {
             at_once += buffer->used_bytes - largest[buffer->cpu];
             largest[buffer->cpu] = buffer->used_bytes;

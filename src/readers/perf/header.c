@@ -284,6 +284,9 @@ static bool read_events(struct tkl_perf_header *header, const struct tkl_file *f
     }
     tkl_buffer_deinit(&entries);
     tkl_buffer_deinit(&ids);
+    if (!ok && header->events.list.count == MAX_EVENTS)
+        return tkl_fail(err, TKL_ERROR_UNSUPPORTED, (int64_t)section.offset,
+                        "records more than 65,536 events");
     return ok || tkl_fail(err, TKL_ERROR_MALFORMED, (int64_t)TKL_MIN(section.offset, INT64_MAX),
                           "the list of recorded events is missing or damaged");
 }

@@ -1,6 +1,9 @@
 #include "readers/perf/stream.h"
 
 #include <zstd.h>
+#include <zstd_errors.h>
+
+#include "readers/expansion.h"
 
 enum {
     WINDOW_BYTES = 256 << 10, // room for any two records
@@ -196,7 +199,15 @@ static void unpack_more(struct tkl_perf_stream *stream)
     size_t status = ZSTD_decompressStream(stream->zstd, &out, &in);
     stream->packed = tkl_str_skip(stream->packed, in.pos);
     stream->is_unpacking = stream->packed.size || out.pos == out.size;
+    stream->unpacked_bytes += (int64_t)(out.pos - window->end);
     window->end = out.pos;
+    tkl_builder_allocated(stream->header.builder,
+                          ZSTD_getErrorCode(status) != ZSTD_error_memory_allocation);
+    struct tkl_error err;
+    if (!tkl_expansion_check(stream->unpacked_bytes, tkl_input_source_bytes(stream->input), &err)) {
+        tkl_builder_fail(stream->header.builder, &err);
+        stream->is_unpacking = false;
+    }
     if (ZSTD_isError(status))
         drop_packed(stream, ZSTD_getErrorName(status));
 }

@@ -17,7 +17,7 @@ struct tkl_perf_stream {
     struct tkl_input *input;
     struct tkl_file file; // unless it is in pipe mode
     const struct tkl_read_options *options;
-    int64_t bytes_read, record_count;
+    int64_t bytes_read, unpacked_bytes, record_count;
     struct tkl_perf_window plain, unpacked;
     uint64_t payload_bytes; // that follow the latest record, outside its size
     bool keeps_payload;

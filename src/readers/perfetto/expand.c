@@ -3,12 +3,12 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #define STEP_BYTES ((size_t)64 << 10)
 
 static const char too_large[] = "it expands past the limit";
 static const char ends_early[] = "its data end early";
-static const char no_memory[] = "out of memory";
 
 static const char *expand_zlib(struct tkl_str packed, size_t limit_bytes, struct tkl_buffer *out)
 {
@@ -22,6 +22,7 @@ static const char *expand_zlib(struct tkl_str packed, size_t limit_bytes, struct
         out->size += room - stream.avail_out;
     }
     inflateEnd(&stream);
+    out->failed |= status == Z_MEM_ERROR;
     return status == Z_STREAM_END  ? NULL
            : status == Z_OK        ? too_large
            : status == Z_BUF_ERROR ? ends_early
@@ -32,16 +33,18 @@ static const char *expand_zstd(struct tkl_str packed, size_t limit_bytes, struct
 {
     ZSTD_DStream *stream = ZSTD_createDStream();
     ZSTD_inBuffer in = {packed.data, packed.size, 0};
-    const char *fault = stream ? NULL : no_memory;
-    for (size_t wanted = 1; !fault && (wanted || in.pos < in.size);) {
+    const char *fault = NULL;
+    out->failed |= !stream;
+    for (size_t wanted = 1; !fault && !out->failed && (wanted || in.pos < in.size);) {
         size_t size = TKL_MIN(STEP_BYTES, limit_bytes - out->size);
         ZSTD_outBuffer room = {tkl_buffer_reserve(out, size), size, 0};
         if (!size || !room.dst) {
-            fault = size ? no_memory : too_large;
+            fault = size ? NULL : too_large;
             break;
         }
         wanted = ZSTD_decompressStream(stream, &room, &in);
         out->size += room.pos;
+        out->failed |= ZSTD_getErrorCode(wanted) == ZSTD_error_memory_allocation;
         if (ZSTD_isError(wanted))
             fault = ZSTD_getErrorName(wanted);
         else if (wanted && in.pos == in.size && room.pos < room.size)

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "readers/perfetto/packets.h"
 
-// Appends at most `limit_bytes`. Returns NULL, or else why `out` holds only the start.
+// Appends at most `limit_bytes`. Returns NULL, or else why `out` holds only the start. Want of
+// memory fails `out`.
 const char *tkl_packet_expand(const struct tkl_packet *packet, size_t limit_bytes,
                               struct tkl_buffer *out);

@@ -267,7 +267,8 @@ static bool read_version_7(struct tkl_tracedat_part *part, struct tkl_error *err
     bool ok = offset != 0;
     while (ok && offset)
         ok = seen.count < MAX_SECTIONS && !tkl_map_get(&seen, offset, 0) &&
-             tkl_map_set(&seen, offset, 0, 1) && read_options(dat, &offset, &found);
+             tkl_builder_allocated(dat->builder, tkl_map_set(&seen, offset, 0, 1)) &&
+             read_options(dat, &offset, &found);
     tkl_map_deinit(&seen);
     if (ok)
         return true;

@@ -41,6 +41,7 @@ struct tkl_tracedat {
     bool has_instances, is_latency;
     void *zstd;
     struct tkl_buffer packed;
+    int64_t unpacked_bytes; // so far
 };
 
 // Set `file` and `builder` first, and close it whatever this returns.

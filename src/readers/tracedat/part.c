@@ -3,6 +3,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "readers/expansion.h"
+
 #define MAX_TEXT_BYTES 512
 #define MAX_RATIO 65536 // beyond what either compression reaches
 
@@ -24,7 +26,8 @@ static bool decompress(struct tkl_tracedat *dat, struct tkl_str packed, uint8_t 
 {
     if (dat->compression == TKL_TRACEDAT_ZLIB) {
         uLongf got = (uLongf)size; // the format gives both sizes in 32 bits
-        return uncompress(room, &got, (const Bytef *)packed.data, (uLong)packed.size) == Z_OK &&
+        int status = uncompress(room, &got, (const Bytef *)packed.data, (uLong)packed.size);
+        return tkl_builder_allocated(dat->builder, status != Z_MEM_ERROR) && status == Z_OK &&
                got == size;
     }
     if (!dat->zstd)
@@ -44,6 +47,11 @@ bool tkl_tracedat_unpack(struct tkl_tracedat *dat, int64_t *offset, struct tkl_b
     if (*offset > dat->file.size_bytes || size > packed_size * MAX_RATIO ||
         TKL_MAX(size, packed_size) > TKL_TRACEDAT_MAX_PART_BYTES)
         return false;
+    struct tkl_error err;
+    if (!tkl_expansion_check(dat->unpacked_bytes += (int64_t)size, dat->file.size_bytes, &err)) {
+        tkl_builder_fail(dat->builder, &err);
+        return false;
+    }
     struct tkl_str packed = tkl_tracedat_read(dat, start, packed_size, &dat->packed);
     uint8_t *room = tkl_buffer_reserve(out, size);
     if (!tkl_builder_allocated(dat->builder, room != NULL) || !decompress(dat, packed, room, size))

@@ -4,12 +4,15 @@
 #define ZLIB_CONST
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/text.h"
 
 enum {
     BUFFER_BYTES = 128 << 10
 };
+
+static const char no_memory[] = ""; // a fault that is not the data's
 
 struct stream {
     struct tkl_decoder decoder;
@@ -56,6 +59,8 @@ static bool refill(struct stream *stream, struct tkl_error *err)
 static bool decode_more(struct stream *stream, struct tkl_error *err)
 {
     while (!stream->decoded.size) {
+        if (stream->fault == no_memory)
+            return tkl_fail_memory(err);
         if (stream->fault)
             return tkl_fail(err, TKL_ERROR_MALFORMED, 0, "the %s data is damaged: %s",
                             stream->codec->name, stream->fault);
@@ -126,16 +131,19 @@ static const char *inflate_some(struct stream *stream)
     stream->in = (struct tkl_str){(const char *)z->next_in, z->avail_in};
     stream->room = z->avail_out;
     stream->may_end = status == Z_STREAM_END;
+    if (status == Z_MEM_ERROR)
+        return no_memory;
     return status >= 0 || status == Z_BUF_ERROR ? NULL : z->msg ? z->msg : zError(status);
 }
 
 static const char *step_gzip(struct stream *stream)
 {
-    if (stream->may_end &&
-        !stream->in.data[0]) { // padding after a member, which gzip itself allows
-        stream->in = tkl_str_skip(stream->in, 1);
+    size_t padding = 0; // after a member, which gzip itself allows
+    while (stream->may_end && padding < stream->in.size && !stream->in.data[padding])
+        padding++;
+    stream->in = tkl_str_skip(stream->in, padding);
+    if (padding)
         return NULL;
-    }
     const char *fault = inflate_some(stream);
     if (stream->may_end)
         inflateReset(&stream->gzip); // another member may follow
@@ -186,6 +194,8 @@ static const char *step_zstd(struct stream *stream)
     stream->in = tkl_str_skip(stream->in, in.pos);
     stream->room -= out.pos;
     stream->may_end = status == 0;
+    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation)
+        return no_memory;
     return ZSTD_isError(status) ? ZSTD_getErrorName(status) : NULL;
 }
 

@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 #include <zip.h>
+#include <zlib.h>
 
 #include "base/buffer.h"
 #include "os/library.h"
+#include "readers/expansion.h"
 
 // clang-format off
 #define FUNCTIONS(X) \
@@ -20,6 +22,7 @@ struct tkl_zip {
     zip_t *archive;
     size_t users;
     char *name;
+    int64_t source_bytes, expanded_bytes; // of all members, which may share their data
 };
 
 struct member {
@@ -31,9 +34,10 @@ struct member {
 static bool fail_zip(zip_error_t *cause, enum tkl_error_kind kind, const char *what,
                      struct tkl_error *err)
 {
-    return tkl_fail(err,
-                    libzip.zip_error_code_zip(cause) == ZIP_ER_MEMORY ? TKL_ERROR_NO_MEMORY : kind,
-                    TKL_NO_OFFSET, "%s: %s", what, libzip.zip_error_strerror(cause));
+    int code = libzip.zip_error_code_zip(cause);
+    if (code == ZIP_ER_MEMORY || (code == ZIP_ER_ZLIB && cause->sys_err == Z_MEM_ERROR))
+        return tkl_fail_memory(err);
+    return tkl_fail(err, kind, TKL_NO_OFFSET, "%s: %s", what, libzip.zip_error_strerror(cause));
 }
 
 static zip_t *open_archive(struct tkl_input *input, struct tkl_error *err)
@@ -67,7 +71,9 @@ struct tkl_zip *tkl_zip_open(struct tkl_input *input, struct tkl_error *err)
     }
     zip->users = 1;
     zip->name = strdup(tkl_input_name(input));
-    if (zip->name ? (zip->archive = open_archive(input, err)) != NULL : tkl_fail_memory(err))
+    bool ok = zip->name ? (zip->archive = open_archive(input, err)) != NULL : tkl_fail_memory(err);
+    zip->source_bytes = tkl_input_source_bytes(input);
+    if (ok)
         return zip;
     tkl_zip_release(zip);
     return NULL;
@@ -101,8 +107,11 @@ static bool read_member(struct tkl_decoder *decoder, void *data, size_t size, si
     struct member *member = (struct member *)decoder;
     zip_int64_t count = libzip.zip_fread(member->file, data, size);
     *got = count < 0 ? 0 : (size_t)count;
-    return count >= 0 || fail_zip(libzip.zip_file_get_error(member->file), TKL_ERROR_MALFORMED,
-                                  "the zip data is damaged", err);
+    member->zip->expanded_bytes += (int64_t)*got;
+    return count >= 0
+               ? tkl_expansion_check(member->zip->expanded_bytes, member->zip->source_bytes, err)
+               : fail_zip(libzip.zip_file_get_error(member->file), TKL_ERROR_MALFORMED,
+                          "the zip data is damaged", err);
 }
 
 static void destroy_member(struct tkl_decoder *decoder)
@@ -123,7 +132,8 @@ struct tkl_input *tkl_zip_open_member(struct tkl_zip *zip, size_t index, struct 
     struct tkl_input *input = NULL;
     if (file) {
         zip->users++;
-        *member = (struct member){{read_member, destroy_member}, zip, file};
+        *member = (struct member){
+            {read_member, destroy_member, .source_bytes = zip->source_bytes}, zip, file};
         input = tkl_input_open_decoder(&member->decoder, (const char *)name.data, err);
     } else if (member) {
         fail_zip(libzip.zip_get_error(zip->archive), TKL_ERROR_UNSUPPORTED, "cannot open", err);
