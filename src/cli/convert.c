@@ -77,9 +77,10 @@ static int run(const struct tkl_arguments *args)
                               file.path ? &file : NULL, stdout, note_omission, &omissions},
                           &err) &&
               (!file.path || tkl_file_publish(&file, &err));
-    if (ok && omissions.size)
+    if (ok && (omissions.size || omissions.failed))
         tkl_message("tickline: left out, as %s has no place for them: %.*s", exporter->name,
-                    TKL_STR_ARGS(tkl_buffer_str(&omissions)));
+                    TKL_STR_ARGS(omissions.failed ? TKL_STR("(out of memory for the list)")
+                                                  : tkl_buffer_str(&omissions)));
     tkl_buffer_deinit(&omissions);
     tkl_file_close(&file);
     return tkl_report_close(&report, ok, &err);

@@ -23,7 +23,7 @@ static void print_histogram(const struct tkl_frame_times *times)
             tkl_buffer_put_str(&bar, TKL_STR("■"));
         tkl_table_row(&table, (struct tkl_value[]){
                                   TKL_DURATION(bins[i].from_ns), TKL_DURATION(bins[i].to_ns),
-                                  TKL_COUNT(bins[i].count), tkl_text_value(tkl_buffer_str(&bar))});
+                                  TKL_COUNT(bins[i].count), tkl_text_value(tkl_output_text(&bar))});
     }
     tkl_buffer_deinit(&bar);
     tkl_table_end(&table);

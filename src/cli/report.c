@@ -158,7 +158,8 @@ int tkl_report_close(struct tkl_report *report, bool ok, struct tkl_error *err)
 {
     if (report->trace)
         tkl_message_losses(report->trace, report->file);
-    ok = ok && tkl_trace_check(report->trace, err);
+    if (report->trace) // its failure is the cause of any other
+        ok = tkl_trace_check(report->trace, err) && ok;
     tkl_trace_destroy(report->trace);
     tkl_arena_deinit(&report->arena);
     if (ok)
@@ -176,5 +177,5 @@ struct tkl_value tkl_function_label(struct tkl_buffer *label, struct tkl_trace *
     char *demangled = tkl_demangle(symbol->text);
     tkl_buffer_put_str(label, demangled ? tkl_str_of(demangled) : tkl_name_text(symbol));
     free(demangled);
-    return tkl_text_value(tkl_buffer_str(label));
+    return tkl_text_value(tkl_output_text(label));
 }

@@ -75,7 +75,7 @@ static void print_leading_cause(const struct tkl_summary *summary)
     printf(" ('tickline why' has more):\n    ");
     struct tkl_buffer line = {0};
     tkl_abridge(&line, leading->text, CAUSE_COLUMNS - 1);
-    tkl_print_text(tkl_buffer_str(&line), CAUSE_COLUMNS);
+    tkl_print_text(tkl_output_text(&line), CAUSE_COLUMNS);
     tkl_buffer_deinit(&line);
     printf("\n");
 }
@@ -149,11 +149,11 @@ static void print_longest(const struct tkl_summary *summary)
         const struct tkl_long_zone *zone = &summary->longest.zones[i];
         subject.size = 0;
         tkl_describe_zone(&subject, trace, zone->track_id, zone->ordinal);
-        tkl_table_row(&table,
-                      (struct tkl_value[]){TKL_DURATION(zone->self_dur), TKL_DURATION(zone->dur),
-                                           TKL_SECONDS(zone->ts - tkl_trace_bounds(trace).start_ts),
-                                           tkl_name_value(trace, zone->name),
-                                           tkl_text_value(shorten_path(tkl_buffer_str(&subject)))});
+        tkl_table_row(
+            &table, (struct tkl_value[]){TKL_DURATION(zone->self_dur), TKL_DURATION(zone->dur),
+                                         TKL_SECONDS(zone->ts - tkl_trace_bounds(trace).start_ts),
+                                         tkl_name_value(trace, zone->name),
+                                         tkl_text_value(shorten_path(tkl_output_text(&subject)))});
     }
     tkl_buffer_deinit(&subject);
     tkl_table_end(&table);
@@ -260,10 +260,9 @@ static void print_records(struct tkl_trace *trace)
     size_t count;
     const struct tkl_event_type *types = tkl_trace_table(trace, TKL_KIND_EVENT_TYPE, &count);
     struct tkl_ranking ranking = {.limit = HOTTEST_ZONES};
-    for (size_t i = 0;
-         i < count && tkl_ranking_add(&ranking, types[i].count,
-                                      tkl_name_text(tkl_trace_name(trace, types[i].name)), i);)
-        i++;
+    for (size_t i = 0; i < count; i++)
+        tkl_output_allocated(tkl_ranking_add(
+            &ranking, types[i].count, tkl_name_text(tkl_trace_name(trace, types[i].name)), i));
     tkl_ranking_finish(&ranking);
     if (ranking.count) {
         struct tkl_table table;

@@ -97,7 +97,7 @@ static void hold_key(struct tkl_table *table, const char *const *headers, size_t
         repeats += strcmp(headers[i], headers[column]) == 0;
     struct tkl_buffer key = {0};
     tkl_buffer_printf(&key, repeats ? "%s:%zu" : "%s", headers[column], repeats);
-    hold(table, tkl_text_value(tkl_buffer_str(&key)), column);
+    hold(table, tkl_text_value(tkl_output_text(&key)), column);
     tkl_buffer_deinit(&key);
 }
 

@@ -67,7 +67,7 @@ static void print_sampled_event(struct tkl_trace *trace)
         return;
     struct tkl_buffer name = {0};
     tkl_escape_terminal(&name, tkl_str_of(event), SIZE_MAX);
-    printf("These are the samples of %.*s.\n", TKL_STR_ARGS(tkl_buffer_str(&name)));
+    printf("These are the samples of %.*s.\n", TKL_STR_ARGS(tkl_output_text(&name)));
     tkl_buffer_deinit(&name);
 }
 

@@ -44,7 +44,7 @@ static void put_node_for_people(struct tkl_table *table, const struct tkl_report
         tkl_function_label(&label, report->trace, node->name);
     else
         tkl_buffer_put_str(&label, tkl_name_text(tkl_trace_name(report->trace, node->name)));
-    struct tkl_value name = tkl_text_value(tkl_buffer_str(&label));
+    struct tkl_value name = tkl_text_value(tkl_output_text(&label));
     struct tkl_value share = tkl_percent_value(node->total, all);
     if (of_samples)
         tkl_table_row(table, (struct tkl_value[]){TKL_COUNT(node->total), share,

@@ -70,11 +70,23 @@ size_t tkl_value_write(struct tkl_buffer *out, struct tkl_value value, enum tkl_
 
 static int output_errno;
 
+bool tkl_output_allocated(bool allocated)
+{
+    if (!allocated)
+        output_errno = ENOMEM;
+    return allocated;
+}
+
+struct tkl_str tkl_output_text(const struct tkl_buffer *text)
+{
+    tkl_output_allocated(!text->failed);
+    return tkl_buffer_str(text);
+}
+
 static void send(struct tkl_buffer *out)
 {
-    if (out->failed)
-        output_errno = ENOMEM;
-    else if (out->size && !output_errno && fwrite(out->data, 1, out->size, stdout) < out->size)
+    if (tkl_output_allocated(!out->failed) && out->size && !output_errno &&
+        fwrite(out->data, 1, out->size, stdout) < out->size)
         output_errno = errno;
     out->size = 0;
 }

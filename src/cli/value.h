@@ -67,5 +67,9 @@ size_t tkl_value_write(struct tkl_buffer *out, struct tkl_value value, enum tkl_
 // Sends the buffer to standard output and empties it. If that is a terminal and the buffer holds
 // tsv or csv, control characters are shown rather than obeyed. False once output has failed.
 bool tkl_output_send(struct tkl_buffer *out, enum tkl_format format);
+// Passes `allocated` on. If it is false, so is tkl_output_finish: the output lacks something.
+bool tkl_output_allocated(bool allocated);
+// The text of a buffer that is meant for the output, and likewise fails it.
+struct tkl_str tkl_output_text(const struct tkl_buffer *text);
 // Whether everything sent has arrived. If not, errno says why.
 bool tkl_output_finish(void);

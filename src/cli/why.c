@@ -90,7 +90,7 @@ static void print_evidence(const struct tkl_verdict *verdict)
                           counted ? TKL_COUNT(line->calls) : TKL_NULL,
                           counted && line->usual_calls >= .5 ? TKL_COUNT(llround(line->usual_calls))
                                                              : TKL_NULL,
-                          tkl_text_value(tkl_buffer_str(&label))});
+                          tkl_text_value(tkl_output_text(&label))});
     }
     tkl_buffer_deinit(&label);
     tkl_table_end(&table);

@@ -80,7 +80,9 @@ static tkl_name_id look_up(struct tkl_trace *trace, struct tkl_str text, bool ad
          names->hashed < names->count && page * TKL_NAME_PAGE < names->count; page++)
         load_name_page(trace, page);
     tkl_name_id id = tkl_name_table_intern(names, text, add);
+    bool was_searched = names->hashed >= names->count;
     tkl_mutex_unlock(&names->mutex);
+    tkl_trace_allocated(trace, id || was_searched);
     return id;
 }
 

@@ -78,7 +78,7 @@ static bool update_slots(struct tkl_name_table *names)
 
 tkl_name_id tkl_name_table_intern(struct tkl_name_table *names, struct tkl_str text, bool add)
 {
-    if (!update_slots(names))
+    if (!update_slots(names) && (add || names->hashed < names->count))
         return 0;
     uint32_t hash = (uint32_t)tkl_str_hash(text);
     size_t i = hash & (names->slot_count - 1);

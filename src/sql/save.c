@@ -49,9 +49,12 @@ bool tkl_sql_save(struct tkl_trace *trace, struct tkl_file *file, struct tkl_err
     // The statements are our own.
     sqlite3_set_authorizer(sql->db, NULL, NULL);
     sqlite3_db_config(sql->db, SQLITE_DBCONFIG_DEFENSIVE, 0, NULL);
-    bool ok = copy_tables(sql->db, system.name) == SQLITE_OK;
+    int status = copy_tables(sql->db, system.name);
+    bool ok = status == SQLITE_OK;
     if (system.failed)
         *err = system.error;
+    else if (status == SQLITE_NOMEM)
+        tkl_fail_memory(err);
     else if (!ok && tkl_source_check(&sql->source, err))
         tkl_error_set(err, TKL_ERROR_IO, TKL_NO_OFFSET, "cannot write the database: %s",
                       sqlite3_errmsg(sql->db));

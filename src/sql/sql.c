@@ -55,8 +55,11 @@ struct tkl_sql *tkl_sql_create(struct tkl_trace *trace, const struct tkl_filter 
     int status = open_database(sql);
     if (status == SQLITE_OK)
         return sql;
-    tkl_error_set(err, status == SQLITE_NOMEM ? TKL_ERROR_NO_MEMORY : TKL_ERROR_UNSUPPORTED,
-                  TKL_NO_OFFSET, "cannot start SQLite: %s", sqlite3_errmsg(sql->db));
+    if (status == SQLITE_NOMEM)
+        tkl_fail_memory(err);
+    else
+        tkl_error_set(err, TKL_ERROR_UNSUPPORTED, TKL_NO_OFFSET, "cannot start SQLite: %s",
+                      sqlite3_errmsg(sql->db));
     tkl_sql_destroy(sql);
     return NULL;
 }

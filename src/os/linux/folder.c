@@ -1,6 +1,7 @@
 #include "os/folder.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fts.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -30,8 +31,16 @@ bool tkl_folder_walk(const char *path, tkl_file_visitor *visit, void *context,
     if (!walk)
         return tkl_fail_memory(err);
     bool ok = true;
-    for (const FTSENT *entry; ok && (entry = fts_read(walk));)
-        ok = !is_file(entry) || visit(context, entry->fts_path, entry->fts_name, err);
+    for (const FTSENT *entry; ok && (entry = fts_read(walk));) {
+        if (entry->fts_errno == ENOMEM || entry->fts_info == FTS_ERR) {
+            errno = entry->fts_errno;
+            ok = tkl_fail_errno(err, entry->fts_path, "cannot read the folder");
+        } else if (is_file(entry)) {
+            ok = visit(context, entry->fts_path, entry->fts_name, err);
+        }
+    }
+    ok = ok &&
+         (!errno || tkl_fail_errno(err, path, "cannot read the folder")); // as fts_read left it
     fts_close(walk);
     return ok;
 }

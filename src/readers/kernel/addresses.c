@@ -50,8 +50,7 @@ static TKL_COLD void parse(struct tkl_address_list *list, struct tkl_buffer *tex
         struct tkl_named_address entry = {(uint64_t)tkl_tracepoint_parse(&hex, line).number};
         entry.name = name_of((char *)text->data + at, line.size);
         // Without privileges, every address reads as 0.
-        if (entry.address && !tkl_array_push(&list->names, entry))
-            break;
+        text->failed |= entry.address && !tkl_array_push(&list->names, entry);
         at += line.size + 1;
     }
     tkl_array_sort(&list->names, compare_addresses);

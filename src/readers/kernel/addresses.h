@@ -4,7 +4,8 @@
 #include "base/array.h"
 #include "base/buffer.h"
 
-// Fill in the two texts, which are parsed when first needed, and leave the rest zero.
+// Fill in the two texts, which are parsed when first needed, and leave the rest zero. Want of
+// memory fails a text.
 struct tkl_kernel_addresses {
     struct tkl_buffer kallsyms;       // as /proc/kallsyms
     struct tkl_buffer printk_formats; // as tracefs has it

@@ -194,6 +194,8 @@ void tkl_event_formats_finish(struct tkl_event_formats *formats)
         if (format && format->count)
             tkl_builder_count_records(formats->builder, format->name_id, format->count);
     }
+    if (formats->addresses.kallsyms.failed || formats->addresses.printk_formats.failed)
+        tkl_builder_allocated(formats->builder, false);
     tkl_kernel_addresses_deinit(&formats->addresses);
     free(formats->by_id.items);
     tkl_arena_deinit(&formats->arena);

@@ -261,7 +261,7 @@ static void write_metadata(struct tkl_utrace_lanes *lanes, const struct tkl_utra
         struct tkl_utrace_note note = timeline->notes.items[i];
         set.size = 0;
         tkl_utrace_timers_put_arguments(&lanes->timers, note.key, &set);
-        if (set.size && note.ordinal != TKL_NONE && tkl_builder_allocated(builder, !set.failed))
+        if (tkl_builder_allocated(builder, !set.failed) && set.size && note.ordinal != TKL_NONE)
             tkl_builder_append(builder, TKL_KIND_ZONE_ARGS, lane->track_id,
                                &(struct tkl_zone_args){note.ordinal}, tkl_buffer_str(&set));
     }
