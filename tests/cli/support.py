@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -13,8 +14,11 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TICKLINE_BUILD", ROOT / "build/release")).resolve()
 TICKLINE = BUILD / "tickline"
 FIXTURES = ROOT / "tests/fixtures"
+TRACE_FOLDERS = [FIXTURES / name for name in  # each of whose files is a whole trace, in no wrapper
+                 "etl ftrace json perf perfetto ring_file tkl tracedat utrace".split()]
 CORPUS = ROOT.parent / "shared/corpus"
 WINDOWS = TICKLINE.with_suffix(".exe").exists()  # run these through scripts/with-wine
+SANITIZED = TICKLINE.exists() and re.search(rb"__[at]san_init", TICKLINE.read_bytes()) is not None
 
 EMULATED = "TICKLINE_EMULATED" in os.environ  # by scripts/with-qemu
 os.environ["TICKLINE_TRACEFS"] = "off"  # it is the whole machine's, so it is tested in a guest

@@ -5,11 +5,9 @@ import io
 import random
 import zipfile
 
-from support import FIXTURES, Case, main
+from support import FIXTURES, TRACE_FOLDERS, Case, main
 
-TRACES = [path for folder in sorted(FIXTURES.iterdir()) if folder.name not in ("ring", "rules", "sql", "wrappers")
-          and not folder.name.startswith("ctf")  # parts of a trace that is a folder
-          for path in sorted(folder.iterdir())[:1]]
+TRACES = [min(folder.iterdir()) for folder in TRACE_FOLDERS]
 KNOWN = FIXTURES / "tkl/version-1.tkl"
 
 

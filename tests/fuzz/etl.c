@@ -1,9 +1,4 @@
 // Any bytes as an .etl file: opened, joined to a recording, and pruned.
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include "model/identity.h"
 #include "readers/etl/prune.h"
 #include "readers/etl/reader.h"
@@ -33,13 +28,8 @@ static void join(const char *path)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     fuzz_trace((struct tkl_str){(const char *)data, size});
-    int file = memfd_create("etl", 0);
-    if (file < 0 || write(file, data, size) != (ssize_t)size)
-        abort();
-    char path[32];
-    snprintf(path, sizeof path, "/proc/self/fd/%d", file);
+    const char *path = fuzz_file(data, size);
     join(path);
     tkl_etl_prune(path, PID + 1, &(struct tkl_error){0});
-    close(file);
     return 0;
 }

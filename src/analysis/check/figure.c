@@ -194,7 +194,7 @@ static bool answer(struct tkl_figure *figure, const struct tkl_survey *survey,
     const struct tkl_extent *extents = gauge->gathered.extents;
     struct question question = {survey, rule, index, gauge, extents[TKL_ENDED], extents[TKL_OPEN]};
     struct tkl_bearing bearing = bearing_on(&question);
-    *figure = (struct tkl_figure){question.ended.count || question.open.count,
+    *figure = (struct tkl_figure){.found = question.ended.count || question.open.count,
                                   .unfinished = question.open.count};
     if (!keep(&figure->name, gauge->subject.name, arena) ||
         !keep(&figure->loss, tkl_str_of(bearing.omits ? bearing.omits : bearing.distorts), arena))

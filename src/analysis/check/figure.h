@@ -10,17 +10,17 @@ struct tkl_range {
 
 // Its text is in the arena that was given, or NULL, so a figure outlives its trace.
 struct tkl_figure {
-    bool found;
-    const char *name;      // of the subject: for frames, the series that was picked
-    const char *near_name; // if not found
-    bool filtered_out;     // perhaps, if not found
-
     tkl_amount value;          // of what ended, moved into `recorded`
     struct tkl_range recorded; // however the unfinished ones end
     struct tkl_range possible; // and whatever was lost
-    bool is_one_sided;         // more data could move the value one way only
     int64_t unfinished;
-    const char *loss; // that bears on it
+    const char *loss;  // that bears on it
+    bool is_one_sided; // more data could move the value one way only
+
+    bool found;
+    bool filtered_out;     // perhaps, if not found
+    const char *name;      // of the subject: for frames, the series that was picked
+    const char *near_name; // if not found
 };
 
 struct tkl_figure_options {

@@ -1,10 +1,15 @@
 #include "exercise.h"
 
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "analysis/call_tree.h"
 #include "analysis/frame_times.h"
 #include "analysis/longest.h"
 #include "analysis/threads.h"
 #include "analysis/why/why.h"
+#include "model/envelope.h"
 #include "model/rows.h"
 #include "readers/open.h"
 
@@ -91,4 +96,29 @@ void fuzz_input(struct tkl_input *input)
     tkl_trace_verify(trace);
     tkl_trace_row(trace, TKL_KIND_STATS, 0);
     tkl_trace_destroy(trace);
+}
+
+struct tkl_buffer fuzz_mend_checksums(const uint8_t *data, size_t size)
+{
+    struct tkl_buffer copy = {0};
+    tkl_buffer_put(&copy, data, size);
+    for (size_t at = 0; at + TKL_ENVELOPE_BYTES <= copy.size; at++) {
+        uint8_t *header = copy.data + at;
+        if (memcmp(header, TKL_ENVELOPE_MARKER, 4) != 0)
+            continue;
+        size_t stored = TKL_MIN(tkl_load(header + 24, 4), size - at - TKL_ENVELOPE_BYTES);
+        tkl_store(header + 8, tkl_checksum(header + TKL_ENVELOPE_BYTES, stored), 8);
+        tkl_store(header + 4, tkl_checksum(header + 8, TKL_ENVELOPE_BYTES - 8), 4);
+    }
+    return copy;
+}
+
+const char *fuzz_file(const uint8_t *data, size_t size)
+{
+    static char path[32];
+    static int file;
+    if (!*path)
+        snprintf(path, sizeof path, "/proc/self/fd/%d", file = memfd_create("fuzz", 0));
+    fuzz_require(ftruncate(file, 0) == 0 && pwrite(file, data, size, 0) == (ssize_t)size);
+    return path;
 }
