@@ -34,7 +34,7 @@ NOT_RUN = [
 ]
 # These go on until they are interrupted, which is done once they say that they have begun.
 SERVES = r"\btickline view\b|--view\b|--unreal\b|--pid\b"
-HAS_BEGUN = rb"listening on|http://|tickline: recording(?! without)"
+HAS_BEGUN = rb"listening on|recording for|; Ctrl-C stops"
 
 
 def help_examples():
@@ -54,8 +54,8 @@ class Commands(Installed):
     def shell(self, command, stage):
         """Its exit status and its messages."""
         # Nothing of anyone else's: the process is ours, and the port is a free one.
-        command = re.sub(r"--port \d+", "--port 0", command)
-        command = re.sub(r"--unreal(?!.*--port)", "--unreal --port 0", command)
+        command = re.sub(r"--port \d+", "", command)
+        command = re.sub(r"--unreal\b|\btickline view\b", r"\g<0> --port 0", command)
         if "--pid" not in command:
             return self.run_script(command, stage)
         with subprocess.Popen([SWARM, "1000000"]) as game:
@@ -75,8 +75,9 @@ class Commands(Installed):
                 deadline = time.monotonic() + 120
                 while re.search(SERVES, command) and shell.poll() is None:
                     self.assertLess(time.monotonic(), deadline, Path(log.name).read_text())
+                    has_begun = re.search(HAS_BEGUN, Path(log.name).read_bytes())
                     time.sleep(0.1)
-                    if re.search(HAS_BEGUN, Path(log.name).read_bytes()):
+                    if has_begun:
                         os.killpg(shell.pid, signal.SIGINT)
                         break
                 return shell.wait(120), Path(log.name).read_text(errors="replace")[-2000:]
@@ -84,13 +85,6 @@ class Commands(Installed):
                 if shell.poll() is None:
                     os.killpg(shell.pid, signal.SIGKILL)
                     shell.wait()
-
-    def statuses(self, command):
-        if "tickline check" in command:
-            return [0, 3]  # the verdict is on the trace, not on the command
-        if re.search(r"--view .*-- ", command):
-            return [0, 128 + signal.SIGINT]  # the program may be still running
-        return [0]
 
     def test_they_run(self):
         props = Props(Path(tempfile.mkdtemp(dir=self.tmp)))
@@ -109,7 +103,8 @@ class Commands(Installed):
                 props.supply(stage, command)
                 with self.subTest(block.place, command=command):
                     status, messages = self.shell(command, stage)
-                    self.assertIn(status, self.statuses(command), messages)
+                    # check's 3 is a verdict on the trace, not on the command.
+                    self.assertIn(status, [0, 3] if "tickline check" in command else [0], messages)
                 ran += 1
         print(f"\nRan {ran} commands. Of these {len(left)}, only tickline's options were checked:",
               *sorted(left), sep="\n", file=sys.stderr)
