@@ -42,12 +42,6 @@ class WprCase(ProbeCase):
         (self.wpr / "new").write_bytes(data or (FIXTURES / "etl/scheduling.etl").read_bytes())
         (self.wpr / "new").rename(self.wpr / "trace.etl")
 
-    def wait_until(self, condition):
-        deadline = time.monotonic() + 30
-        while not condition():
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.01)
-
     def recorders_pid(self):
         [instance] = self.wpr.glob("tickline-*")
         return int(instance.name.split("-")[2])
@@ -106,11 +100,34 @@ class Etw(WprCase):
 
     def test_start_and_a_stop_that_fails_at_first(self):
         self.hand_back()
-        self.run_record("--etw", "--start")
+        self.run_record("--etw", "--start", WPR_REFUSE="-stop 80070005")
         self.assertIn("started already", self.run_record("--etw", "--start", status=1).err)
         self.assertIn("elevated", self.run_record("--stop", status=1, WPR_REFUSE="-stop 80070005").err)
         self.run_record("--stop", "-o", "t.etl")
         self.assert_only_left("t.etl")
+
+    def stop_once_wpr_has(self):
+        self.wait_until(lambda: not list(self.wpr.glob("tickline-*")))
+        self.run_record("--stop", "-o", "t.etl", WPR_REFUSE="-stop 80070005")  # it is not asked again
+        self.assertEqual((self.tmp / "t.etl").read_bytes(), (self.wpr / "trace.etl").read_bytes())
+        self.assert_only_left("t.etl")
+
+    def test_start_ends_after_its_duration(self):
+        self.hand_back()
+        self.run_record("--etw", "--start", "--duration", "100ms")
+        self.stop_once_wpr_has()
+
+    def test_start_ends_with_its_process(self):
+        self.hand_back()
+        other = self.start_servant("--no-system", "-o", "other.tkl")
+        self.wait_until(lambda: self.sql("other.tkl", "select 1 from process where name = 'servant.exe'"))
+        pid = self.value("other.tkl", "select pid from process where name = 'servant.exe'")
+        self.run_record("--etw", "--start", "--all", "--pid", pid)
+        time.sleep(0.5)
+        self.assertTrue(list(self.wpr.glob("tickline-*")))
+        other.communicate()
+        (self.tmp / "other.tkl").unlink()
+        self.stop_once_wpr_has()
 
     def test_after_a_restart_the_parts_are_kept(self):
         self.run_record("--etw", "--start")

@@ -47,4 +47,11 @@ static bool stop(const struct tkl_record_options *options, struct tkl_ticket *ti
     return true;
 }
 
-const struct tkl_tracer tkl_etw_tracer = {"etw", ".etl", start, NULL, stop};
+static bool halt(const struct tkl_record_options *options, struct tkl_ticket *ticket,
+                 struct tkl_error *err)
+{
+    (void)options;
+    return tkl_wpr_stop(ticket, err) != NULL;
+}
+
+const struct tkl_tracer tkl_etw_tracer = {"etw", ".etl", start, NULL, stop, halt};
