@@ -14,10 +14,9 @@ static int give_up(void *unused)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static struct tkl_trace *trace;
     struct tkl_error err;
-    if (!trace)
-        trace = tkl_trace_open(TKL_SOURCE_DIR "/tests/fixtures/tkl/version-1.tkl", NULL, &err);
+    struct tkl_trace *trace =
+        tkl_trace_open(TKL_SOURCE_DIR "/tests/fixtures/tkl/version-1.tkl", NULL, &err);
     struct tkl_sql *sql = trace ? tkl_sql_create(trace, NULL, &err) : NULL;
     char *text = strndup(size ? (const char *)data : "", size);
     fuzz_require(sql && text);
@@ -32,5 +31,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     free(text);
     tkl_sql_destroy(sql);
+    tkl_trace_destroy(trace);
     return 0;
 }
