@@ -183,6 +183,16 @@ void tkl_identity_rewind(struct tkl_builder *builder)
     }
 }
 
+int64_t tkl_thread_listed(struct tkl_builder *builder, int64_t pid, int64_t tid)
+{
+    size_t count = tkl_builder_row_count(builder, TKL_KIND_THREAD);
+    int64_t utid = tkl_identify_thread(builder, pid, tid);
+    if (utid == (int64_t)count && pid != tid &&
+        tkl_builder_allocated(builder, tkl_array_extend(&builder->awaited, count + 1)))
+        builder->awaited.items[utid] = true;
+    return utid;
+}
+
 void tkl_identity_forget(struct tkl_builder *builder)
 {
     tkl_map_deinit(&builder->system_ids);

@@ -35,6 +35,10 @@ int64_t tkl_claim_thread(struct tkl_builder *builder, int64_t upid, int64_t tid)
 // another, unless tkl_identify_tid has met that thread since.
 void tkl_identity_rewind(struct tkl_builder *builder);
 
+// tkl_identify_thread, for a list that may be dated before the start of some of its threads. One
+// that is new is taken up by its start in the same way.
+int64_t tkl_thread_listed(struct tkl_builder *builder, int64_t pid, int64_t tid);
+
 // For a source that is read after the probe has ended, and tells when each id came to mean what.
 // All ids are freed, and it gives them back to the probe's rows as it comes to them.
 void tkl_identity_forget(struct tkl_builder *builder);

@@ -32,6 +32,16 @@ class Records(Case):
                              [(None, 5200, "game.exe -x"), (6000, None, "tool.exe -x")])
             self.assertEqual(self.losses(trace), {})
 
+    def test_a_thread_that_is_named_before_its_start_has_one_row(self):
+        t = Trace()
+        t.event(1, PROVIDER, 1, b"", tid=70, pid=0)
+        t.event(2, PROVIDER, 1, b"", tid=70, pid=10)
+        for ts, opcode in (3, 1), (4, 2), (5, 1):
+            t.thread(ts, opcode, 10, 70)
+        self.assertEqual(self.sql(t.save(self.tmp), "select pid, t.start_ts, t.end_ts from thread t "
+                                  "left join process using (upid) where tid = 70"),
+                         [(10, 300, 400), (10, 500, None)])
+
     def test_compact_switches_come_before_the_records_that_precede_their_batch(self):
         trace = scenes.compact_switches(Trace()).save(self.tmp)
         self.assertEqual(self.sql(trace, "select ts, dur, tid, end_state, priority from sched "

@@ -234,6 +234,10 @@ class Corpus(Case):
         for name in "flutter-timeline", "rocprof-sdk", "rust-tokio":
             self.check(f"{name}.pftrace")
 
+    def test_a_thread_that_the_process_tree_lists_before_its_birth_has_one_row(self):
+        self.assertEqual(self.sql(CORPUS / "perfetto/android13-app-startup.pftrace",
+                                  "select name from thread where tid = 7786"), [("Thread-69",)])
+
     def test_chrome_89(self):
         # trace_processor pairs overlapping Graphics.Pipeline.DrawAndSwap events across their ids.
         self.check("chrome89-windows.pftrace.gz", ["slices.closed_dur_ns"])

@@ -49,12 +49,24 @@ TEST(a_replayed_start_takes_up_the_listed_thread_once)
     tkl_builder_destroy(builder);
 }
 
+TEST(a_thread_that_is_listed_early_is_taken_up_unless_it_has_run)
+{
+    struct tkl_builder *builder = new_builder();
+    int64_t unborn = tkl_thread_listed(builder, 5, 6), running = tkl_thread_listed(builder, 5, 7);
+    assert_int_equal(tkl_identify_tid(tkl_builder_tid_cache(builder), 7), running);
+    assert_int_equal(tkl_thread_listed(builder, 5, 7), running);
+    assert_int_equal(tkl_thread_started(builder, 100, 5, 6), unborn);
+    assert_int_not_equal(tkl_thread_started(builder, 100, 5, 7), running);
+    tkl_builder_destroy(builder);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_thread_learns_its_process_but_never_changes_it),
         cmocka_unit_test(a_reused_id_is_a_new_thread_or_process),
         cmocka_unit_test(a_replayed_start_takes_up_the_listed_thread_once),
+        cmocka_unit_test(a_thread_that_is_listed_early_is_taken_up_unless_it_has_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -40,6 +40,19 @@ void tkl_etl_process_add(struct tkl_etl_threads *threads, const struct tkl_etl_r
         process->parent_upid = parent;
 }
 
+// A thread may be named before its start: a merged file's header names the one that merged it.
+static int64_t start_thread(struct tkl_etl_threads *threads, int64_t ts, int64_t pid, int64_t tid)
+{
+    struct tkl_builder *builder = threads->builder;
+    struct tkl_thread known = *tkl_builder_thread(builder, tkl_identify_tid(threads->tids, tid));
+    if (known.start_ts != TKL_NONE || known.end_ts != TKL_NONE ||
+        (known.upid != TKL_NONE && known.upid != tkl_find_process(builder, pid)))
+        return tkl_thread_started(builder, ts, pid, tid);
+    int64_t utid = tkl_identify_thread(builder, pid, tid);
+    tkl_builder_thread(builder, utid)->start_ts = ts;
+    return utid;
+}
+
 void tkl_etl_thread_add(struct tkl_etl_threads *threads, const struct tkl_etl_record *record,
                         const struct tkl_etl_fields *fields)
 {
@@ -49,9 +62,8 @@ void tkl_etl_thread_add(struct tkl_etl_threads *threads, const struct tkl_etl_re
     threads->are_announced = true;
     if (!tid)
         return;
-    int64_t utid = record->opcode == TKL_ETL_START
-                       ? tkl_thread_started(builder, record->ts, pid, tid)
-                       : tkl_identify_thread(builder, pid, tid);
+    int64_t utid = record->opcode == TKL_ETL_START ? start_thread(threads, record->ts, pid, tid)
+                                                   : tkl_identify_thread(builder, pid, tid);
     struct tkl_thread *thread = tkl_builder_thread(builder, utid);
     if (record->opcode == TKL_ETL_STOP)
         thread->end_ts = record->ts;
@@ -69,7 +81,8 @@ int64_t tkl_etl_utid(struct tkl_etl_threads *threads, uint32_t pid, uint32_t tid
     if (tid == TKL_ETL_NO_ID)
         return TKL_NONE;
     int64_t utid = tkl_identify_tid(threads->tids, tid);
-    if (!tid || pid == TKL_ETL_NO_ID)
+    // The idle process has only thread 0. Merging gives its pid to the events of kernel images.
+    if (!tid || !pid || pid == TKL_ETL_NO_ID)
         return utid;
     // A driver's event has the pid of whichever process its thread is attached to.
     int64_t upid = tkl_builder_thread(threads->builder, utid)->upid;

@@ -71,7 +71,7 @@ static void read_thread(struct tkl_builder *builder, struct tkl_cursor in)
         else if (field.number == THREAD_NAME)
             name = tkl_field_text(&field);
     }
-    int64_t utid = tid ? tkl_identify_thread(builder, pid, tid) : TKL_NONE;
+    int64_t utid = tid ? tkl_thread_listed(builder, pid, tid) : TKL_NONE;
     struct tkl_thread *thread = tkl_builder_thread(builder, utid);
     // The kernel keeps 15 bytes of a name, of which a track's descriptor may have given more.
     if (name.size && !tkl_str_starts(tkl_builder_text(builder, (tkl_name_id)thread->name), name))
