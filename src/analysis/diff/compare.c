@@ -43,7 +43,6 @@ struct judge {
         double limit;
         double drift; // that most zones keep within
     } bases[TKL_DIFF_MEASURES];
-    size_t fitful_count; // zones that miss some stretch
     int64_t tick_ns;
     double part_limit;
     double whole_ns; // a frame, or else the self time of a run, on the side where that is less
@@ -95,10 +94,10 @@ static struct tkl_variance own_noise(const struct judge *judge, const struct tkl
 static struct tkl_variance measure_stray(struct judge *judge, enum tkl_change_measure measure)
 {
     const struct tkl_diff *diff = judge->diff;
-    double *for_half = judge->scratch, *for_most = for_half + diff->zones.count;
-    double *drifts = for_most + diff->zones.count;
+    double *for_half = judge->scratch, *for_most = for_half + diff->regular_count;
+    double *drifts = for_most + diff->regular_count;
     size_t count = 0;
-    for (size_t i = 0; i < diff->zones.count; i++) {
+    for (size_t i = 0; i < diff->regular_count; i++) {
         const struct tkl_diff_record *records = diff->zones.items[i].records;
         struct tkl_contrast contrast;
         if (!tkl_pace_is_witness(diff, records, measure) ||
@@ -143,9 +142,6 @@ static bool prepare(struct judge *judge)
         basis->limit = tkl_normal_limit(zone_chances[measure] /
                                         (double)TKL_MAX(diff->zones.count, LEAST_SHARES));
     }
-    for (size_t i = 0; i < diff->zones.count; i++)
-        judge->fitful_count +=
-            !tkl_pace_is_witness(diff, diff->zones.items[i].records, TKL_CHANGE_MEAN);
     for (size_t run = 0; run < diff->runs.count; run++)
         judge->tick_ns = TKL_MAX(judge->tick_ns, diff->runs.items[run].tick_ns);
     judge->part_limit =
@@ -233,13 +229,23 @@ enum verdict {
     CHANGED,
 };
 
+static bool is_called_once(const struct tkl_diff *diff, const struct tkl_diff_record *records)
+{
+    for (size_t run = 0; run < diff->runs.count; run++) {
+        if (records[run].total.calls != 1)
+            return false;
+    }
+    return true;
+}
+
 // The difference of the change's measure, beside the pace.
 static enum verdict judge_paced(const struct judge *judge, const struct tkl_diff_record *records,
                                 struct tkl_change *change)
 {
     const struct basis *basis = &judge->bases[change->measure];
     struct tkl_contrast contrast;
-    if (!tkl_contrast_init(&contrast, judge->diff, records, change->measure, basis->paces))
+    if ((change->measure == TKL_CHANGE_CALLS && is_called_once(judge->diff, records)) ||
+        !tkl_contrast_init(&contrast, judge->diff, records, change->measure, basis->paces))
         return TOO_RARE;
     struct tkl_variance noise =
         tkl_variance_add(own_noise(judge, &contrast, change->measure), basis->stray);
@@ -382,7 +388,7 @@ static enum verdict judge_presence(const struct judge *judge, const struct tkl_d
     change->values[TKL_BEFORE] = before.calls;
     change->values[TKL_AFTER] = after.calls;
     change->cost_ns = after.self_ns - before.self_ns;
-    double rivals = (double)TKL_MIN(judge->fitful_count, MOST_RIVALS);
+    double rivals = (double)TKL_MIN(diff->zones.count - diff->regular_count, MOST_RIVALS);
     double chance = exp2(-fmin(stretches, rate * other_frames)) * rivals;
     return chance <= zone_chances[TKL_CHANGE_PRESENCE] ? CHANGED : TOO_RARE;
 }
@@ -460,14 +466,6 @@ static bool judge_pace(const struct judge *judge)
     return !is_large(judge, change.ratio.estimate) || tkl_array_push(&diff->doubts, change);
 }
 
-static int compare_changes(const void *first, const void *second)
-{
-    const struct tkl_change *a = first, *b = second;
-    if (a->subject != b->subject)
-        return TKL_ORDER(a->subject, b->subject);
-    return TKL_ORDER(fabs(b->cost_ns), fabs(a->cost_ns));
-}
-
 static int compare_zones(const void *first, const void *second)
 {
     const struct tkl_diff_zone *a = first, *b = second;
@@ -475,10 +473,35 @@ static int compare_zones(const void *first, const void *second)
     return order ? order : tkl_str_compare(a->place, b->place);
 }
 
+static int compare_changes(const void *first, const void *second)
+{
+    const struct tkl_change *a = first, *b = second;
+    if (a->subject != b->subject)
+        return TKL_ORDER(a->subject, b->subject);
+    int order = TKL_ORDER(fabs(b->cost_ns), fabs(a->cost_ns));
+    return order ? order
+                 : compare_zones(&(struct tkl_diff_zone){a->name, a->place},
+                                 &(struct tkl_diff_zone){b->name, b->place});
+}
+
+// Workers met the zones in no fixed order, which matters only for those that may set the pace.
+static void put_regular_zones_first(struct tkl_diff *diff)
+{
+    struct tkl_diff_zone *zones = diff->zones.items;
+    for (size_t i = 0; i < diff->zones.count; i++) {
+        struct tkl_diff_zone zone = zones[i];
+        if (tkl_pace_is_witness(diff, zone.records, TKL_CHANGE_MEAN)) {
+            zones[i] = zones[diff->regular_count];
+            zones[diff->regular_count++] = zone;
+        }
+    }
+    tkl_sort(zones, diff->regular_count, sizeof *zones, compare_zones);
+}
+
 bool tkl_diff_compare(struct tkl_diff *diff, const struct tkl_diff_options *options,
                       struct tkl_error *err)
 {
-    tkl_array_sort(&diff->zones, compare_zones); // workers met them in no fixed order
+    put_regular_zones_first(diff);
     diff->zone_count = diff->zones.count;
     struct judge judge = {diff, options};
     judge.whole_ns = fmin(measure_whole(diff, TKL_BEFORE), measure_whole(diff, TKL_AFTER));

@@ -62,6 +62,7 @@ struct tkl_diff {
 
     TKL_ARRAY(struct tkl_diff_run) runs;
     TKL_ARRAY(struct tkl_diff_zone) zones;
+    size_t regular_count; // of those that run in every stretch, which the comparison puts first
     struct tkl_diff_record *frames; // by run
     struct tkl_map zone_numbers;
     struct tkl_arena arena;

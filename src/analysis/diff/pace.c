@@ -58,9 +58,9 @@ bool tkl_pace_of_times(struct tkl_pace *paces, const struct tkl_diff *diff,
 {
     const struct tkl_diff_record *witnesses[ENOUGH_WITNESSES];
     size_t all = 0, count = 0;
-    for (size_t i = 0; i < diff->zones.count; i++)
+    for (size_t i = 0; i < diff->regular_count; i++)
         all += tkl_pace_is_witness(diff, diff->zones.items[i].records, measure);
-    for (size_t i = 0, seen = 0; i < diff->zones.count; i++) {
+    for (size_t i = 0, seen = 0; i < diff->regular_count; i++) {
         const struct tkl_diff_record *records = diff->zones.items[i].records;
         if (tkl_pace_is_witness(diff, records, measure) && seen++ * ENOUGH_WITNESSES >= count * all)
             witnesses[count++] = records;

@@ -108,14 +108,21 @@ static bool measure_mean(struct tkl_diff_record *record, const struct tkl_diff_r
 }
 
 // Likewise.
-static bool measure_calls(struct tkl_diff_record *record, const struct tkl_diff_run *run,
+static bool measure_calls(struct tkl_diff_record *record, struct tkl_diff_run *run,
                           const struct tkl_diff_cells *cells, struct tkl_arena *arena)
 {
     struct tkl_diff_series *series = &record->series[TKL_CHANGE_CALLS];
+    double calls = (double)record->total.calls;
+    struct tkl_diff_point **shared =
+        &run->burst_points[record->series[TKL_CHANGE_MEAN].points[0].stretch];
+    *series =
+        (struct tkl_diff_series){log(calls / tkl_diff_divisor(run)), *shared, run->stretch_count};
+    if (record->stretches == 1 && *shared)
+        return true;
     if (!make_room(series, run->stretch_count, arena))
         return false;
-    double calls = (double)record->total.calls;
-    series->level = log(calls / tkl_diff_divisor(run));
+    if (record->stretches == 1)
+        *shared = series->points;
     for (size_t i = 0; i < series->count; i++) {
         double excess = (double)cells->stretches[i].calls / calls -
                         (double)run->stretch_frames[i] / (double)run->frame_count;

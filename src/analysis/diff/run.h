@@ -20,6 +20,8 @@ struct tkl_diff_run {
     int64_t stretch_ns[TKL_DIFF_STRETCHES];
     uint8_t sample_stretch[TKL_DIFF_SAMPLES];
     int64_t tick_ns; // divides every time so far
+    // By stretch: the points of the calls, which are the same for all zones that ran there alone.
+    struct tkl_diff_point *burst_points[TKL_DIFF_STRETCHES];
 };
 
 struct tkl_diff_cell {

@@ -1,6 +1,5 @@
 // Sums a trace's zones into the cells of a run. A zone belongs to the frame in which it began.
 #include "analysis/diff/run.h"
-#include "analysis/name_sums.h"
 #include "analysis/zone_scan.h"
 #include "base/random.h"
 #include "os/pool.h"
@@ -26,14 +25,26 @@ struct layout {
     } segments[MAX_SEGMENTS + 1];
 };
 
-typedef TKL_ARRAY(struct tkl_diff_cell) cell_row; // by slot
+typedef TKL_ARRAY(struct tkl_diff_cell) cell_row; // by column
 
+struct first_call {
+    tkl_name_id name; // plain
+    uint32_t row;
+    int64_t self_ns;
+};
+
+// Names that are made at run time are many, and most are used once. So only a name's second call
+// gives it a column of cells.
 struct worker {
-    struct tkl_name_sums slots;
+    TKL_ARRAY(struct first_call) firsts;
+    uint32_t *first_of;  // by plain name; both count from 1
+    uint32_t *column_of; // by name, whether plain or a site
+    uint32_t column_count;
     cell_row rows[ROWS];
 };
 
 struct job {
+    struct tkl_trace *trace;
     const struct layout *layout;
     struct worker workers[TKL_MAX_WORKERS];
 };
@@ -148,28 +159,54 @@ static bool add_frames(struct tkl_diff *diff, const struct layout *layout)
     return tkl_diff_add_frames(diff, &cells);
 }
 
-static bool add_slices(struct tkl_name_sums *slots, cell_row *row, const struct tkl_slices *slices,
-                       size_t first, size_t end)
+// For a name that has no column yet.
+static TKL_NOINLINE bool add_early_call(struct tkl_trace *trace, struct worker *worker, size_t row,
+                                        tkl_name_id name, int64_t self_ns)
 {
-    if (!tkl_array_extend(row, slots->names.count))
+    tkl_name_id plain = tkl_trace_name(trace, name)->plain;
+    if (!worker->first_of[plain]) {
+        worker->first_of[plain] = (uint32_t)worker->firsts.count + 1;
+        return tkl_array_push(&worker->firsts, (struct first_call){plain, (uint32_t)row, self_ns});
+    }
+    if (!worker->column_of[plain])
+        worker->column_of[plain] = ++worker->column_count;
+    uint32_t column = worker->column_of[name] = worker->column_of[plain];
+    if (!tkl_array_extend(&worker->rows[row], worker->column_count + 1))
+        return false;
+    add_to_cell(&worker->rows[row].items[column], (struct tkl_diff_cell){self_ns, 1});
+    return true;
+}
+
+static bool add_slices(struct tkl_trace *trace, struct worker *worker, size_t row,
+                       const struct tkl_slices *slices, size_t first, size_t end)
+{
+    if (!tkl_array_extend(&worker->rows[row], worker->column_count + 1))
         return false;
     const tkl_name_id *names = slices->name;
     const int64_t *self_dur = slices->self_dur;
-    const uint32_t *slot_of = slots->slot_of;
-    struct tkl_diff_cell *cells = row->items;
+    const uint32_t *column_of = worker->column_of;
+    struct tkl_diff_cell *cells = worker->rows[row].items;
     for (size_t i = first; i < end; i++) {
         if (TKL_UNLIKELY(self_dur[i] < 0))
             continue;
-        uint32_t slot = slot_of[names[i]];
-        if (TKL_UNLIKELY(!slot)) {
-            slot = tkl_name_sums_add(slots, names[i]);
-            if (!slot || !tkl_array_extend(row, slots->names.count))
-                return false;
-            cells = row->items;
-        }
-        add_to_cell(&cells[slot], (struct tkl_diff_cell){self_dur[i], 1});
+        uint32_t column = column_of[names[i]];
+        if (TKL_LIKELY(column))
+            add_to_cell(&cells[column], (struct tkl_diff_cell){self_dur[i], 1});
+        else if (add_early_call(trace, worker, row, names[i], self_dur[i]))
+            cells = worker->rows[row].items;
+        else
+            return false;
     }
     return true;
+}
+
+static bool prepare_worker(struct worker *worker, size_t name_count)
+{
+    if (!worker->first_of)
+        worker->first_of = calloc(name_count, sizeof *worker->first_of);
+    if (!worker->column_of)
+        worker->column_of = calloc(name_count, sizeof *worker->column_of);
+    return worker->first_of && worker->column_of;
 }
 
 static bool visit_block(void *context, const struct tkl_zone_visit *visit, struct tkl_error *err)
@@ -179,7 +216,7 @@ static bool visit_block(void *context, const struct tkl_zone_visit *visit, struc
     const struct tkl_slices *slices = visit->slices;
     const struct segment *segments = job->layout->segments;
     size_t edges = job->layout->segment_count + 1;
-    if (!tkl_name_sums_prepare(&worker->slots))
+    if (!prepare_worker(worker, tkl_trace_name_count(job->trace)))
         return tkl_fail_memory(err);
     for (size_t first = slices->own; first < slices->count;) {
         TKL_BISECT(next, edges, segments[at].ts > slices->ts[first])
@@ -187,8 +224,7 @@ static bool visit_block(void *context, const struct tkl_zone_visit *visit, struc
             break;
         TKL_BISECT(more, slices->count - first - 1, slices->ts[first + 1 + at] >= segments[next].ts)
         size_t end = first + 1 + more;
-        if (next &&
-            !add_slices(&worker->slots, &worker->rows[segments[next - 1].row], slices, first, end))
+        if (next && !add_slices(job->trace, worker, segments[next - 1].row, slices, first, end))
             return tkl_fail_memory(err);
         first = end;
     }
@@ -202,30 +238,30 @@ static void gather(struct job *job, tkl_name_id name, struct tkl_diff_cells *cel
     memset(cells->stretches, 0, sizeof cells->stretches);
     memset(cells->samples, 0, run->sample_count * sizeof *cells->samples);
     for (struct worker *worker = job->workers; worker < job->workers + TKL_MAX_WORKERS; worker++) {
-        uint32_t slot = worker->slots.slot_of ? worker->slots.slot_of[name] : 0;
-        if (!slot)
+        if (!worker->first_of || !worker->first_of[name])
             continue;
-        for (size_t row = 0; row < TKL_DIFF_STRETCHES + run->sample_count; row++) {
-            if (slot < worker->rows[row].count)
-                add_to_cells(cells, run, row, worker->rows[row].items[slot]);
+        struct first_call first = worker->firsts.items[worker->first_of[name] - 1];
+        add_to_cells(cells, run, first.row, (struct tkl_diff_cell){first.self_ns, 1});
+        uint32_t column = worker->column_of[name];
+        for (size_t row = 0; column && row < TKL_DIFF_STRETCHES + run->sample_count; row++) {
+            if (column < worker->rows[row].count)
+                add_to_cells(cells, run, row, worker->rows[row].items[column]);
         }
-        worker->slots.slot_of[name] = 0;
+        worker->first_of[name] = 0;
     }
 }
 
-static bool add_zones(struct tkl_diff *diff, struct job *job, struct tkl_trace *trace,
-                      tkl_name_id place)
+static bool add_zones(struct tkl_diff *diff, struct job *job, tkl_name_id place)
 {
     struct tkl_diff_cells cells;
-    for (size_t i = 0; i < TKL_MAX_WORKERS; i++) {
-        const struct tkl_name_sums *slots = &job->workers[i].slots;
-        for (size_t slot = 1; slot < slots->names.count; slot++) {
-            tkl_name_id name = slots->names.items[slot].name;
-            if (!slots->slot_of[name])
+    for (struct worker *worker = job->workers; worker < job->workers + TKL_MAX_WORKERS; worker++) {
+        for (size_t i = 0; i < worker->firsts.count; i++) {
+            tkl_name_id name = worker->firsts.items[i].name;
+            if (!worker->first_of[name])
                 continue;
             gather(job, name, &cells);
-            if (!tkl_diff_add_zone(diff, tkl_name_text(tkl_trace_name(trace, name)),
-                                   tkl_name_text(tkl_trace_name(trace, place)), &cells))
+            if (!tkl_diff_add_zone(diff, tkl_name_text(tkl_trace_name(job->trace, name)),
+                                   tkl_name_text(tkl_trace_name(job->trace, place)), &cells))
                 return false;
         }
     }
@@ -241,12 +277,13 @@ static bool add_place(struct tkl_diff *diff, const struct layout *layout, struct
     if (!job)
         return tkl_fail_memory(err);
     job->layout = layout;
-    for (size_t i = 0; i < TKL_MAX_WORKERS; i++)
-        job->workers[i].slots.trace = trace;
+    job->trace = trace;
     bool ok = tkl_scan_whole_zones(trace, &filter, visit_block, job, err) &&
-              (add_zones(diff, job, trace, place) || tkl_fail_memory(err));
+              (add_zones(diff, job, place) || tkl_fail_memory(err));
     for (size_t i = 0; i < TKL_MAX_WORKERS; i++) {
-        tkl_name_sums_deinit(&job->workers[i].slots);
+        free(job->workers[i].firsts.items);
+        free(job->workers[i].first_of);
+        free(job->workers[i].column_of);
         for (size_t row = 0; row < ROWS; row++)
             free(job->workers[i].rows[row].items);
     }
