@@ -27,24 +27,43 @@ size_t tkl_call_tree_child(struct tkl_call_tree *tree, size_t parent, tkl_name_i
     return child ? child : add_child(tree, parent, name);
 }
 
+// False when memory runs out.
+static bool order_children(struct tkl_call_node *nodes, size_t parent, struct tkl_trace *trace,
+                           struct tkl_ranking *ranking)
+{
+    ranking->count = 0;
+    for (size_t i = nodes[parent].first_child; i; i = nodes[i].next_sibling) {
+        if (!tkl_ranking_add(ranking, nodes[i].total,
+                             tkl_name_text(tkl_trace_name(trace, nodes[i].name)), i))
+            return false;
+    }
+    tkl_ranking_finish(ranking);
+    size_t *link = &nodes[parent].first_child;
+    for (size_t rank = 0; rank < ranking->count; rank++) {
+        *link = ranking->items[rank].id;
+        link = &nodes[*link].next_sibling;
+    }
+    *link = 0;
+    return true;
+}
+
 bool tkl_call_tree_finish(struct tkl_call_tree *tree, struct tkl_trace *trace)
 {
     if (!tkl_array_extend(&tree->nodes, 1))
         return false;
     struct tkl_call_node *nodes = tree->nodes.items;
+    for (size_t i = tree->nodes.count; --i;) {
+        struct tkl_call_node *parent = &nodes[nodes[i].parent];
+        nodes[i].total += nodes[i].self;
+        parent->total += nodes[i].total;
+        nodes[i].next_sibling = parent->first_child;
+        parent->first_child = i;
+    }
     struct tkl_ranking ranking = {0};
     bool ok = true;
-    for (size_t i = tree->nodes.count; ok && --i;) {
-        nodes[i].total += nodes[i].self;
-        nodes[nodes[i].parent].total += nodes[i].total;
-        ok = tkl_ranking_add(&ranking, nodes[i].total,
-                             tkl_name_text(tkl_trace_name(trace, nodes[i].name)), i);
-    }
-    tkl_ranking_finish(&ranking);
-    for (size_t rank = ranking.count; rank--;) {
-        size_t i = ranking.items[rank].id;
-        nodes[i].next_sibling = nodes[nodes[i].parent].first_child;
-        nodes[nodes[i].parent].first_child = i;
+    for (size_t i = 0; ok && i < tree->nodes.count; i++) {
+        if (nodes[nodes[i].first_child].next_sibling)
+            ok = order_children(nodes, i, trace, &ranking);
     }
     free(ranking.items);
     return ok;
@@ -78,7 +97,10 @@ static size_t child_for_site(const struct job *job, struct tkl_call_tree *tree, 
     size_t child = tkl_map_get(&tree->child_of, parent, site);
     if (TKL_LIKELY(child))
         return child;
-    child = tkl_call_tree_child(tree, parent, tkl_trace_name(job->trace, site)->plain);
+    tkl_name_id plain = tkl_trace_name(job->trace, site)->plain;
+    if (plain == site)
+        return add_child(tree, parent, site);
+    child = tkl_call_tree_child(tree, parent, plain);
     return tkl_map_set(&tree->child_of, parent, site, child) ? child : 0;
 }
 
