@@ -129,16 +129,32 @@ void tkl_builder_place_frame(struct tkl_builder *builder, int64_t frame_id, int6
     remember(builder, &builder->stack_frames, rel_pc, frame_key(mapping_id, 0), frame_id);
 }
 
+// A new stack adds a run of callsites, each straight after its parent. Those are found there, which
+// keeps most out of the map and spares a cache miss for each.
+static int64_t find_callsite(const struct tkl_builder *builder, int64_t parent_id, int64_t frame_id)
+{
+    const struct tkl_catalog_table *table = &builder->trace->tables[TKL_KIND_CALLSITE];
+    const struct tkl_callsite *rows = (const struct tkl_callsite *)table->cells.items;
+    size_t next = (size_t)(parent_id + 1);
+    if (next < table->count && rows[next].parent_id == parent_id && rows[next].frame_id == frame_id)
+        return (int64_t)next;
+    return next == table->count
+               ? TKL_NONE
+               : recall(&builder->callsites, (uint64_t)parent_id, (uint64_t)frame_id);
+}
+
 static int64_t callsite_of(struct tkl_builder *builder, int64_t parent_id, int64_t frame_id)
 {
-    int64_t id = recall(&builder->callsites, (uint64_t)parent_id, (uint64_t)frame_id);
+    int64_t id = find_callsite(builder, parent_id, frame_id);
     if (id != TKL_NONE)
         return id;
     const struct tkl_callsite *parent = tkl_builder_row(builder, TKL_KIND_CALLSITE, parent_id);
     struct tkl_callsite callsite = {parent_id == TKL_NONE ? 0 : parent->depth + 1, parent_id,
                                     frame_id};
-    return remember(builder, &builder->callsites, (uint64_t)parent_id, (uint64_t)frame_id,
-                    add_row(builder, TKL_KIND_CALLSITE, &callsite, sizeof callsite));
+    id = add_row(builder, TKL_KIND_CALLSITE, &callsite, sizeof callsite);
+    return id == parent_id + 1 ? id
+                               : remember(builder, &builder->callsites, (uint64_t)parent_id,
+                                          (uint64_t)frame_id, id);
 }
 
 int64_t tkl_builder_callsite(struct tkl_builder *builder, int64_t parent_id, int64_t frame_id)
@@ -148,7 +164,7 @@ int64_t tkl_builder_callsite(struct tkl_builder *builder, int64_t parent_id, int
         "frames of stacks that were new once the memory for stacks was full, and lost their "
         "callers"};
     if (TKL_UNLIKELY(builder->recent.crowded) && parent_id != TKL_NONE &&
-        recall(&builder->callsites, (uint64_t)parent_id, (uint64_t)frame_id) == TKL_NONE) {
+        find_callsite(builder, parent_id, frame_id) == TKL_NONE) {
         tkl_name_id name = tkl_builder_intern_text(builder, "tickline: too many stacks");
         parent_id =
             callsite_of(builder, TKL_NONE, tkl_builder_stack_frame(builder, TKL_NONE, 0, name));
