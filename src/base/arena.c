@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/compiler.h"
+#include "base/huge_pages.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
@@ -14,7 +15,7 @@
 enum {
     ALIGNMENT = 8,
     SMALLEST_CHUNK = 4096,
-    LARGEST_CHUNK = 1 << 20,
+    LARGEST_CHUNK = 16 << 20,
 };
 
 struct tkl_arena_chunk {
@@ -35,7 +36,7 @@ static bool add_chunk(struct tkl_arena *arena, size_t needed)
 {
     size_t size = TKL_MAX(SMALLEST_CHUNK, TKL_MIN(arena->size_bytes, LARGEST_CHUNK));
     size = TKL_MAX(size, needed);
-    struct tkl_arena_chunk *chunk = calloc(1, sizeof *chunk + size);
+    struct tkl_arena_chunk *chunk = tkl_calloc_large(1, sizeof *chunk + size);
     if (!chunk)
         return false;
     ASAN_POISON_MEMORY_REGION(chunk->data, size);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/compiler.h"
+#include "base/huge_pages.h"
 
 bool tkl_array_grow(void *items_pointer, size_t *capacity, size_t total, size_t item_size)
 {
@@ -12,7 +13,7 @@ bool tkl_array_grow(void *items_pointer, size_t *capacity, size_t total, size_t 
     size_t grown = TKL_MAX(total, TKL_MAX(*capacity * 2, 4));
     void *items;
     memcpy(&items, items_pointer, sizeof items);
-    items = realloc(items, grown * item_size);
+    items = tkl_prefer_huge_pages(realloc(items, grown * item_size), grown * item_size);
     if (!items)
         return false;
     memcpy(items_pointer, &items, sizeof items);

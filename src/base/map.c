@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/huge_pages.h"
+
 void tkl_map_deinit(struct tkl_map *map)
 {
     free(map->slots);
@@ -11,7 +13,7 @@ void tkl_map_deinit(struct tkl_map *map)
 static bool grow(struct tkl_map *map)
 {
     struct tkl_map grown = {.capacity = TKL_MAX(map->capacity * 2, 8), .count = map->count};
-    grown.slots = calloc(grown.capacity, sizeof *grown.slots);
+    grown.slots = tkl_calloc_large(grown.capacity, sizeof *grown.slots);
     if (!grown.slots)
         return false;
     for (size_t i = 0; i < map->capacity; i++) {

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/huge_pages.h"
 #include "os/memory.h"
 
 #define DIRECTORY_BYTES (TKL_MAX_NAMES / TKL_NAME_PAGE * sizeof(void *))
@@ -49,7 +50,7 @@ static bool grow_slots(struct tkl_name_table *names)
     size_t count = TKL_MAX(names->slot_count, 256);
     while (count < 2 * names->count)
         count *= 2;
-    struct tkl_name_slot *slots = calloc(count, sizeof *slots);
+    struct tkl_name_slot *slots = tkl_calloc_large(count, sizeof *slots);
     if (!slots)
         return false;
     for (size_t i = 0; i < names->slot_count; i++) {
