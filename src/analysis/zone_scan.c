@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "analysis/selection.h"
+#include "base/array.h"
 #include "model/stacks.h"
 #include "os/pool.h"
 
@@ -59,6 +60,24 @@ static bool visit_block(void *context, unsigned worker, size_t number, struct tk
     return scan->visitor(scan->context, &visit, err);
 }
 
+static void fetch_names(struct scan *scan)
+{
+    TKL_ARRAY(tkl_name_id) names = {0};
+    struct tkl_slices *slices = &scan->slices[0];
+    bool ok = true;
+    for (size_t i = 0; ok && i < scan->blocks.count; i++) {
+        const struct tkl_selected_block *block = &scan->blocks.items[i];
+        tkl_slices_load(slices, scan->trace, block->stream, block->index);
+        for (size_t row = 1; ok && row < slices->count; row++) {
+            if (slices->ts[row] < scan->filter->to_ts &&
+                slices->end_ts[row] >= scan->filter->from_ts)
+                ok = tkl_array_push(&names, slices->name[row]);
+        }
+    }
+    tkl_trace_fetch_names(scan->trace, names.items, names.count);
+    free(names.items);
+}
+
 static bool run_scan(struct scan scan, struct tkl_error *err)
 {
     struct tkl_trace *trace = scan.trace;
@@ -71,6 +90,8 @@ static bool run_scan(struct scan scan, struct tkl_error *err)
             !tkl_trace_is_samples_track(trace, streams[i].owner))
             ok = tkl_selection_add(&scan.blocks, trace, &streams[i], filter, err);
     }
+    if (ok && tkl_trace_are_few_names(trace, (size_t)scan.blocks.row_count))
+        fetch_names(&scan);
     ok = ok && tkl_selection_visit(&scan.blocks, visit_block, &scan, err);
     for (size_t i = 0; i < TKL_MAX_WORKERS; i++)
         tkl_slices_deinit(&scan.slices[i]);

@@ -15,8 +15,7 @@ bool tkl_name_table_init(struct tkl_name_table *names)
 
 void tkl_name_table_deinit(struct tkl_name_table *names)
 {
-    for (size_t i = 0; names->pages && i * TKL_NAME_PAGE < names->count; i++)
-        free(names->pages[i]);
+    tkl_slots_deinit(&names->strays);
     tkl_pages_free((void *)names->pages, DIRECTORY_BYTES);
     tkl_arena_deinit(&names->arena);
     free(names->slots);
@@ -28,7 +27,8 @@ tkl_name_id tkl_name_table_add(struct tkl_name_table *names, struct tkl_name nam
     if (id == TKL_MAX_NAMES)
         return 0;
     if (!names->pages[id / TKL_NAME_PAGE])
-        names->pages[id / TKL_NAME_PAGE] = calloc(TKL_NAME_PAGE, sizeof(struct tkl_name));
+        names->pages[id / TKL_NAME_PAGE] =
+            tkl_arena_new(&names->arena, struct tkl_name, TKL_NAME_PAGE);
     struct tkl_name *entry = tkl_name_table_at(names, id);
     if (!entry)
         return 0;

@@ -6,6 +6,7 @@
 
 #include "base/arena.h"
 #include "base/compiler.h"
+#include "base/slots.h"
 #include "model/name.h"
 #include "os/thread.h"
 
@@ -24,6 +25,8 @@ struct tkl_name_table {
     size_t text_bytes;           // of those interned
     struct tkl_name_slot *slots; // plain names by text; covers ids below `hashed`
     size_t slot_count, hashed;
+    size_t loaded_pages;     // from the file
+    struct tkl_slots strays; // by id: names that were fetched without their pages
 };
 
 // False when memory runs out.

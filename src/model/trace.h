@@ -35,6 +35,10 @@ const char *tkl_trace_metadata(struct tkl_trace *trace, const char *name);
 size_t tkl_trace_name_count(const struct tkl_trace *trace);
 // Never NULL. Valid for as long as the trace.
 const struct tkl_name *tkl_trace_name(struct tkl_trace *trace, int64_t id);
+// A name is read from the file with thousands of its neighbours. So whoever is about to ask for few
+// that may lie far apart saves time by fetching just those first.
+bool tkl_trace_are_few_names(struct tkl_trace *trace, size_t count);
+void tkl_trace_fetch_names(struct tkl_trace *trace, const tkl_name_id *ids, size_t count);
 // The plain name with this text, or 0. Reads every name.
 tkl_name_id tkl_trace_find_name(struct tkl_trace *trace, struct tkl_str text);
 

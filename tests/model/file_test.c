@@ -3,6 +3,7 @@
 #include "model/slices.h"
 #include "model/support/sample.h"
 #include "model/tkl_file.h"
+#include "model/trace_state.h"
 #include "model/zones.h"
 
 static struct tkl_buffer contents_of(struct tkl_file *file)
@@ -165,6 +166,36 @@ TEST(a_large_index_and_many_names_are_read_in_pages)
     tkl_buffer_deinit(&bytes);
 }
 
+TEST(names_fetched_alone_are_those_of_their_pages_and_load_none)
+{
+    struct tkl_builder *builder = new_builder();
+    tkl_name_id ids[100] = {0, UINT32_MAX};
+    for (unsigned i = 0; i < 50000; i++) {
+        struct tkl_site site = {tkl_builder_intern_printf(builder, "%u", i), .line = i % 3};
+        if (i % 511 == 0)
+            ids[99 - i / 511] = tkl_builder_site(builder, site);
+    }
+    struct tkl_buffer bytes = save(finish_builder(builder));
+    struct tkl_error err;
+    struct tkl_trace *paged = load(&bytes, bytes.size, &err),
+                     *trace = load(&bytes, bytes.size, &err);
+    require(tkl_trace_are_few_names(trace, TKL_COUNT_OF(ids)));
+    require(!tkl_trace_are_few_names(trace, 20000));
+    tkl_trace_fetch_names(trace, ids, TKL_COUNT_OF(ids));
+    for (size_t i = 0; i < TKL_COUNT_OF(ids); i++) {
+        const struct tkl_name *name = tkl_trace_name(trace, ids[i]);
+        const struct tkl_name *expected = tkl_trace_name(paged, ids[i]);
+        require(tkl_str_equal(tkl_name_text(name), tkl_name_text(expected)));
+        require(name->plain == expected->plain && name->line == expected->line);
+        require(tkl_trace_name(trace, name->plain)->size == name->size);
+    }
+    require(trace->names.loaded_pages == 0 && paged->names.loaded_pages > 10);
+    require(!tkl_trace_are_few_names(paged, 1));
+    tkl_trace_destroy(paged);
+    tkl_trace_destroy(trace);
+    tkl_buffer_deinit(&bytes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -173,6 +204,7 @@ int main(void)
         cmocka_unit_test(a_file_cut_at_any_byte_gives_what_came_before_and_says_so),
         cmocka_unit_test(any_damaged_byte_costs_one_block_at_most_and_never_silently),
         cmocka_unit_test(a_large_index_and_many_names_are_read_in_pages),
+        cmocka_unit_test(names_fetched_alone_are_those_of_their_pages_and_load_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

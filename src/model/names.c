@@ -1,0 +1,207 @@
+// A trace's names, fetched from its file when first wanted.
+#include "base/radix.h"
+#include "model/row_block.h"
+#include "model/trace_state.h"
+#include "os/pool.h"
+
+enum {
+    IDS_IN_A_TASK = 256,
+    FEW_NAMES = 8,    // one in this many. More are cheaper to load by the page
+    MOST_STRAYS = 64, // likewise; past this, the trace is being asked again and again
+};
+
+static const struct tkl_stat names_cut = {"names_cut", TKL_DATA_LOSS,
+                                          "names that were cut to their first MiB"};
+
+static const struct tkl_stream *name_stream(const struct tkl_trace *trace)
+{
+    return tkl_trace_stream(trace, TKL_KIND_NAME_ROW, 0);
+}
+
+static bool load_names(struct tkl_rows *rows, struct tkl_trace *trace, size_t index)
+{
+    rows->only_columns = UINT32_MAX; // by column is the quicker way
+    return tkl_rows_load(rows, trace, name_stream(trace), index);
+}
+
+// `id` is in the block. Here and for a page, the caller holds the names' mutex.
+static struct tkl_name take_name(struct tkl_trace *trace, const struct tkl_rows *rows, uint64_t id)
+{
+    size_t row = id - (uint64_t)rows->first;
+    uint64_t plain = (uint64_t)tkl_rows_column(rows, tkl_name_row, text)[row];
+    if (id == 0 || plain >= trace->names.count)
+        return (struct tkl_name){0};
+    struct tkl_name name = {.plain = (tkl_name_id)plain,
+                            .category =
+                                (tkl_name_id)tkl_rows_column(rows, tkl_name_row, category)[row],
+                            .file = (tkl_name_id)tkl_rows_column(rows, tkl_name_row, file)[row],
+                            .line = (uint32_t)tkl_rows_column(rows, tkl_name_row, line)[row]};
+    struct tkl_str text = tkl_rows_bytes(rows, row);
+    if (plain && (name.text = tkl_arena_copy(&trace->names.arena, text)))
+        name.size = (uint32_t)text.size;
+    else if (plain)
+        tkl_trace_allocated(trace, false);
+    return name;
+}
+
+static void load_name_page(struct tkl_trace *trace, size_t number)
+{
+    if (trace->names.pages[number])
+        return;
+    struct tkl_name *page = tkl_arena_new(&trace->names.arena, struct tkl_name, TKL_NAME_PAGE);
+    if (!page) {
+        tkl_trace_allocated(trace, false);
+        return;
+    }
+    const struct tkl_stream *stream = name_stream(trace);
+    int64_t first = (int64_t)(number * TKL_NAME_PAGE);
+    struct tkl_rows rows = {0};
+    for (size_t i = stream ? tkl_stream_reach(trace, stream, first) : 0;
+         stream && i < stream->block_count &&
+         tkl_stream_block(trace, stream, i)->first < first + TKL_NAME_PAGE;
+         i++) {
+        load_names(&rows, trace, i);
+        for (size_t row = 0; row < rows.count; row++) {
+            uint64_t id = (uint64_t)rows.first + row;
+            if (id - (uint64_t)first < TKL_NAME_PAGE)
+                page[id - (uint64_t)first] = take_name(trace, &rows, id);
+        }
+    }
+    tkl_rows_deinit(&rows);
+    trace->names.pages[number] = page;
+    trace->names.loaded_pages++;
+}
+
+bool tkl_trace_are_few_names(struct tkl_trace *trace, size_t count)
+{
+    const struct tkl_stream *stream = name_stream(trace);
+    tkl_mutex_lock(&trace->names.mutex);
+    size_t worth = count * FEW_NAMES + trace->names.strays.used * MOST_STRAYS +
+                   trace->names.loaded_pages * TKL_NAME_PAGE;
+    tkl_mutex_unlock(&trace->names.mutex);
+    return stream && worth < (size_t)stream->row_count;
+}
+
+struct stray {
+    struct tkl_name *name; // which must not move
+};
+
+// Returns the name's plain one, or 0 if there was nothing to do.
+static tkl_name_id add_stray(struct tkl_trace *trace, const struct tkl_rows *rows, uint64_t id)
+{
+    struct tkl_name_table *names = &trace->names;
+    if (id - (uint64_t)rows->first >= rows->count || tkl_slots_find(&names->strays, id, 0))
+        return 0;
+    struct tkl_name *name = tkl_arena_new(&names->arena, struct tkl_name, 1);
+    struct stray *stray = name ? tkl_slots_get(&names->strays, id, 0, sizeof *stray) : NULL;
+    if (!stray) {
+        tkl_trace_allocated(trace, false);
+        return 0;
+    }
+    *name = take_name(trace, rows, id);
+    stray->name = name;
+    return name->plain;
+}
+
+struct fetch {
+    struct tkl_trace *trace;
+    const struct tkl_radix_item *ids; // in order
+    size_t count;
+    struct tkl_rows rows[TKL_MAX_WORKERS];
+};
+
+static bool fetch_some(void *context, unsigned worker, size_t task, struct tkl_error *err)
+{
+    (void)err;
+    struct fetch *fetch = context;
+    struct tkl_trace *trace = fetch->trace;
+    struct tkl_rows *rows = &fetch->rows[worker];
+    size_t end = TKL_MIN((task + 1) * IDS_IN_A_TASK, fetch->count);
+    for (size_t i = task * IDS_IN_A_TASK; i < end; i++) {
+        int64_t id = fetch->ids[i].key;
+        if ((uint64_t)(id - rows->first) >= rows->count) {
+            size_t index = tkl_stream_find(trace, name_stream(trace), id);
+            if (index == name_stream(trace)->block_count || !load_names(rows, trace, index))
+                continue;
+        }
+        tkl_mutex_lock(&trace->names.mutex);
+        add_stray(trace, rows, add_stray(trace, rows, (uint64_t)id)); // a site's text is often near
+        tkl_mutex_unlock(&trace->names.mutex);
+    }
+    return true;
+}
+
+void tkl_trace_fetch_names(struct tkl_trace *trace, const tkl_name_id *ids, size_t count)
+{
+    struct tkl_radix_item *items = name_stream(trace) ? calloc(count + 1, 2 * sizeof *items) : NULL;
+    if (!items)
+        return;
+    struct fetch fetch = {trace};
+    struct tkl_name_table *names = &trace->names;
+    tkl_mutex_lock(&names->mutex);
+    for (const tkl_name_id *id = ids; id < ids + count; id++) {
+        if (*id < names->count && !tkl_name_table_at(names, *id) &&
+            !tkl_slots_find(&names->strays, *id, 0))
+            items[fetch.count++].key = *id;
+    }
+    tkl_mutex_unlock(&names->mutex);
+    fetch.ids = tkl_radix_sort(items, items + count, fetch.count);
+    struct tkl_error unused;
+    tkl_parallel_for((fetch.count + IDS_IN_A_TASK - 1) / IDS_IN_A_TASK, fetch_some, &fetch,
+                     &unused);
+    for (size_t i = 0; i < TKL_MAX_WORKERS; i++)
+        tkl_rows_deinit(&fetch.rows[i]);
+    free(items);
+}
+
+size_t tkl_trace_name_count(const struct tkl_trace *trace)
+{
+    return trace->names.count;
+}
+
+const struct tkl_name *tkl_trace_name(struct tkl_trace *trace, int64_t id)
+{
+    static const struct tkl_name none;
+    if ((uint64_t)id >= trace->names.count)
+        return &none;
+    const struct tkl_name *name = tkl_name_table_at(&trace->names, (size_t)id);
+    if (TKL_LIKELY(name))
+        return name;
+    tkl_mutex_lock(&trace->names.mutex);
+    const struct stray *stray = tkl_slots_find(&trace->names.strays, (uint64_t)id, 0);
+    if (!stray)
+        load_name_page(trace, (size_t)id / TKL_NAME_PAGE);
+    name = stray ? stray->name : tkl_name_table_at(&trace->names, (size_t)id);
+    tkl_mutex_unlock(&trace->names.mutex);
+    return name ? name : &none;
+}
+
+static tkl_name_id look_up(struct tkl_trace *trace, struct tkl_str text, bool add)
+{
+    struct tkl_name_table *names = &trace->names;
+    tkl_mutex_lock(&names->mutex);
+    for (size_t page = names->hashed / TKL_NAME_PAGE;
+         names->hashed < names->count && page * TKL_NAME_PAGE < names->count; page++)
+        load_name_page(trace, page);
+    tkl_name_id id = tkl_name_table_intern(names, text, add);
+    bool was_searched = names->hashed >= names->count;
+    tkl_mutex_unlock(&names->mutex);
+    tkl_trace_allocated(trace, id || was_searched);
+    return id;
+}
+
+tkl_name_id tkl_trace_find_name(struct tkl_trace *trace, struct tkl_str text)
+{
+    return look_up(trace, text, false);
+}
+
+tkl_name_id tkl_trace_intern(struct tkl_trace *trace, struct tkl_str text)
+{
+    if (text.size > TKL_MAX_NAME_BYTES) {
+        text.size = TKL_MAX_NAME_BYTES;
+        tkl_trace_tally(trace, &names_cut, 1, TKL_NO_OFFSET, NULL);
+    }
+    tkl_name_id id = look_up(trace, text, true);
+    tkl_trace_allocated(trace, id != 0);
+    return id;
+}
