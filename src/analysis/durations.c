@@ -2,26 +2,46 @@
 
 #include <string.h>
 
-bool tkl_durations_list(union tkl_durations *durations, size_t count, int64_t ns)
+#define FIRST_LISTED 16
+
+static uint16_t *list_of(union tkl_durations *durations, size_t count)
 {
-    if (count == TKL_LISTED_DURATIONS) {
-        uint64_t *counts = calloc(TKL_DURATION_BUCKETS, sizeof *counts);
-        if (!counts)
-            return false;
-        for (size_t i = 0; i < count; i++)
-            counts[durations->listed[i]]++;
-        counts[tkl_duration_bucket(ns)]++;
-        free(durations->listed);
+    return count <= TKL_HELD_DURATIONS ? durations->held : durations->listed;
+}
+
+static bool count_bucket(uint64_t **counts, unsigned bucket, struct tkl_arena *arena)
+{
+    uint64_t **doubling = &counts[bucket / 64];
+    if (!*doubling && !(*doubling = tkl_arena_new(arena, uint64_t, 64)))
+        return false;
+    (*doubling)[bucket % 64]++;
+    return true;
+}
+
+static bool start_counting(union tkl_durations *durations, struct tkl_arena *arena)
+{
+    uint64_t **counts = tkl_arena_new(arena, uint64_t *, TKL_DURATION_DOUBLINGS);
+    bool ok = counts != NULL;
+    for (size_t i = 0; ok && i < TKL_LISTED_DURATIONS; i++)
+        ok = count_bucket(counts, durations->listed[i], arena);
+    if (ok)
         durations->counts = counts;
-        return true;
-    }
-    if (count == 0 || (count >= 8 && (count & (count - 1)) == 0)) {
-        uint16_t *listed = realloc(durations->listed, TKL_MAX(2 * count, 8) * sizeof *listed);
+    return ok;
+}
+
+bool tkl_durations_add_slowly(union tkl_durations *durations, size_t count, unsigned bucket,
+                              struct tkl_arena *arena)
+{
+    if (count >= TKL_LISTED_DURATIONS)
+        return (count > TKL_LISTED_DURATIONS || start_counting(durations, arena)) &&
+               count_bucket(durations->counts, bucket, arena);
+    if (count == TKL_HELD_DURATIONS || (count >= FIRST_LISTED && (count & (count - 1)) == 0)) {
+        uint16_t *listed = tkl_arena_new(arena, uint16_t, TKL_MAX(2 * count, FIRST_LISTED));
         if (!listed)
             return false;
-        durations->listed = listed;
+        durations->listed = memcpy(listed, list_of(durations, count), count * sizeof *listed);
     }
-    durations->listed[count] = (uint16_t)tkl_duration_bucket(ns);
+    list_of(durations, count + 1)[count] = (uint16_t)bucket;
     return true;
 }
 
@@ -37,11 +57,14 @@ void tkl_duration_tally_add(struct tkl_duration_tally *tally, union tkl_duration
                             size_t count)
 {
     for (size_t i = 0; count <= TKL_LISTED_DURATIONS && i < count; i++)
-        add_to_bucket(tally, durations.listed[i], 1);
+        add_to_bucket(tally, list_of(&durations, count)[i], 1);
     for (unsigned bucket = 0; count > TKL_LISTED_DURATIONS && bucket < TKL_DURATION_BUCKETS;
          bucket++) {
-        if (durations.counts[bucket])
-            add_to_bucket(tally, bucket, durations.counts[bucket]);
+        const uint64_t *doubling = durations.counts[bucket / 64];
+        if (!doubling)
+            bucket += 63;
+        else if (doubling[bucket % 64])
+            add_to_bucket(tally, bucket, doubling[bucket % 64]);
     }
 }
 

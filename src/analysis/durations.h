@@ -2,18 +2,19 @@
 // every doubling. Most names have few zones, so a short list comes before the table of counts.
 #pragma once
 
-#include <stdlib.h>
-
+#include "base/arena.h"
 #include "base/compiler.h"
 
-#define TKL_DURATION_BUCKETS (64 * 58)
-#define TKL_LISTED_DURATIONS 2048
+#define TKL_DURATION_DOUBLINGS 58
+#define TKL_DURATION_BUCKETS (64 * TKL_DURATION_DOUBLINGS)
+#define TKL_HELD_DURATIONS 4
+#define TKL_LISTED_DURATIONS 256
 
-// The owner keeps the count. A zeroed one is empty; free `storage`.
+// The owner keeps the count, and the arena. A zeroed one is empty.
 union tkl_durations {
-    void *storage;
-    uint16_t *listed; // up to TKL_LISTED_DURATIONS
-    uint64_t *counts; // beyond
+    uint16_t held[TKL_HELD_DURATIONS];
+    uint16_t *listed;  // up to TKL_LISTED_DURATIONS
+    uint64_t **counts; // beyond: by doubling, NULL until one is met, and then by bucket
 };
 
 static inline unsigned tkl_duration_bucket(int64_t ns)
@@ -22,14 +23,17 @@ static inline unsigned tkl_duration_bucket(int64_t ns)
     return 64 * shift + (unsigned)(ns >> shift);
 }
 
-bool tkl_durations_list(union tkl_durations *durations, size_t count, int64_t ns);
+bool tkl_durations_add_slowly(union tkl_durations *durations, size_t count, unsigned bucket,
+                              struct tkl_arena *arena);
 
 // `count` is how many it held before. False when memory runs out.
-static inline bool tkl_durations_add(union tkl_durations *durations, size_t count, int64_t ns)
+static inline bool tkl_durations_add(union tkl_durations *durations, size_t count, int64_t ns,
+                                     struct tkl_arena *arena)
 {
-    if (TKL_UNLIKELY(count <= TKL_LISTED_DURATIONS))
-        return tkl_durations_list(durations, count, ns);
-    durations->counts[tkl_duration_bucket(ns)]++;
+    unsigned bucket = tkl_duration_bucket(ns);
+    if (TKL_UNLIKELY(count <= TKL_LISTED_DURATIONS || !durations->counts[bucket / 64]))
+        return tkl_durations_add_slowly(durations, count, bucket, arena);
+    durations->counts[bucket / 64][bucket % 64]++;
     return true;
 }
 

@@ -10,8 +10,7 @@ static size_t sums_bytes(size_t capacity)
 
 void tkl_name_sums_deinit(struct tkl_name_sums *table)
 {
-    for (size_t slot = 1; slot < table->names.count; slot++)
-        free(table->sums[slot].durations.storage);
+    tkl_arena_deinit(&table->arena);
     tkl_pages_free(table->sums, sums_bytes(table->names.capacity));
     free(table->names.items);
     free(table->slot_of);

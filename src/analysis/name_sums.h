@@ -26,6 +26,7 @@ struct tkl_name_sums {
     uint32_t *slot_of; // by name, whether plain or a site; 0 until it is met
     struct tkl_sums *sums;
     TKL_ARRAY(struct tkl_summed_name) names;
+    struct tkl_arena arena; // for the durations
 };
 
 void tkl_name_sums_deinit(struct tkl_name_sums *table);

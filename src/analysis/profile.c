@@ -96,7 +96,8 @@ static TKL_INLINE bool add_new(const struct job *job, struct worker *worker,
         if (distribution) {
             sums->sum_ns += dur;
             sums->min_ns = TKL_MIN(sums->min_ns, dur);
-            if (!tkl_durations_add(&sums->durations, (size_t)sums->count, dur))
+            if (!tkl_durations_add(&sums->durations, (size_t)sums->count, dur,
+                                   &worker->table.arena))
                 return false;
         }
         sums->count++;
