@@ -39,7 +39,7 @@ test-install: package package-windows
 	    python3 -B -m unittest discover -v -s tests/install
 
 test-manual: all
-	@scripts/packages test
+	@scripts/packages test-install
 	TICKLINE_BUILD=$(BUILD) PYTHONPATH=tests/cli python3 -B -m unittest discover -v -s tests/install -p test_manual.py
 
 windows:
