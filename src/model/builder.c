@@ -128,6 +128,7 @@ static struct tkl_writer *add_writer(struct tkl_builder *builder, enum tkl_kind 
     }
     *writer = (struct tkl_writer){builder, owner, list};
     init(writer);
+    builder->writer_count++;
     return tkl_map_set(&builder->writer_of, kind, (uint64_t)owner, builder->writers.count) ? writer
                                                                                            : NULL;
 }
@@ -146,10 +147,17 @@ struct tkl_writer *tkl_builder_writer(struct tkl_builder *builder, enum tkl_kind
     return writer;
 }
 
+size_t tkl_builder_buffer_budget(const struct tkl_builder *builder)
+{
+    return builder->trace->memory_bytes;
+}
+
 bool tkl_builder_grant(struct tkl_builder *builder, size_t from_bytes, size_t to_bytes)
 {
-    if (to_bytes > SMALL_BUFFER_BYTES &&
-        builder->buffered_bytes + (to_bytes - from_bytes) > builder->trace->memory_bytes)
+    size_t budget = tkl_builder_buffer_budget(builder);
+    size_t total = builder->buffered_bytes + (to_bytes - from_bytes);
+    bool is_modest = to_bytes <= budget / 2 / (builder->writer_count + 1);
+    if (to_bytes > SMALL_BUFFER_BYTES && total > (is_modest ? budget : budget / 2))
         return false;
     builder->buffered_bytes += to_bytes - from_bytes;
     return true;

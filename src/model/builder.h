@@ -29,6 +29,9 @@ struct tkl_builder *tkl_builder_create(const struct tkl_builder_options *options
                                        struct tkl_error *err);
 void tkl_builder_destroy(struct tkl_builder *builder);
 
+// What all writers' buffers may take, by which a reader can size its own.
+size_t tkl_builder_buffer_budget(const struct tkl_builder *builder);
+
 // False, with the first failure, once there has been one. Any thread.
 bool tkl_builder_check(struct tkl_builder *builder, struct tkl_error *err);
 // For a caller with nowhere to return an error to. Any thread.

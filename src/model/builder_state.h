@@ -29,8 +29,8 @@ struct tkl_held_losses {
 struct tkl_builder {
     struct tkl_trace *trace;
     struct tkl_store *store;
-    struct tkl_file_writer *file; // with an output
-    atomic_size_t buffered_bytes; // in all the writers
+    struct tkl_file_writer *file;               // with an output
+    atomic_size_t buffered_bytes, writer_count; // of all the writers
 
     struct tkl_mutex mutex;   // for these three
     struct tkl_map writer_of; // by kind and owner
@@ -69,7 +69,9 @@ struct tkl_writer *tkl_builder_writer(struct tkl_builder *builder, enum tkl_kind
                                       void (*init)(struct tkl_writer *));
 
 // Whether a writer may grow a buffer from one size to another. A small one always may. Otherwise
-// the writer seals a short block, so thousands of tracks fit in the budget together.
+// the writer seals a short block, so thousands of tracks fit in the budget together. Half of that
+// is kept for even shares, or the first writers would leave the rest with tiny blocks and a huge
+// index.
 bool tkl_builder_grant(struct tkl_builder *builder, size_t from_bytes, size_t to_bytes);
 void tkl_builder_release(struct tkl_builder *builder, size_t bytes);
 
