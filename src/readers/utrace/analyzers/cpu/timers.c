@@ -2,25 +2,35 @@
 
 void tkl_utrace_timers_deinit(struct tkl_utrace_timers *timers)
 {
-    tkl_map_deinit(&timers->sites);
-    tkl_map_deinit(&timers->places);
+    tkl_map_deinit(&timers->keys);
     free(timers->specs.items);
     free(timers->metadata.items);
     tkl_arena_deinit(&timers->arena);
 }
 
+static tkl_name_id site_of(const struct tkl_utrace_timers *timers, uint64_t key)
+{
+    return (tkl_name_id)tkl_map_get(&timers->keys, key, 0);
+}
+
+static size_t place_of(const struct tkl_utrace_timers *timers, uint64_t key)
+{
+    return tkl_map_get(&timers->keys, key, 0) >> 32;
+}
+
 tkl_name_id tkl_utrace_timers_find(struct tkl_utrace_timers *timers, uint64_t key)
 {
     tkl_mutex_lock(&timers->mutex);
-    uint64_t site = tkl_map_get(&timers->sites, key, 0);
+    tkl_name_id site = site_of(timers, key);
     tkl_mutex_unlock(&timers->mutex);
-    return (tkl_name_id)site;
+    return site;
 }
 
-static void publish(struct tkl_utrace_timers *timers, uint64_t key, tkl_name_id site)
+static void publish(struct tkl_utrace_timers *timers, uint64_t key, tkl_name_id site, size_t place)
 {
     tkl_mutex_lock(&timers->mutex);
-    tkl_builder_allocated(timers->builder, tkl_map_set(&timers->sites, key, 0, site));
+    tkl_builder_allocated(timers->builder,
+                          tkl_map_set(&timers->keys, key, 0, (uint64_t)place << 32 | site));
     tkl_mutex_unlock(&timers->mutex);
 }
 
@@ -32,7 +42,7 @@ static struct tkl_str keep(struct tkl_utrace_timers *timers, struct tkl_str byte
 
 static struct tkl_utrace_timer *find_spec(const struct tkl_utrace_timers *timers, uint64_t spec)
 {
-    uint64_t place = tkl_map_get(&timers->places, spec << 1, 0);
+    size_t place = place_of(timers, spec << 1);
     return place && timers->specs.items ? &timers->specs.items[place - 1] : NULL;
 }
 
@@ -48,10 +58,8 @@ void tkl_utrace_timers_define(struct tkl_utrace_timers *timers, uint64_t spec, s
         return;
     }
     struct tkl_utrace_timer timer = {tkl_builder_reserve_site(timers->builder, site), site};
-    if (tkl_builder_allocated(timers->builder,
-                              tkl_array_push(&timers->specs, timer) &&
-                                  tkl_map_set(&timers->places, spec << 1, 0, timers->specs.count)))
-        publish(timers, spec << 1, timer.id);
+    if (tkl_builder_allocated(timers->builder, tkl_array_push(&timers->specs, timer)))
+        publish(timers, spec << 1, timer.id, timers->specs.count);
 }
 
 void tkl_utrace_timers_define_format(struct tkl_utrace_timers *timers, uint64_t spec,
@@ -71,32 +79,28 @@ void tkl_utrace_timers_define_format(struct tkl_utrace_timers *timers, uint64_t 
 
 tkl_name_id tkl_utrace_timers_reserve(struct tkl_utrace_timers *timers, uint64_t key)
 {
-    if (!tkl_map_get(&timers->sites, key, 0)) {
+    if (!site_of(timers, key)) {
         struct tkl_site site = {tkl_builder_intern_printf(
             timers->builder, key & 1 ? "<unknown metadata %llu>" : "<unknown %llu>",
             (unsigned long long)(key >> 1))};
         if (key & 1)
-            publish(timers, key, tkl_builder_reserve_site(timers->builder, site));
+            publish(timers, key, tkl_builder_reserve_site(timers->builder, site), 0);
         else
             tkl_utrace_timers_define(timers, key >> 1, site);
     }
-    return (tkl_name_id)tkl_map_get(&timers->sites, key, 0);
+    return site_of(timers, key);
 }
 
 void tkl_utrace_timers_add_metadata(struct tkl_utrace_timers *timers, uint64_t id, uint64_t spec,
                                     struct tkl_str values)
 {
     uint64_t key = id << 1 | 1;
-    if (tkl_map_get(&timers->places, key, 0))
+    if (place_of(timers, key))
         return;
     tkl_name_id site = tkl_utrace_timers_reserve(timers, spec << 1);
-    struct tkl_utrace_scope_metadata metadata = {spec, keep(timers, values),
-                                                 (tkl_name_id)tkl_map_get(&timers->sites, key, 0)};
-    if (!metadata.stand_in)
-        publish(timers, key, site);
-    tkl_builder_allocated(timers->builder,
-                          tkl_array_push(&timers->metadata, metadata) &&
-                              tkl_map_set(&timers->places, key, 0, timers->metadata.count));
+    struct tkl_utrace_scope_metadata metadata = {spec, keep(timers, values), site_of(timers, key)};
+    if (tkl_builder_allocated(timers->builder, tkl_array_push(&timers->metadata, metadata)))
+        publish(timers, key, metadata.stand_in ? metadata.stand_in : site, timers->metadata.count);
 }
 
 void tkl_utrace_timers_finish(struct tkl_utrace_timers *timers)
@@ -112,7 +116,7 @@ void tkl_utrace_timers_finish(struct tkl_utrace_timers *timers)
 void tkl_utrace_timers_put_arguments(const struct tkl_utrace_timers *timers, uint64_t key,
                                      struct tkl_buffer *set)
 {
-    uint64_t place = tkl_map_get(&timers->places, key, 0);
+    size_t place = place_of(timers, key);
     if (!place)
         return;
     const struct tkl_utrace_scope_metadata *metadata = &timers->metadata.items[place - 1];

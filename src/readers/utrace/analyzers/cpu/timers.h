@@ -25,9 +25,8 @@ struct tkl_utrace_scope_metadata {
 // A zeroed one, given a builder, is empty.
 struct tkl_utrace_timers {
     struct tkl_builder *builder;
-    struct tkl_mutex mutex; // for `sites`, which workers read
-    struct tkl_map sites;   // key -> site
-    struct tkl_map places;  // key -> index + 1 in one of these two
+    struct tkl_mutex mutex; // for `keys`, which workers read
+    struct tkl_map keys;    // the site; above that, the index + 1 in one of these two, or 0
     TKL_ARRAY(struct tkl_utrace_timer) specs;
     TKL_ARRAY(struct tkl_utrace_scope_metadata) metadata;
     struct tkl_arena arena;
