@@ -4,6 +4,7 @@
 #include "model/losses.h"
 
 #define CHUNK_BYTES ((size_t)60 << 10)
+#define LEAST_CHUNK_BYTES ((size_t)1 << 10)
 #define SETTLE_BYTES ((size_t)16 << 20)
 
 static const struct tkl_stat bad_batches = {"utrace_bad_cpu_batches", TKL_DATA_LOSS,
@@ -32,6 +33,7 @@ struct chunk {
     struct chunk *next;
     struct tkl_buffer bytes;
     size_t done, done_of_batch;
+    bool is_crowded; // lanes are too many for each to keep its buffers
 };
 
 struct tkl_utrace_lane {
@@ -105,6 +107,8 @@ static bool decode_chunk(struct chunk *chunk)
         }
         chunk->done += sizeof entry + entry.size;
     }
+    if (chunk->is_crowded)
+        tkl_utrace_timeline_rest(timeline);
     return true;
 }
 
@@ -150,7 +154,8 @@ static bool submit(struct tkl_utrace_lanes *lanes, struct tkl_utrace_lane *lane)
     struct chunk *chunk = malloc(sizeof *chunk);
     if (!chunk)
         return tkl_builder_allocated(builder, false);
-    *chunk = (struct chunk){{run_chunk}, lane, .bytes = lane->gathered};
+    *chunk = (struct chunk){
+        {run_chunk}, lane, .bytes = lane->gathered, .is_crowded = lanes->chunk_bytes < CHUNK_BYTES};
     lane->gathered = (struct tkl_buffer){0};
     lanes->unsettled_bytes += chunk->bytes.size;
     tkl_pool_submit(lanes->pool, &lane->strand, &chunk->task);
@@ -182,6 +187,8 @@ static TKL_COLD struct tkl_utrace_lane *create_lane(struct tkl_utrace_lanes *lan
         free(lane);
         return NULL;
     }
+    size_t share_bytes = tkl_builder_buffer_budget(import->builder) / 8 / lanes->all.count;
+    lanes->chunk_bytes = TKL_MAX(TKL_MIN(share_bytes, CHUNK_BYTES), LEAST_CHUNK_BYTES);
     lane->track_id = track_for(import, thread);
     lane->utid = tkl_builder_track(import->builder, lane->track_id)->utid;
     struct tkl_utrace_info info = tkl_utrace_get_info(import->reader);
@@ -205,10 +212,11 @@ static TKL_INLINE bool add(struct tkl_utrace_lanes *lanes, uint64_t thread, stru
         return true;
     }
     size_t size = sizeof entry + bytes.size;
-    if (lane->gathered.size + size > CHUNK_BYTES && lane->gathered.size) {
+    if (lane->gathered.size + size > lanes->chunk_bytes && lane->gathered.size) {
         if (!submit(lanes, lane))
             return false;
-        tkl_buffer_reserve(&lane->gathered, CHUNK_BYTES + TKL_VARINT_PADDING); // it is a busy lane
+        tkl_buffer_reserve(&lane->gathered,
+                           lanes->chunk_bytes + TKL_VARINT_PADDING); // it is a busy lane
     }
     uint8_t *room = tkl_buffer_reserve(&lane->gathered, size + TKL_VARINT_PADDING);
     if (!room)
@@ -283,6 +291,8 @@ void tkl_utrace_lanes_finish(struct tkl_utrace_lanes *lanes)
         if (!lane->ended)
             tkl_utrace_timeline_flush(&lane->decoder.timeline);
         write_metadata(lanes, lane);
+        if (!lane->ended)
+            tkl_zones_flush(lane->decoder.timeline.zones); // other tables may need the budget
         if (lane->bad_batches)
             tkl_builder_report(lanes->import->builder, &bad_batches, lane->bad_batches,
                                lane->first_bad_offset,

@@ -21,6 +21,7 @@ struct tkl_utrace_lanes {
     struct tkl_pool *pool;
     TKL_ARRAY(struct tkl_utrace_lane *) all;
     struct tkl_map places; // thread -> index + 1
+    size_t chunk_bytes;    // less with many lanes
     size_t unsettled_bytes;
 };
 

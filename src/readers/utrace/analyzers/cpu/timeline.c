@@ -243,6 +243,17 @@ void tkl_utrace_timeline_add_scoped(struct tkl_utrace_timeline *timeline, int64_
         merge(timeline, FORCED);
 }
 
+void tkl_utrace_timeline_rest(struct tkl_utrace_timeline *timeline)
+{
+    merge(timeline, MAY_WAIT);
+    if (timeline->times.count)
+        return;
+    free(timeline->times.items);
+    free(timeline->names.items);
+    memset(&timeline->times, 0, sizeof timeline->times);
+    memset(&timeline->names, 0, sizeof timeline->names);
+}
+
 void tkl_utrace_timeline_flush(struct tkl_utrace_timeline *timeline)
 {
     merge(timeline, LAST);

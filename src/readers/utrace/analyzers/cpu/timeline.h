@@ -63,6 +63,9 @@ void tkl_utrace_timeline_commit(struct tkl_utrace_timeline *timeline, size_t cou
 void tkl_utrace_timeline_add_scoped(struct tkl_utrace_timeline *timeline, int64_t time,
                                     tkl_name_id name, struct tkl_str args);
 
+// Writes what it can, and if that is all frees the room for records.
+void tkl_utrace_timeline_rest(struct tkl_utrace_timeline *timeline);
+
 // Each writes all that is held. What is then open stays so; ends; or is given up as unfinished.
 void tkl_utrace_timeline_flush(struct tkl_utrace_timeline *timeline);
 void tkl_utrace_timeline_close(struct tkl_utrace_timeline *timeline, int64_t time);
