@@ -1,7 +1,5 @@
 #include "cli/dump_lines.h"
 
-#include <math.h>
-
 #include "base/decimal.h"
 #include "base/text.h"
 #include "os/escape.h"
@@ -188,16 +186,6 @@ static void put_hex(struct tkl_buffer *out, struct tkl_str bytes)
     tkl_buffer_put_u8(out, '"');
 }
 
-static void put_real(struct tkl_buffer *out, double value, bool is_single)
-{
-    if (isfinite(value))
-        tkl_decimal_put_real(out, value, is_single);
-    else // JSON has no such numbers
-        tkl_escape_json(out, tkl_str_of(isnan(value) ? "NaN"
-                                        : value > 0  ? "Infinity"
-                                                     : "-Infinity"));
-}
-
 void tkl_dump_lines_field(struct tkl_dump_lines *lines, const struct tkl_dump_field *field)
 {
     struct tkl_buffer *out = &lines->out;
@@ -218,7 +206,7 @@ void tkl_dump_lines_field(struct tkl_dump_lines *lines, const struct tkl_dump_fi
         break;
     case TKL_FIELD_FLOAT:
     case TKL_FIELD_REAL:
-        put_real(out, field->real, field->type == TKL_FIELD_FLOAT);
+        tkl_escape_json_real(out, field->real, field->type == TKL_FIELD_FLOAT);
         break;
     case TKL_FIELD_TEXT:
         tkl_escape_json(out, field->text);

@@ -58,16 +58,6 @@ static void begin_event(struct tkl_buffer *out, char phase, struct tkl_str name,
     tkl_decimal_put_fixed(out, ts, 3);
 }
 
-static void put_real(struct tkl_buffer *out, double value)
-{
-    if (isfinite(value))
-        tkl_decimal_put_real(out, value, false);
-    else // which JSON has no number for
-        tkl_escape_json(out, tkl_str_of(isnan(value) ? "NaN"
-                                        : value > 0  ? "Infinity"
-                                                     : "-Infinity"));
-}
-
 static void put_label(struct writer *writer, const char *what, struct ids ids, struct tkl_str name)
 {
     if (!name.size)
@@ -145,7 +135,7 @@ static void put_value(const struct writer *writer, struct tkl_buffer *out, struc
         tkl_buffer_printf(out, "\"0x%" PRIx64 "\"", (uint64_t)arg.integer);
         break;
     case TKL_ARG_TYPE_REAL:
-        put_real(out, arg.real);
+        tkl_escape_json_real(out, arg.real, false);
         break;
     case TKL_ARG_TYPE_TEXT:
     case TKL_ARG_TYPE_NAME:
@@ -252,7 +242,7 @@ static bool write_counters(struct writer *writer, struct tkl_error *err)
                               track->cpu == TKL_NONE ? "thread" : "cpu",
                               track->cpu == TKL_NONE ? track->utid : track->cpu);
         PUT(out, ",\"args\":{\"value\":");
-        put_real(out, value);
+        tkl_decimal_put_real(out, value, false);
         PUT(out, "}}");
         ok = tkl_export_send_some(writer->export, out, err);
     }

@@ -1,5 +1,8 @@
 #include "os/escape.h"
 
+#include <math.h>
+
+#include "base/decimal.h"
 #include "base/text.h"
 #include "os/path.h"
 #include "os/terminal.h"
@@ -114,6 +117,16 @@ void tkl_escape_path(struct tkl_buffer *out, const char *path)
     for (; *path; path++)
         tkl_buffer_put_str(out, *path == *quote ? TKL_STR("'\\''") : (struct tkl_str){path, 1});
     tkl_buffer_put_str(out, tkl_str_of(quote));
+}
+
+void tkl_escape_json_real(struct tkl_buffer *out, double value, bool is_single)
+{
+    if (isfinite(value))
+        tkl_decimal_put_real(out, value, is_single);
+    else
+        tkl_escape_json(out, tkl_str_of(isnan(value) ? "NaN"
+                                        : value > 0  ? "Infinity"
+                                                     : "-Infinity"));
 }
 
 void tkl_escape_xml(struct tkl_buffer *out, struct tkl_str printable)

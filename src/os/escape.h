@@ -16,6 +16,10 @@ void tkl_escape_csv(struct tkl_buffer *out, struct tkl_str text);
 // A JSON string. Bytes that are not UTF-8 become U+FFFD.
 void tkl_escape_json(struct tkl_buffer *out, struct tkl_str text);
 
+// A JSON number, as tkl_decimal_put_real writes it; or a string, for a value that JSON has none
+// for.
+void tkl_escape_json_real(struct tkl_buffer *out, double value, bool is_single);
+
 // For XML, of text that tkl_escape_terminal has made printable.
 void tkl_escape_xml(struct tkl_buffer *out, struct tkl_str printable);
 

@@ -1,5 +1,6 @@
 #include "record/windows/wpr/profile.h"
 
+#include "os/escape.h"
 #include "os/glob.h"
 
 #define HEX4 "[0-9a-fA-F][0-9a-fA-F][0-9a-fA-F][0-9a-fA-F]"
@@ -36,16 +37,6 @@ struct providers {
     unsigned count;
 };
 
-static void put_escaped(struct tkl_buffer *out, struct tkl_str text)
-{
-    for (size_t i = 0; i < text.size; i++) {
-        if (strchr("&<>'\"", text.data[i]))
-            tkl_buffer_printf(out, "&#%d;", text.data[i]);
-        else
-            tkl_buffer_put_u8(out, (uint8_t)text.data[i]);
-    }
-}
-
 static bool is_guid(struct tkl_str text)
 {
     char terminated[GUID_LENGTH + 1] = {0};
@@ -70,7 +61,7 @@ static void add_provider(struct providers *providers, struct tkl_str name)
     tkl_buffer_printf(&providers->names, "%.*s,", TKL_STR_ARGS(name));
     tkl_buffer_printf(providers->out, "<EventProvider Id='provider%u' Name='%s", providers->count++,
                       needs_star(name) ? "*" : "");
-    put_escaped(providers->out, name);
+    tkl_escape_xml(providers->out, name);
     // Which a provider in the kernel needs, and others do not mind.
     tkl_buffer_printf(providers->out, "' NonPagedMemory='true'/>\n");
 }
