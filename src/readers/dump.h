@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "base/str.h"
+#include "model/args.h"
 #include "model/schema.h"
 
 enum tkl_record_scope {
@@ -104,3 +105,21 @@ static inline void tkl_dump_end(struct tkl_record_sink *sink)
 #define tkl_dump_open_array(sink, key)   TKL_DUMP_FIELD(sink, key, ARRAY, .integer = 0)
 #define tkl_dump_close(sink)             TKL_DUMP_FIELD(sink, TKL_NO_KEY, CLOSE, .integer = 0)
 // clang-format on
+
+// A name is its id here: only a caller that has the trace can give its text.
+static inline void tkl_dump_arg(struct tkl_record_sink *sink, struct tkl_str key,
+                                struct tkl_arg value)
+{
+    if (value.type == TKL_ARG_TYPE_TEXT)
+        tkl_dump_text(sink, key, value.text);
+    else if (value.type == TKL_ARG_TYPE_INT)
+        tkl_dump_int(sink, key, value.integer);
+    else if (value.type == TKL_ARG_TYPE_REAL)
+        tkl_dump_real(sink, key, value.real);
+    else if (value.type == TKL_ARG_TYPE_BOOL)
+        tkl_dump_bool(sink, key, value.integer);
+    else if (value.type == TKL_ARG_TYPE_NULL)
+        tkl_dump_null(sink, key);
+    else
+        tkl_dump_uint(sink, key, value.integer);
+}

@@ -3,17 +3,6 @@
 #include "readers/ftrace/fields.h"
 #include "readers/ftrace/line.h"
 
-static void dump_field(struct tkl_record_sink *sink, struct tkl_ftrace_field field)
-{
-    struct tkl_arg value = tkl_ftrace_value(field);
-    if (value.type == TKL_ARG_TYPE_TEXT)
-        tkl_dump_text(sink, field.key, value.text);
-    else if (value.type == TKL_ARG_TYPE_UINT)
-        tkl_dump_uint(sink, field.key, value.integer);
-    else
-        tkl_dump_int(sink, field.key, value.integer);
-}
-
 void tkl_ftrace_dump_line(struct tkl_record_sink *sink, struct tkl_str text, int64_t offset)
 {
     struct tkl_ftrace_line line;
@@ -24,7 +13,7 @@ void tkl_ftrace_dump_line(struct tkl_record_sink *sink, struct tkl_str text, int
     struct tkl_ftrace_fields fields;
     tkl_ftrace_fields(tkl_ftrace_layouts(line.name), line.body, &fields);
     for (size_t i = 0; i < fields.count; i++)
-        dump_field(sink, fields.items[i]);
+        tkl_dump_arg(sink, fields.items[i].key, tkl_ftrace_value(fields.items[i]));
     // The kernel's own prefix for what every event has, which keeps these apart from the body's.
     if (line.comm.size)
         tkl_dump_text(sink, TKL_STR("common_comm"), line.comm);

@@ -11,22 +11,6 @@ static void dump_members(struct tkl_record_sink *sink, struct tkl_json_scanner *
         dump_value(sink, tkl_json_key(in), in);
 }
 
-static void dump_scalar(struct tkl_record_sink *sink, struct tkl_str key, struct tkl_arg value)
-{
-    if (value.type == TKL_ARG_TYPE_TEXT)
-        tkl_dump_text(sink, key, value.text);
-    else if (value.type == TKL_ARG_TYPE_INT)
-        tkl_dump_int(sink, key, value.integer);
-    else if (value.type == TKL_ARG_TYPE_UINT)
-        tkl_dump_uint(sink, key, value.integer);
-    else if (value.type == TKL_ARG_TYPE_REAL)
-        tkl_dump_real(sink, key, value.real);
-    else if (value.type == TKL_ARG_TYPE_BOOL)
-        tkl_dump_bool(sink, key, value.integer);
-    else
-        tkl_dump_null(sink, key);
-}
-
 static void dump_value(struct tkl_record_sink *sink, struct tkl_str key,
                        struct tkl_json_scanner *in)
 {
@@ -41,7 +25,7 @@ static void dump_value(struct tkl_record_sink *sink, struct tkl_str key,
             dump_value(sink, TKL_NO_KEY, in);
         tkl_dump_close(sink);
     } else {
-        dump_scalar(sink, key, tkl_json_scalar(in));
+        tkl_dump_arg(sink, key, tkl_json_scalar(in));
     }
 }
 

@@ -143,16 +143,6 @@ struct tkl_str tkl_event_args_of_generic(struct tkl_event_args *args, struct tkl
     return whole_set(args);
 }
 
-static void dump_value(struct tkl_record_sink *sink, struct tkl_str key, struct tkl_arg value)
-{
-    if (value.type == TKL_ARG_TYPE_TEXT)
-        tkl_dump_text(sink, key, value.text);
-    else if (value.type == TKL_ARG_TYPE_INT)
-        tkl_dump_int(sink, key, value.integer);
-    else
-        tkl_dump_uint(sink, key, value.integer);
-}
-
 void tkl_event_dump(struct tkl_record_sink *sink, const char *description,
                     struct tkl_cursor message)
 {
@@ -166,7 +156,7 @@ void tkl_event_dump(struct tkl_record_sink *sink, const char *description,
             tkl_dump_open_array(sink, key.text);
         open_array = key.mark == '+' ? field.number : 0;
         if (!open_array)
-            dump_value(sink, key.text, value_of(&field, key.mark));
+            tkl_dump_arg(sink, key.text, value_of(&field, key.mark));
         for (uint64_t value; open_array && tkl_field_take(&field, TKL_WIRE_VARINT, &value);)
             tkl_dump_uint(sink, TKL_NO_KEY, value);
     }
@@ -176,5 +166,5 @@ void tkl_event_dump_generic(struct tkl_record_sink *sink, struct tkl_cursor mess
 {
     struct tkl_str key;
     for (struct tkl_arg value; next_generic(&message, &key, &value);)
-        dump_value(sink, key, value);
+        tkl_dump_arg(sink, key, value);
 }

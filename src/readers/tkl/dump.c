@@ -42,11 +42,6 @@ static int64_t tid_of_thread(const struct dump *dump, int64_t utid)
 
 static void dump_args(const struct dump *dump, struct tkl_str bytes)
 {
-    static const enum tkl_field_type types[] = {
-        [TKL_ARG_TYPE_NULL] = TKL_FIELD_NULL,    [TKL_ARG_TYPE_INT] = TKL_FIELD_INT,
-        [TKL_ARG_TYPE_UINT] = TKL_FIELD_UINT,    [TKL_ARG_TYPE_BOOL] = TKL_FIELD_BOOL,
-        [TKL_ARG_TYPE_POINTER] = TKL_FIELD_UINT,
-    };
     struct tkl_record_sink *sink = dump->sink;
     tkl_dump_open_object(sink, TKL_STR("args"));
     struct tkl_cursor set = tkl_cursor_of(bytes);
@@ -54,13 +49,8 @@ static void dump_args(const struct dump *dump, struct tkl_str bytes)
         struct tkl_str key = text_of(dump, arg.key);
         if (arg.type == TKL_ARG_TYPE_NAME)
             dump_name(dump, key, arg.integer);
-        else if (arg.type == TKL_ARG_TYPE_TEXT)
-            tkl_dump_text(sink, key, arg.text);
-        else if (arg.type == TKL_ARG_TYPE_REAL)
-            tkl_dump_real(sink, key, arg.real);
         else
-            sink->field(sink,
-                        &(struct tkl_dump_field){key, types[arg.type], .integer = arg.integer});
+            tkl_dump_arg(sink, key, arg);
     }
     tkl_dump_close(sink);
 }
