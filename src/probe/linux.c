@@ -4,26 +4,23 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/fs.h>
 #include <linux/futex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "probe/linux/mapping.h"
 #include "probe/wire_linux.h"
 
 #define SMALLEST_BODY_BYTES 8192
-#define POPULATE_WRITE 23 // for madvise, since Linux 5.14
 #define NAP_NS 2000000
 #define MOST_BLOCKED_NAPS 500
 
@@ -106,33 +103,21 @@ void tkl_system_unlock(struct tkl_system_lock *lock)
     pthread_mutex_unlock(&lock->native);
 }
 
-static void *map(size_t size_bytes, int flags, int descriptor)
-{
-    void *memory = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, flags, descriptor, 0);
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
 void *tkl_system_alloc(size_t size_bytes)
 {
-    void *memory = map(size_bytes, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    void *memory = tkl_probe_map(size_bytes, MAP_PRIVATE | MAP_ANONYMOUS, -1);
     if (memory)
         madvise(memory, size_bytes, MADV_WIPEONFORK);
     return memory;
-}
-
-// The limit on files holds for a memfd too, and passing it raises a signal that kills.
-static bool within_file_limit(size_t size_bytes)
-{
-    struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size_bytes <= limit.rlim_cur;
 }
 
 const struct tkl_wire_control *tkl_system_map_control(const char *group)
 {
     char path[TKL_WIRE_CONTROL_PATH_BYTES];
     size_t size = sizeof(struct tkl_wire_control);
-    int descriptor =
-        within_file_limit(size) && !getauxval(AT_SECURE) ? tkl_wire_open_control(group, path) : -1;
+    int descriptor = tkl_probe_within_file_limit(size) && !getauxval(AT_SECURE)
+                         ? tkl_wire_open_control(group, path)
+                         : -1;
     if (descriptor < 0)
         return NULL;
     void *page = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, 0);
@@ -142,7 +127,7 @@ const struct tkl_wire_control *tkl_system_map_control(const char *group)
 
 static int create_memory(const char *name, size_t size_bytes)
 {
-    if (!within_file_limit(size_bytes)) {
+    if (!tkl_probe_within_file_limit(size_bytes)) {
         errno = EFBIG;
         return -1;
     }
@@ -193,7 +178,7 @@ void *tkl_system_named_place(const char *name, size_t size_bytes)
     void *place = find_mapping(mapping);
     int descriptor = place ? -1 : create_memory(name, size_bytes);
     if (descriptor >= 0) {
-        place = map(size_bytes, MAP_PRIVATE, descriptor);
+        place = tkl_probe_map(size_bytes, MAP_PRIVATE, descriptor);
         close(descriptor);
     }
     return place;
@@ -247,7 +232,8 @@ static bool wait_for_recorder(int *blocked_naps)
 
 bool tkl_system_open_region(struct tkl_system_region *region, size_t head_bytes, size_t body_bytes)
 {
-    while (body_bytes > SMALLEST_BODY_BYTES && !within_file_limit(head_bytes + body_bytes))
+    while (body_bytes > SMALLEST_BODY_BYTES &&
+           !tkl_probe_within_file_limit(head_bytes + body_bytes))
         body_bytes /= 2;
     *region = (struct tkl_system_region){NULL, head_bytes + body_bytes, connect_to_recorder(), -1};
     for (int naps = 0; region->connection < 0; region->connection = connect_to_recorder())
@@ -256,7 +242,7 @@ bool tkl_system_open_region(struct tkl_system_region *region, size_t head_bytes,
     if (is_same_user(region->connection))
         region->descriptor = create_memory("tickline", region->size_bytes);
     if (region->descriptor >= 0) {
-        region->memory = map(region->size_bytes, MAP_SHARED, region->descriptor);
+        region->memory = tkl_probe_map(region->size_bytes, MAP_SHARED, region->descriptor);
         if (region->memory)
             return true;
         close(region->descriptor);
@@ -294,72 +280,6 @@ bool tkl_system_send_region(struct tkl_system_region *region, enum tkl_wire_subj
 void tkl_system_free_region(void *memory, size_t size_bytes)
 {
     munmap(memory, size_bytes);
-}
-
-bool tkl_system_path_setting(const char *name, char *path, size_t size)
-{
-    const char *given = tkl_system_setting(name);
-    path[0] = '\0';
-    if (!given || (*given != '/' && !getcwd(path, size)))
-        return false;
-    size_t used = strlen(path);
-    return (size_t)snprintf(path + used, size - used, "%s%s", used ? "/" : "", given) < size - used;
-}
-
-// strerror may allocate, to translate.
-static void explain(int error, char cause[TKL_SYSTEM_CAUSE_BYTES])
-{
-    const char *text = error == ENOSPC || error == EDQUOT    ? "there is no space for it"
-                       : error == EACCES || error == EPERM   ? "permission is denied"
-                       : error == ENOENT || error == ENOTDIR ? "there is no such folder"
-                       : error == EROFS                      ? "the file system is read-only"
-                       : error == EFBIG                      ? "it is over the limit on file size"
-                       : error == EEXIST || error == EISDIR  ? "that is not a file"
-                       : error == ENOMEM                     ? "out of memory"
-                                                             : "the system refused";
-    snprintf(cause, TKL_SYSTEM_CAUSE_BYTES, "%s (error %d)", text, error);
-}
-
-// 0, or an errno.
-static int allocate(int descriptor, size_t size_bytes)
-{
-    if (!within_file_limit(size_bytes))
-        return EFBIG;
-    // Btrfs would otherwise need new space each time that a page is written again.
-    int flags[2] = {0}; // the request claims the size of a long
-    if (ioctl(descriptor, FS_IOC_GETFLAGS, flags) == 0) {
-        flags[0] |= FS_NOCOW_FL;
-        ioctl(descriptor, FS_IOC_SETFLAGS, flags);
-    }
-    int error;
-    do {
-        error = posix_fallocate(descriptor, 0, (off_t)size_bytes);
-    } while (error == EINTR);
-    return error;
-}
-
-void *tkl_system_create_file(const char *path, size_t size_bytes,
-                             char cause[TKL_SYSTEM_CAUSE_BYTES])
-{
-    int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    if (descriptor < 0) {
-        int error = errno;
-        struct stat status;
-        cause[0] = '\0';
-        if (error != EEXIST || (stat(path, &status) == 0 && !S_ISREG(status.st_mode)))
-            explain(error, cause);
-        return NULL;
-    }
-    int error = allocate(descriptor, size_bytes);
-    void *memory = error ? NULL : map(size_bytes, MAP_SHARED, descriptor);
-    if (memory) {
-        madvise(memory, size_bytes, POPULATE_WRITE); // rather than a fault at each page, mid-frame
-    } else {
-        explain(error ? error : errno, cause);
-        unlink(path);
-    }
-    close(descriptor);
-    return memory;
 }
 
 void tkl_system_report_failure(void)
