@@ -4,6 +4,7 @@
 #include "readers/open.h"
 #include "readers/support/ctf_folder.h"
 #include "support/test.h"
+#include "support/traces.h"
 
 #define SAMPLE_EVENTS 13
 
@@ -19,15 +20,8 @@ static int64_t count_events(struct tkl_str metadata, struct tkl_str stream, bool
         assert_true(err.message[0] && err.file[0]);
         return -1;
     }
-    size_t count;
-    const struct tkl_stats *stats = tkl_trace_table(trace, TKL_KIND_STATS, &count);
-    for (size_t i = 0; i < count; i++)
-        *has_loss |=
-            stats[i].value && !strcmp(tkl_trace_name(trace, stats[i].severity)->text, "data_loss");
-    int64_t total = 0;
-    const struct tkl_event_type *types = tkl_trace_table(trace, TKL_KIND_EVENT_TYPE, &count);
-    for (size_t i = 0; i < count; i++)
-        total += types[i].count;
+    *has_loss |= tells_of_loss(trace);
+    int64_t total = record_count(trace);
     tkl_trace_destroy(trace);
     return total;
 }

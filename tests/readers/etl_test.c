@@ -2,6 +2,7 @@
 #include "readers/etl/xpress.h"
 #include "readers/open.h"
 #include "support/test.h"
+#include "support/traces.h"
 
 // In buffers with no more slack than is promised, for AddressSanitizer.
 static void check_expansion(struct tkl_str packed, size_t room, struct tkl_str expected)
@@ -48,7 +49,7 @@ TEST(xpress_stops_at_damage)
 }
 
 // -1 if it is refused.
-static int64_t count_records(struct tkl_str bytes, bool *tells_of_loss)
+static int64_t count_records(struct tkl_str bytes, bool *has_loss)
 {
     struct tkl_error err;
     struct tkl_input *input = tkl_input_open_memory(bytes, 0, &err);
@@ -57,17 +58,8 @@ static int64_t count_records(struct tkl_str bytes, bool *tells_of_loss)
     tkl_input_close(input);
     if (!trace)
         return -1;
-    size_t count;
-    const struct tkl_stats *stats = tkl_trace_table(trace, TKL_KIND_STATS, &count);
-    *tells_of_loss = false;
-    for (size_t i = 0; i < count; i++)
-        *tells_of_loss |=
-            stats[i].value > 0 &&
-            tkl_str_is(tkl_name_text(tkl_trace_name(trace, stats[i].severity)), "data_loss");
-    int64_t records = 0;
-    const struct tkl_event_type *types = tkl_trace_table(trace, TKL_KIND_EVENT_TYPE, &count);
-    for (size_t i = 0; i < count; i++)
-        records += types[i].count;
+    *has_loss = tells_of_loss(trace);
+    int64_t records = record_count(trace);
     tkl_trace_destroy(trace);
     return records;
 }
@@ -81,10 +73,10 @@ static void cut_everywhere(const char *path, int64_t all_records)
     require(test_read_file(path, &file));
     int64_t before = 1;
     for (size_t size = LOGFILE_HEADER_END; size <= file.size; size++) {
-        bool tells_of_loss = false;
-        int64_t records = count_records((struct tkl_str){(char *)file.data, size}, &tells_of_loss);
+        bool has_loss = false;
+        int64_t records = count_records((struct tkl_str){(char *)file.data, size}, &has_loss);
         assert_in_range(records, before, before + 1);
-        assert_int_equal(tells_of_loss, size < file.size);
+        assert_int_equal(has_loss, size < file.size);
         before = records;
     }
     assert_int_equal(before, all_records);

@@ -8,6 +8,7 @@
 #include "readers/json/piece.h"
 #include "readers/json/preamble.h"
 #include "readers/support/digest.h"
+#include "support/traces.h"
 
 #define OUT_OF_RANGE INT64_MIN
 
@@ -113,17 +114,6 @@ TEST(json_is_told_from_other_text)
     }
 }
 
-static int64_t loss(struct tkl_trace *trace, const char *name)
-{
-    size_t count;
-    const struct tkl_stats *stats = tkl_trace_table(trace, TKL_KIND_STATS, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (tkl_str_is(tkl_name_text(tkl_trace_name(trace, stats[i].name)), name))
-            return stats[i].value;
-    }
-    return 0;
-}
-
 static int64_t event_count(struct tkl_trace *trace)
 {
     size_t count = 0;
@@ -151,8 +141,9 @@ TEST(a_cut_at_any_byte_keeps_every_whole_event_and_is_reported)
             import_in_pieces(tkl_json_import, (struct tkl_str){text, size}, 4096, &err);
         assert_int_equal(event_count(trace), whole_events);
         if (trace) {
-            assert_true(loss(trace, "truncated_bytes") || loss(trace, "json_unclosed_object"));
-            assert_int_equal(loss(trace, "json_malformed_events"), 0);
+            assert_true(stat_value(trace, "truncated_bytes") ||
+                        stat_value(trace, "json_unclosed_object"));
+            assert_int_equal(stat_value(trace, "json_malformed_events"), 0);
         } else {
             assert_int_equal(err.kind, TKL_ERROR_TRUNCATED);
         }
@@ -193,7 +184,7 @@ TEST(one_wrong_byte_costs_at_most_its_own_event)
                 import_in_pieces(tkl_json_import, tkl_buffer_str(&text), 4096, &err);
             assert_ok(trace);
             if (event_count(trace) != 4 &&
-                (event_count(trace) != 3 || !loss(trace, "json_malformed_events")))
+                (event_count(trace) != 3 || !stat_value(trace, "json_malformed_events")))
                 fail_msg("%.*s", TKL_STR_ARGS(tkl_buffer_str(&text)));
             tkl_trace_destroy(trace);
             tkl_buffer_deinit(&text);
@@ -227,9 +218,9 @@ TEST(reading_resumes_after_long_damage_and_a_long_member)
         import_in_pieces(tkl_json_import, tkl_buffer_str(&text), 100000, &err);
     assert_ok(trace);
     assert_int_equal(event_count(trace), 1);
-    assert_int_equal(loss(trace, "json_malformed_events"), 1);
-    assert_int_equal(loss(trace, "json_skipped_metadata_bytes"), filler + 2);
-    assert_int_equal(loss(trace, "json_unclosed_object"), 0);
+    assert_int_equal(stat_value(trace, "json_malformed_events"), 1);
+    assert_int_equal(stat_value(trace, "json_skipped_metadata_bytes"), filler + 2);
+    assert_int_equal(stat_value(trace, "json_unclosed_object"), 0);
     tkl_trace_destroy(trace);
     tkl_buffer_deinit(&text);
 }

@@ -2,19 +2,10 @@
 
 #include "model/slices.h"
 #include "support/test.h"
+#include "support/traces.h"
 
 // A thread's start, and then each kind of record at least once.
 #define SAMPLE "tests/fixtures/ring/every-record"
-
-static int64_t stat_value(struct tkl_trace *trace, const char *name)
-{
-    size_t count;
-    const struct tkl_stats *stats = tkl_trace_table(trace, TKL_KIND_STATS, &count);
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(tkl_trace_name(trace, stats[i].name)->text, name) == 0)
-            return stats[i].value;
-    return 0;
-}
 
 TEST(reads_every_record)
 {

@@ -13,7 +13,7 @@ static struct tkl_sql *sql;
 static int set_up(void **state)
 {
     (void)state;
-    trace = finish_trace(start_trace(0));
+    trace = finish_builder(start_trace(0));
     sql = open_session(trace, NULL);
     return 0;
 }
@@ -70,7 +70,7 @@ TEST(percentiles_refuse_nonsense)
 
 TEST(percentiles_keep_to_the_budget)
 {
-    struct tkl_trace *small = finish_trace(start_trace(64 << 10));
+    struct tkl_trace *small = finish_builder(start_trace(64 << 10));
     struct tkl_sql *session = open_session(small, NULL);
     assert_error(session, UP_TO(10000000) "select median(x) from n", "memory budget");
     assert_answer(session, UP_TO(99) "select median(x) from n", "50");
@@ -87,7 +87,7 @@ TEST(totals_overflow_as_sqlites_do)
         tkl_zones_begin(zones, 0, 0);
     for (int i = 0; i < 16; i++)
         tkl_zones_end(zones, INT64_C(1) << 60);
-    struct tkl_trace *vast = finish_trace(builder);
+    struct tkl_trace *vast = finish_builder(builder);
     struct tkl_sql *session = open_session(vast, NULL);
     assert_error(session, "select sum(dur) from slice", "integer overflow");
     assert_answer(session, "select count(*), avg(dur) = 1 << 60, max(dur) >> 60 from slice",

@@ -99,7 +99,7 @@ static int set_up(void **state)
     tkl_builder_append(b, TKL_KIND_EVENT, 0, &(struct tkl_event){T0 + 2, name(b, "irq"), 0, -1},
                        tkl_buffer_str(&set));
     tkl_buffer_deinit(&set);
-    trace = finish_trace(b);
+    trace = finish_builder(b);
     sql = open_session(trace, NULL);
     return 0;
 }

@@ -16,25 +16,6 @@ struct tkl_builder *new_builder(void)
     return builder;
 }
 
-struct tkl_trace *finish_builder(struct tkl_builder *builder)
-{
-    struct tkl_error err;
-    struct tkl_trace *trace = tkl_builder_into_trace(builder, true, &err);
-    assert_ok(trace);
-    return trace;
-}
-
-int64_t stat_value(struct tkl_trace *trace, const char *name)
-{
-    size_t count;
-    const struct tkl_stats *stats = tkl_trace_table(trace, TKL_KIND_STATS, &count);
-    for (size_t i = 0; i < count; i++) {
-        if (tkl_str_is(tkl_name_text(tkl_trace_name(trace, stats[i].name)), name))
-            return stats[i].value;
-    }
-    return 0;
-}
-
 struct track {
     struct tkl_zone_writer *writer;
     int64_t unit_ns, time, open;

@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "model/builder.h"
 #include "model/trace.h"
+#include "support/traces.h"
 
 #define SAMPLE_TRACKS 3
 #define SAMPLE_NAMES 300
@@ -32,5 +33,3 @@ void sample_deinit(struct sample *sample);
 void sample_check(const struct sample *sample, struct tkl_trace *trace);
 
 struct tkl_builder *new_builder(void);
-struct tkl_trace *finish_builder(struct tkl_builder *builder);
-int64_t stat_value(struct tkl_trace *trace, const char *name);

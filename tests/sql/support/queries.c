@@ -11,14 +11,6 @@ struct tkl_builder *start_trace(size_t memory_bytes)
     return builder;
 }
 
-struct tkl_trace *finish_trace(struct tkl_builder *builder)
-{
-    struct tkl_error err;
-    struct tkl_trace *trace = tkl_builder_into_trace(builder, true, &err);
-    assert_ok(trace);
-    return trace;
-}
-
 struct tkl_sql *open_session(struct tkl_trace *trace, const struct tkl_filter *filter)
 {
     struct tkl_error err;

@@ -4,10 +4,9 @@
 #include "model/builder.h"
 #include "sql/sql.h"
 #include "support/test.h"
+#include "support/traces.h"
 
 struct tkl_builder *start_trace(size_t memory_bytes);
-// Destroys the builder.
-struct tkl_trace *finish_trace(struct tkl_builder *builder);
 // Every table has rows, and the timed ones several blocks. Times run from below zero.
 struct tkl_trace *random_trace(uint64_t seed, size_t memory_bytes);
 

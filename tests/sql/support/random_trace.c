@@ -111,5 +111,5 @@ struct tkl_trace *random_trace(uint64_t seed, size_t memory_bytes)
         }
     }
     tkl_buffer_deinit(&maker.args);
-    return finish_trace(maker.builder);
+    return finish_builder(maker.builder);
 }
