@@ -40,3 +40,19 @@ static inline int64_t tkl_slices_dur(const struct tkl_slices *slices, size_t row
 {
     return slices->self_dur[row] < 0 ? TKL_UNFINISHED : slices->end_ts[row] - slices->ts[row];
 }
+
+// The stream in whose block `*index` a zone begins, or NULL.
+static inline const struct tkl_stream *
+tkl_zone_find_block(struct tkl_trace *trace, int64_t track_id, int64_t ordinal, size_t *index)
+{
+    const struct tkl_stream *stream = tkl_trace_stream(trace, TKL_KIND_ZONES, track_id);
+    *index = stream ? tkl_stream_find(trace, stream, ordinal) : 0;
+    return stream && *index < stream->block_count ? stream : NULL;
+}
+
+// 0 unless the zone begins in this block.
+static inline size_t tkl_slices_row(const struct tkl_slices *slices, int64_t ordinal)
+{
+    size_t row = slices->own + (size_t)(ordinal - slices->first);
+    return row >= slices->own && row < slices->count ? row : 0;
+}

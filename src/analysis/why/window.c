@@ -342,14 +342,11 @@ uint64_t tkl_window_wakings(struct tkl_window *window, int64_t utid, int64_t wak
 bool tkl_window_zone(struct tkl_window *window, int64_t track_id, int64_t ordinal,
                      struct tkl_zone_facts *zone)
 {
-    const struct tkl_stream *stream = tkl_trace_stream(window->trace, TKL_KIND_ZONES, track_id);
-    size_t index = stream ? tkl_stream_find(window->trace, stream, ordinal) : 0;
-    const struct tkl_slices *slices =
-        stream && index < stream->block_count ? load_block(window, stream, index) : NULL;
-    if (!slices)
-        return false;
-    size_t row = slices->own + (size_t)(ordinal - slices->first);
-    if (row < slices->own || row >= slices->count)
+    size_t index;
+    const struct tkl_stream *stream = tkl_zone_find_block(window->trace, track_id, ordinal, &index);
+    const struct tkl_slices *slices = stream ? load_block(window, stream, index) : NULL;
+    size_t row = slices ? tkl_slices_row(slices, ordinal) : 0;
+    if (!row)
         return false;
     *zone = (struct tkl_zone_facts){track_id,
                                     thread_of(window, track_id),

@@ -27,9 +27,9 @@ struct zone {
 
 static bool find_zone(struct finder *finder, int64_t track_id, int64_t ordinal, struct zone *zone)
 {
-    const struct tkl_stream *stream = tkl_trace_stream(finder->trace, TKL_KIND_ZONES, track_id);
-    size_t index = stream ? tkl_stream_find(finder->trace, stream, ordinal) : 0;
-    if (!stream || index == stream->block_count)
+    size_t index;
+    const struct tkl_stream *stream = tkl_zone_find_block(finder->trace, track_id, ordinal, &index);
+    if (!stream)
         return false;
     size_t number = tkl_map_get(&finder->place_of, (uint64_t)track_id, index);
     struct kept_block *block = &finder->kept[number ? number - 1 : finder->loads % KEPT_BLOCKS];
@@ -43,8 +43,8 @@ static bool find_zone(struct finder *finder, int64_t track_id, int64_t ordinal, 
         tkl_map_set(&finder->place_of, block->track_id, index, (size_t)(block - finder->kept) + 1);
     }
     const struct tkl_slices *slices = &block->slices;
-    size_t row = slices->own + (size_t)(ordinal - slices->first);
-    if (row < slices->own || row >= slices->count)
+    size_t row = tkl_slices_row(slices, ordinal);
+    if (!row)
         return false;
     *zone = (struct zone){stream->first_id + ordinal, slices->ts[row], tkl_slices_dur(slices, row)};
     return true;
