@@ -40,7 +40,9 @@ class Formats(ConvertCase):
         trace = self.marks()
         json.loads(self.convert(trace, "t.json").read_text())
         self.assertRegex(self.said, "3 rows of frame, 2 rows of log, 1 rows? of wait")
-        for query in ("select name, category, ts, dur, depth from slice order by ts, depth, name",
+        # JSON cannot say on which side of a zone's edge an instant of the very same time lies.
+        depth = "iif(dur = 0 and ts in (select ts from slice where dur union select end_ts from slice where dur), null, depth)"
+        for query in (f"select name, category, ts, dur, {depth} as level from slice order by ts, level, name",
                       "select replace(key, 'args.', '') as k, display_value from args order by 1, 2",
                       "select ts, value from counter order by ts",
                       "select a.name, b.name as target from flow join slice a on a.id = slice_out "
