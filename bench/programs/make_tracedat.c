@@ -95,5 +95,5 @@ int main(int count, char **words)
         add_event(&machine);
     struct tkl_str bytes = dat_finish(&machine.dat);
     FILE *file = fopen(words[3], "wb");
-    return !file || (fwrite(bytes.data, 1, bytes.size, file) != bytes.size) | (fclose(file) != 0);
+    return !file || fwrite(bytes.data, 1, bytes.size, file) != bytes.size || fclose(file) != 0;
 }

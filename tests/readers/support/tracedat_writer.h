@@ -395,7 +395,7 @@ static inline void dat_put_version_7(struct dat_writer *dat)
 static inline struct tkl_str dat_finish(struct dat_writer *dat)
 {
     tkl_buffer_printf(&dat->file, "\x17\x08\x44tracing%d%c%c%c", dat->version, 0,
-                      dat->is_big_endian, (int)dat->long_bytes);
+                      (int)dat->is_big_endian, (int)dat->long_bytes);
     dat_put(dat, &dat->file, dat->page_bytes, 4);
     (dat->version == 6 ? dat_put_version_6 : dat_put_version_7)(dat);
     for (size_t i = 0; i < (size_t)DAT_INSTANCES * DAT_CPUS; i++) {
