@@ -1,4 +1,6 @@
 // Any bytes as a program, library or PDB: its identity, its functions, and its unwind tables.
+#include <sys/resource.h>
+
 #include "os/demangle.h"
 #include "os/pe.h"
 #include "os/unwind.h"
@@ -8,14 +10,36 @@
 #define MOST_FUNCTION_BYTES 16
 #define STACK_ADDRESS 0x7000
 
-// libelf forgets the sections that it has read, once libdw has it read a damaged file whole.
 // NOLINTBEGIN(bugprone-reserved-identifier)
 __attribute__((visibility("default"))) const char *__lsan_default_suppressions(void);
+__attribute__((visibility("default"))) const char *__asan_default_options(void);
+__attribute__((visibility("default"))) const char *__tsan_default_options(void);
+
+// libelf forgets the sections that it has read, once libdw has it read a damaged file whole.
 const char *__lsan_default_suppressions(void)
 {
     return "leak:libelf.so";
 }
+
+// libdw makes room for any register that a table names. Only a program that is being recorded is
+// ever unwound, and that could take the memory itself.
+const char *__asan_default_options(void)
+{
+    return "allocator_may_return_null=1:max_allocation_size_mb=16";
+}
+
+const char *__tsan_default_options(void)
+{
+    return __asan_default_options();
+}
 // NOLINTEND(bugprone-reserved-identifier)
+
+#ifndef TKL_SANITIZED
+__attribute__((constructor)) static void cap_memory(void)
+{
+    fuzz_require(setrlimit(RLIMIT_DATA, &(struct rlimit){16 << 20, 16 << 20}) == 0);
+}
+#endif
 
 // The file stands for the stack too.
 static void unwind_function(struct tkl_unwind_cache *cache, struct Dwarf_CFI_s *table,
