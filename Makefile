@@ -3,7 +3,7 @@ PRESET ?= release
 BUILD := build/$(PRESET)
 
 .PHONY: all demo package package-windows test test-all test-install test-manual windows \
-        test-windows test-arm test-spark lint format fuzz bench clean
+        test-threads test-windows test-arm test-spark lint format fuzz bench clean
 
 all:
 	@scripts/packages build
@@ -30,7 +30,7 @@ test: all
 test-all: lint
 	@scripts/packages test-all
 	TICKLINE_HEAVY=1 $(MAKE) PRESET=sanitizers test
-	$(MAKE) test-windows test-install test-arm test-spark
+	$(MAKE) test-threads test-windows test-install test-arm test-spark
 
 test-install: package package-windows
 	@scripts/packages test-windows
@@ -41,6 +41,16 @@ test-install: package package-windows
 test-manual: all
 	@scripts/packages test-install
 	TICKLINE_BUILD=$(BUILD) PYTHONPATH=tests/cli python3 -B -m unittest discover -v -s tests/install -p test_manual.py
+
+# The ring, the recorder and the parallel readers. `make PRESET=threads test` runs everything.
+GENERATORS := ctf etl ftrace json samples sched sql_trace tracedat trackevent utrace zones
+test-threads:
+	@scripts/packages fuzz
+	@scripts/packages test
+	@$(MAKE) --no-print-directory PRESET=threads all
+	@cmake --build build/threads --target tests/programs/all readers-ring_reader $(GENERATORS:%=bench-make_%)
+	ctest --test-dir build/threads --output-on-failure --parallel 2 \
+	      -R '^(readers-ring_reader|cli-(workers_linux|record|flight|marks|ring_file))$$'
 
 windows:
 	@scripts/packages windows

@@ -18,7 +18,8 @@ TRACE_FOLDERS = [FIXTURES / name for name in  # each of whose files is a whole t
                  "etl ftrace json perf perfetto ring_file tkl tracedat utrace".split()]
 CORPUS = ROOT.parent / "shared/corpus"
 WINDOWS = TICKLINE.with_suffix(".exe").exists()  # run these through scripts/with-wine
-SANITIZED = TICKLINE.exists() and re.search(rb"__[at]san_init", TICKLINE.read_bytes()) is not None
+SANITIZERS = set(re.findall(rb"__([at]san)_init", TICKLINE.read_bytes() if TICKLINE.exists() else b""))
+SANITIZED = bool(SANITIZERS)
 
 EMULATED = "TICKLINE_EMULATED" in os.environ  # by scripts/with-qemu
 os.environ["TICKLINE_TRACEFS"] = "off"  # it is the whole machine's, so it is tested in a guest
@@ -29,6 +30,10 @@ needs_corpus = unittest.skipUnless(CORPUS.is_dir(), "../shared/corpus is not her
 
 def linux_only(what):
     return unittest.skipIf(WINDOWS, f"Windows has no {what}")
+
+
+def not_under_tsan(why):
+    return unittest.skipIf(b"tsan" in SANITIZERS, f"ThreadSanitizer {why}")
 
 
 def native_only(what):

@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from support import BUILD, WINDOWS, Case, linux_only, main, native_only
+from support import BUILD, WINDOWS, Case, linux_only, main, native_only, not_under_tsan
 
 PROGRAMS = BUILD / "tests/programs"
 SCENES = PROGRAMS / ("scenes.exe" if WINDOWS else "scenes")
@@ -121,6 +121,7 @@ class Threads(ProbeCase):
         self.record(SCENES, "crowd")
         self.assertEqual(self.tree(), pairs(500_000))
 
+    @not_under_tsan("has left a thread before its last destructor")
     def test_exit_with_zones_open_and_in_destructors(self):
         self.record(SCENES, "thread-exit")
         self.assertEqual(self.unfinished(), ["open"])

@@ -9,7 +9,7 @@ import time
 import unittest
 from pathlib import Path
 
-from support import BUILD, TICKLINE, WINDOWS, linux_only, main, native_only
+from support import BUILD, TICKLINE, WINDOWS, linux_only, main, native_only, not_under_tsan
 from test_probe import SCENES, ProbeCase, pairs
 
 EXIT_7 = ["cmd", "/c", "exit", "7"] if WINDOWS else ["sh", "-c", "exit 7"]
@@ -93,6 +93,7 @@ class Files(ProbeCase):
 
     @linux_only("limit on files")
     @native_only("a limit on files")
+    @not_under_tsan("writes a file as it starts")
     def test_a_probe_that_cannot_get_memory_says_so(self):
         self.record("sh", "-c", 'ulimit -f 0; exec "$0" pairs 1', SCENES, losses=True)
         self.assertEqual(self.losses("t.tkl"), {"probe_connections_failed": 1})
@@ -214,7 +215,9 @@ class Interruptions(RunningCase):
                                 ("outer", "tickline: name lost"): 10})
         self.assertEqual(self.unfinished()[0], "ends in the gap")
         # The pairs, the zone around them and a frame mark.
-        self.assertEqual(self.losses("t.tkl"), {"probe_events_dropped": 400_002 - kept})
+        losses = self.losses("t.tkl")
+        losses.pop("perf_samples_lost", None)  # if the stop lasted long
+        self.assertEqual(losses, {"probe_events_dropped": 400_002 - kept})
         self.assertEqual(self.rows("select l.name, utid is not null, s.ts between l.ts and l.end_ts "
                                    "from loss l, slice s where s.name = 'begins in the gap'"),
                          [("probe_events_dropped", 1, 1)])
