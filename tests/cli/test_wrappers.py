@@ -53,7 +53,7 @@ class Wrappers(Case):
                     self.assertEqual(self.contents(wrapped, piped=True), bare)
 
     def test_a_converted_trace_reads_like_its_source_in_any_budget(self):
-        for trace in TRACES:
+        for trace in [*TRACES, FIXTURES / "utrace/metadata.utrace"]:  # in which a thread ends
             with self.subTest(trace=trace.name):
                 self.tickline("convert", trace, "-o", "saved.tkl", "--force", "--memory", "1K")
                 self.assertEqual(self.contents((self.tmp / "saved.tkl").read_bytes()),

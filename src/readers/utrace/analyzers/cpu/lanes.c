@@ -107,7 +107,7 @@ static bool decode_chunk(struct chunk *chunk)
         }
         chunk->done += sizeof entry + entry.size;
     }
-    if (chunk->is_crowded)
+    if (chunk->is_crowded && timeline->zones) // which the thread's end takes away
         tkl_utrace_timeline_rest(timeline);
     return true;
 }
