@@ -79,7 +79,9 @@ void fuzz_trace(struct tkl_str bytes)
 void fuzz_input(struct tkl_input *input)
 {
     struct tkl_error err;
-    struct tkl_trace *trace = input ? tkl_trace_read(input, NULL, &err) : NULL;
+    bool is_cramped = input && tkl_input_source_bytes(input) % 4 == 3; // so that it spills
+    struct tkl_read_options options = {.memory_bytes = is_cramped ? 1024 : 0};
+    struct tkl_trace *trace = input ? tkl_trace_read(input, &options, &err) : NULL;
     tkl_input_close(input);
     if (!trace)
         return;
