@@ -90,10 +90,12 @@ static TKL_NOINLINE bool gather_row(struct tkl_survey *survey, struct worker *wo
             slices->self_dur[row] < 0 && end_ts < survey->filter->to_ts;
         cover(&share->gathered, ts, end_ts,
               is_new ? tkl_time_selected(survey->filter, ts, end_ts) : 0);
+        enum tkl_ending ending = slices->self_dur[row] < 0 ? TKL_OPEN : TKL_ENDED;
         if (is_new &&
+            !tkl_small_counts_add(worker->store->sets[tkl_set_index(at - 1, ending)].small,
+                                  end_ts - ts) &&
             !tkl_survey_note(survey, (unsigned)(worker->store - survey->stores), at - 1,
-                             &share->gathered, slices->self_dur[row] < 0 ? TKL_OPEN : TKL_ENDED,
-                             end_ts - ts, err))
+                             &share->gathered, ending, end_ts - ts, err))
             return false;
     }
     return true;
@@ -123,8 +125,10 @@ static bool gather_block(struct tkl_survey *survey, struct worker *worker, size_
         size_t row = *rows;
         struct share *share = &shares[gauge_by_name[slices.name[row]] - 1];
         int64_t ts = slices.ts[row], end_ts = slices.end_ts[row], dur = end_ts - ts;
-        if (TKL_LIKELY(row >= first_usual && share->is_plain && slices.self_dur[row] >= 0 &&
-                       (tkl_small_counts_add(share->small, dur) || !share->keeps_values))) {
+        bool is_usual = row >= first_usual && share->is_plain && slices.self_dur[row] >= 0;
+        if (TKL_LIKELY(is_usual && tkl_small_counts_add(share->small, dur))) {
+            cover(&share->gathered, ts, end_ts, dur);
+        } else if (is_usual && !share->keeps_values) {
             cover(&share->gathered, ts, end_ts, dur);
             tkl_extent_merge(&share->gathered.extents[TKL_ENDED],
                              (struct tkl_extent){1, dur, dur, dur});
@@ -150,10 +154,24 @@ static bool visit_block(void *context, unsigned number, size_t index, struct tkl
     return gather_block(survey, worker, block->opens_stream ? 1 : worker->slices.own, err);
 }
 
-static void merge(struct tkl_gauge *gauge, const struct share *share)
+// Durations that are only counted join the extent here, which keeps that out of the loop.
+static void merge_counts(struct tkl_extent *extent, const struct tkl_small_counts *counts)
 {
-    for (size_t i = 0; i < TKL_ENDINGS; i++)
+    for (int64_t ns = 0; counts && ns < TKL_SMALL_VALUES; ns++) {
+        int64_t count = (int64_t)tkl_small_count(counts, ns);
+        if (count)
+            tkl_extent_merge(extent, (struct tkl_extent){count, ns, ns, count * ns});
+    }
+}
+
+// `sets` go by ending.
+static void merge(struct tkl_gauge *gauge, const struct share *share,
+                  const struct tkl_value_set *sets)
+{
+    for (size_t i = 0; i < TKL_ENDINGS; i++) {
         tkl_extent_merge(&gauge->gathered.extents[i], share->gathered.extents[i]);
+        merge_counts(&gauge->gathered.extents[i], sets[i].small);
+    }
     gauge->gathered.total_ns = tkl_add_clamped(gauge->gathered.total_ns, share->gathered.total_ns);
     gauge->gathered.total_may_grow |= share->gathered.total_may_grow;
     gauge->damaged |= share->damaged;
@@ -178,7 +196,9 @@ bool tkl_survey_zones(struct tkl_survey *survey, struct tkl_error *err)
     ok = ok && tkl_selection_visit(&survey->blocks[TKL_SUBJECT_ZONE], visit_block, &pass, err);
     for (struct worker *worker = pass.workers; worker < end; worker++) {
         for (size_t i = 0; ok && i < survey->gauges.count; i++)
-            merge(&survey->gauges.items[i], &worker->shares[i]);
+            if (survey->gauges.items[i].subject.kind == TKL_SUBJECT_ZONE)
+                merge(&survey->gauges.items[i], &worker->shares[i],
+                      &worker->store->sets[tkl_set_index(i, TKL_ENDED)]);
         tkl_slices_deinit(&worker->slices);
         free(worker->shares);
         free(worker->rows.items);

@@ -105,8 +105,7 @@ static bool count_set(struct histogram *histogram, const struct tkl_value_store 
                       const struct tkl_value_set *set, struct tkl_error *err)
 {
     for (int64_t value = 0; set->small && value < TKL_SMALL_VALUES; value++)
-        count_value(histogram, value,
-                    (uint64_t)set->small->high[value] << 8 | set->small->low[value]);
+        count_value(histogram, value, tkl_small_count(set->small, value));
     for (size_t i = 0; i < set->listed.count; i++)
         count_value(histogram, set->listed.items[i], 1);
     bool ok = true;

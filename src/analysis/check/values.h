@@ -17,6 +17,7 @@ struct tkl_value_run {
 struct tkl_small_counts {
     uint8_t low[TKL_SMALL_VALUES];
     uint32_t high[TKL_SMALL_VALUES];
+    char stagger[320]; // or the busy start of every one would compete for the same cache sets
 };
 
 // False if the value is not small, or there are no counts.
@@ -27,6 +28,11 @@ static inline bool tkl_small_counts_add(struct tkl_small_counts *counts, int64_t
     if (TKL_UNLIKELY(!++counts->low[value]))
         counts->high[value]++;
     return true;
+}
+
+static inline uint64_t tkl_small_count(const struct tkl_small_counts *counts, int64_t value)
+{
+    return (uint64_t)counts->high[value] << 8 | counts->low[value];
 }
 
 struct tkl_value_set {
