@@ -3,11 +3,36 @@
 #include "model/stacks.h"
 #include "model/zones.h"
 
+#define PREFETCHED_CALLS 12 // those further out are mostly shared, and so at hand
+
 struct tkl_sampled_thread {
     struct tkl_zone_writer *writer;
     int64_t ts, end_ts; // its latest sample's time, and where that ends if none follows closely
     TKL_ARRAY(int64_t) open; // that sample's callsites, by depth
 };
+
+// What a walk up a stack needs, packed so that more of it stays in the cache.
+struct tkl_sampled_call {
+    int32_t parent_id;
+    uint32_t depth;
+    tkl_name_id name;
+};
+
+// Catches up with the builder's callsites.
+static bool list_calls(struct tkl_sample_zones *zones, int64_t callsite_id)
+{
+    while ((int64_t)zones->calls.count <= callsite_id) {
+        const struct tkl_callsite *callsite =
+            tkl_builder_row(zones->builder, TKL_KIND_CALLSITE, (int64_t)zones->calls.count);
+        const struct tkl_stack_frame *frame =
+            tkl_builder_row(zones->builder, TKL_KIND_STACK_FRAME, callsite->frame_id);
+        struct tkl_sampled_call call = {(int32_t)callsite->parent_id, (uint32_t)callsite->depth,
+                                        (tkl_name_id)frame->name};
+        if (callsite_id > INT32_MAX || !tkl_array_push(&zones->calls, call))
+            return false;
+    }
+    return true;
+}
 
 // Ends the open zones from `depth` inwards.
 static void end_zones(struct tkl_sample_zones *zones, struct tkl_sampled_thread *thread,
@@ -28,9 +53,8 @@ static void change_stack(struct tkl_sample_zones *zones, struct tkl_sampled_thre
                          int64_t callsite_id, int64_t end_ts, int64_t begin_ts)
 {
     struct tkl_builder *builder = zones->builder;
-    const struct tkl_callsite *callsites = tkl_builder_row(builder, TKL_KIND_CALLSITE, 0);
-    const struct tkl_stack_frame *frames = tkl_builder_row(builder, TKL_KIND_STACK_FRAME, 0);
-    size_t count = callsite_id == TKL_NONE ? 0 : (size_t)callsites[callsite_id].depth + 1;
+    const struct tkl_sampled_call *calls = zones->calls.items;
+    size_t count = callsite_id == TKL_NONE ? 0 : (size_t)calls[callsite_id].depth + 1;
     if (!tkl_builder_allocated(builder, tkl_array_reserve(&thread->open, count) &&
                                             tkl_array_reserve(&zones->times, count) &&
                                             tkl_array_reserve(&zones->ends, count) &&
@@ -39,9 +63,9 @@ static void change_stack(struct tkl_sample_zones *zones, struct tkl_sampled_thre
     size_t shared = count;
     for (int64_t id = callsite_id;
          shared && (shared > thread->open.count || thread->open.items[shared - 1] != id);
-         id = callsites[id].parent_id) {
+         id = calls[id].parent_id) {
         thread->open.items[--shared] = id;
-        zones->names.items[shared] = (tkl_name_id)frames[callsites[id].frame_id].name;
+        zones->names.items[shared] = calls[id].name;
     }
     end_zones(zones, thread, shared, end_ts);
     for (size_t i = shared; i < count; i++)
@@ -67,8 +91,8 @@ static struct tkl_sampled_thread *thread_of(struct tkl_sample_zones *zones, int6
     return thread->writer ? thread : NULL;
 }
 
-void tkl_sample_zones_add(struct tkl_sample_zones *zones, const struct tkl_sample *sample,
-                          int64_t interval_ns)
+static void draw(struct tkl_sample_zones *zones, const struct tkl_sample *sample,
+                 int64_t interval_ns)
 {
     struct tkl_sampled_thread *thread = thread_of(zones, sample->utid);
     if (!thread)
@@ -84,14 +108,49 @@ void tkl_sample_zones_add(struct tkl_sample_zones *zones, const struct tkl_sampl
     thread->end_ts = tkl_add_clamped(ts, half_ns);
 }
 
+// A walk up one stack waits for each cache miss in turn. Walked in step, many wait together.
+static void prefetch_stacks(const struct tkl_sample_zones *zones)
+{
+    const struct tkl_sampled_call *calls = zones->calls.items;
+    int64_t ids[TKL_COUNT_OF(zones->waiting)];
+    for (size_t i = 0; i < zones->waiting_count; i++)
+        ids[i] = TKL_MAX(zones->waiting[i].sample.callsite_id, 0);
+    for (int step = 0; calls && step < PREFETCHED_CALLS; step++) {
+        for (size_t i = 0; i < zones->waiting_count; i++) {
+            ids[i] = TKL_MAX(calls[ids[i]].parent_id, 0);
+            TKL_PREFETCH(&calls[ids[i]]);
+        }
+    }
+}
+
+static void draw_waiting(struct tkl_sample_zones *zones)
+{
+    prefetch_stacks(zones);
+    for (size_t i = 0; i < zones->waiting_count; i++)
+        draw(zones, &zones->waiting[i].sample, zones->waiting[i].interval_ns);
+    zones->waiting_count = 0;
+}
+
+void tkl_sample_zones_add(struct tkl_sample_zones *zones, const struct tkl_sample *sample,
+                          int64_t interval_ns)
+{
+    if (!tkl_builder_allocated(zones->builder, list_calls(zones, sample->callsite_id)))
+        return;
+    zones->waiting[zones->waiting_count++] = (struct tkl_waiting_sample){*sample, interval_ns};
+    if (zones->waiting_count == TKL_COUNT_OF(zones->waiting))
+        draw_waiting(zones);
+}
+
 void tkl_sample_zones_finish(struct tkl_sample_zones *zones)
 {
+    draw_waiting(zones);
     for (size_t i = 0; i < zones->threads.count; i++) {
         struct tkl_sampled_thread *thread = &zones->threads.items[i];
         end_zones(zones, thread, 0, thread->end_ts);
         free(thread->open.items);
     }
     free(zones->threads.items);
+    free(zones->calls.items);
     free(zones->times.items);
     free(zones->ends.items);
     free(zones->names.items);

@@ -6,12 +6,20 @@
 #include "base/array.h"
 #include "model/builder.h"
 
+struct tkl_waiting_sample {
+    struct tkl_sample sample;
+    int64_t interval_ns;
+};
+
 // Set `builder` and leave the rest zero.
 struct tkl_sample_zones {
     struct tkl_builder *builder;
     TKL_ARRAY(struct tkl_sampled_thread) threads; // by utid
+    TKL_ARRAY(struct tkl_sampled_call) calls;     // by callsite
     TKL_ARRAY(int64_t) times;                     // these hold the events of one sample
     TKL_ARRAY(tkl_name_id) ends, names;
+    struct tkl_waiting_sample waiting[32];
+    size_t waiting_count;
 };
 
 // A time before that of the thread's previous sample is raised to it.
