@@ -6,12 +6,14 @@
 
 #define FIRST_CHUNK_BYTES (TKL_HUGE_PAGE_BYTES / 2) // a small trace touches only a few pages of it
 #define CHUNK_BYTES (TKL_HUGE_PAGE_BYTES * 2)
+#define USEFUL_HOLE_BYTES (32 << 10)
 
 void tkl_store_deinit(struct tkl_store *store)
 {
     for (size_t i = 0; i < store->chunks.count; i++)
         tkl_pages_free(store->chunks.items[i].data, store->chunks.items[i].size);
     free(store->chunks.items);
+    free(store->holes.items);
     for (struct tkl_workspace *work = store->idle, *next; work; work = next) {
         next = work->next;
         tkl_workspace_deinit(work);
@@ -83,6 +85,33 @@ static uint8_t *claim_memory(struct tkl_store *store, size_t size, int64_t *offs
     return chunk->data + chunk->used - size;
 }
 
+// Writing over a hole is cheaper than lengthening the file. Only the latest is tried.
+static int64_t claim_disk(struct tkl_store *store, int64_t size)
+{
+    for (; store->holes.count; store->holes.count--) {
+        struct tkl_store_hole *hole = &store->holes.items[store->holes.count - 1];
+        if (size <= hole->size) {
+            *hole = (struct tkl_store_hole){hole->offset + size, hole->size - size};
+            return hole->offset - size;
+        }
+        if (hole->size >= USEFUL_HOLE_BYTES)
+            break;
+    }
+    store->file_bytes += size;
+    return store->file_bytes - size;
+}
+
+// Without memory, it is merely not used again.
+static void add_hole(struct tkl_store *store, struct tkl_store_hole hole)
+{
+    struct tkl_store_hole *holes = store->holes.items;
+    size_t count = store->holes.count;
+    if (count && holes[count - 1].offset + holes[count - 1].size == hole.offset)
+        holes[count - 1].size += hole.size;
+    else
+        (void)tkl_array_push(&store->holes, hole);
+}
+
 // Its offset is the complement of its address.
 struct shared_block {
     atomic_size_t holders;
@@ -126,13 +155,15 @@ void tkl_store_discard(struct tkl_store *store, const struct tkl_block *block)
             free(shared_at(block->offset));
         return;
     }
-    if (block->offset >= 0)
-        return;
     tkl_mutex_lock(&store->mutex);
-    struct tkl_store_chunk *chunk = &store->chunks.items[~block->offset >> 32];
-    chunk->discarded += (size_t)block->size;
-    if (chunk->discarded == chunk->used)
-        chunk->used = chunk->discarded = 0;
+    if (block->offset < 0) {
+        struct tkl_store_chunk *chunk = &store->chunks.items[~block->offset >> 32];
+        chunk->discarded += (size_t)block->size;
+        if (chunk->discarded == chunk->used)
+            chunk->used = chunk->discarded = 0;
+    } else {
+        add_hole(store, (struct tkl_store_hole){block->offset, block->size});
+    }
     tkl_mutex_unlock(&store->mutex);
 }
 
@@ -159,10 +190,8 @@ bool tkl_store_write(struct tkl_store *store, struct tkl_str bytes, int64_t *off
     tkl_mutex_lock(&store->mutex);
     uint8_t *room = claim_memory(store, bytes.size, offset);
     bool ok = room || file_of(store)->path || tkl_file_create_scratch(&store->spill, err);
-    if (!room) {
-        *offset = store->file_bytes;
-        store->file_bytes += (int64_t)bytes.size;
-    }
+    if (!room)
+        *offset = claim_disk(store, (int64_t)bytes.size);
     tkl_mutex_unlock(&store->mutex);
     if (room)
         memcpy(room, bytes.data, bytes.size);

@@ -12,6 +12,10 @@ struct tkl_store_chunk {
     size_t size, used, discarded;
 };
 
+struct tkl_store_hole {
+    int64_t offset, size;
+};
+
 // A zeroed one is scratch space with no budget.
 struct tkl_store {
     struct tkl_file *tkl; // borrowed; NULL for scratch space, whose blocks are bare payloads
@@ -22,6 +26,7 @@ struct tkl_store {
 
     struct tkl_mutex mutex;
     struct tkl_file spill;
+    TKL_ARRAY(struct tkl_store_hole) holes; // what was discarded there
     TKL_ARRAY(struct tkl_store_chunk) chunks;
     size_t current; // the chunk that is being filled
     struct tkl_workspace *idle;
@@ -41,7 +46,7 @@ bool tkl_store_put(struct tkl_store *store, struct tkl_workspace *work, int64_t 
 bool tkl_store_write(struct tkl_store *store, struct tkl_str bytes, int64_t *offset,
                      struct tkl_error *err);
 
-// These bytes of scratch space will not be read again, so their memory may serve for others.
+// These bytes of scratch space will not be read again, so their room may serve for others.
 void tkl_store_discard(struct tkl_store *store, const struct tkl_block *block);
 
 // Between stores that share: this one holds the other's block too, until it discards it.

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "model/async.h"
+#include "model/builder_state.h"
 #include "model/rows.h"
 #include "model/slices.h"
 #include "model/sorter.h"
@@ -35,6 +36,29 @@ TEST(the_sorter_is_stable_for_any_disorder_in_any_budget)
         tkl_sorter_deinit(&sorter);
         tkl_builder_destroy(sorter.builder);
     }
+}
+
+TEST(what_a_sorter_has_read_from_disk_makes_room_for_what_is_stored_next)
+{
+    struct tkl_error err;
+    struct tkl_builder *builder = tkl_builder_create(&(struct tkl_builder_options){1}, &err);
+    struct tkl_sorter sorters[2] = {{builder}, {builder}};
+    int64_t count = 100000, seen = 0;
+    for (int64_t i = 0; i < count; i++)
+        tkl_sorter_add(&sorters[0], (struct tkl_sort_key){i}, (struct tkl_str){(char *)&i, 8},
+                       TKL_STR(""));
+    int64_t first_bytes = builder->trace->scratch.file_bytes;
+    struct tkl_sort_key key;
+    struct tkl_str record;
+    while (tkl_sorter_next(&sorters[0], &key, &record))
+        tkl_sorter_add(&sorters[1], key, record, TKL_STR(""));
+    require(builder->trace->scratch.file_bytes < first_bytes * 3 / 2);
+    for (; tkl_sorter_next(&sorters[1], &key, &record); seen++)
+        require(key.key == seen && (int64_t)tkl_load(record.data, 8) == seen);
+    assert_int_equal(seen, count);
+    tkl_sorter_deinit(&sorters[0]);
+    tkl_sorter_deinit(&sorters[1]);
+    tkl_builder_destroy(builder);
 }
 
 struct step {
@@ -167,6 +191,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_sorter_is_stable_for_any_disorder_in_any_budget),
+        cmocka_unit_test(what_a_sorter_has_read_from_disk_makes_room_for_what_is_stored_next),
         cmocka_unit_test(wholes_nest_whatever_their_order),
         cmocka_unit_test(overlapping_wholes_are_kept_on_as_few_further_tracks_as_they_need),
         cmocka_unit_test(begins_and_ends_of_one_time_keep_their_order),
