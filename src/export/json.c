@@ -4,9 +4,10 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/flow_scan.h"
 #include "analysis/selection.h"
-#include "analysis/why/window.h"
 #include "base/decimal.h"
+#include "base/map.h"
 #include "model/args.h"
 #include "model/zone_args.h"
 #include "os/escape.h"
@@ -252,32 +253,42 @@ static bool write_counters(struct writer *writer, struct tkl_error *err)
 }
 
 // Each end is bound to the innermost zone around its time, and the first may not be the later.
+// False if it runs backwards.
+static bool put_flow(struct writer *writer, int64_t id, struct tkl_flow_ends ends)
+{
+    int64_t in_ts = TKL_MAX(ends.to.ts, ends.from.ts);
+    if (in_ts > ends.to.end_ts)
+        return false;
+    struct tkl_buffer *out = &writer->out;
+    begin_event(out, 's', TKL_STR("flow"), writer->ids.items[ends.from.track_id], ends.from.ts);
+    PUT(out, ",\"cat\":\"flow\",\"id\":");
+    tkl_decimal_put_int(out, id);
+    PUT(out, "}");
+    begin_event(out, 'f', TKL_STR("flow"), writer->ids.items[ends.to.track_id], in_ts);
+    PUT(out, ",\"cat\":\"flow\",\"id\":");
+    tkl_decimal_put_int(out, id);
+    PUT(out, ",\"bp\":\"e\"}");
+    return true;
+}
+
 static bool write_flows(struct writer *writer, struct tkl_error *err)
 {
-    struct tkl_row_scan scan = {writer->trace, TKL_KIND_FLOW, INT64_MIN, INT64_MAX};
-    struct tkl_window window = {writer->trace};
-    int64_t id = 0, backwards = 0;
+    struct tkl_flow_scan scan = tkl_flow_scan_of(writer->trace);
+    int64_t written = 0, backwards = 0;
     bool ok = true;
-    for (const struct tkl_flow *flow; ok && (flow = tkl_row_scan_next(&scan));) {
-        struct tkl_zone_facts from, to;
-        if (!tkl_window_zone(&window, flow->out_track, flow->out_ordinal, &from) ||
-            !tkl_window_zone(&window, flow->in_track, flow->in_ordinal, &to) ||
-            (uint64_t)from.track_id >= writer->ids.count ||
-            (uint64_t)to.track_id >= writer->ids.count)
+    for (struct tkl_flow_ends ends; ok && tkl_flow_scan_next(&scan, &ends);) {
+        if ((uint64_t)ends.from.track_id >= writer->ids.count ||
+            (uint64_t)ends.to.track_id >= writer->ids.count)
             continue;
-        int64_t in_ts = TKL_MAX(to.ts, from.ts);
-        backwards += in_ts > to.end_ts;
-        if (in_ts > to.end_ts)
-            continue;
-        begin_event(&writer->out, 's', TKL_STR("flow"), writer->ids.items[from.track_id], from.ts);
-        tkl_buffer_printf(&writer->out, ",\"cat\":\"flow\",\"id\":%" PRId64 "}", ++id);
-        begin_event(&writer->out, 'f', TKL_STR("flow"), writer->ids.items[to.track_id], in_ts);
-        tkl_buffer_printf(&writer->out, ",\"cat\":\"flow\",\"id\":%" PRId64 ",\"bp\":\"e\"}", id);
+        if (put_flow(writer, written + 1, ends))
+            written++;
+        else
+            backwards++;
         ok = tkl_export_send_some(writer->export, &writer->out, err);
     }
-    tkl_window_deinit(&window);
-    tkl_rows_deinit(&scan.rows);
     tkl_export_omit(writer->export, "flows that run backwards in time", backwards);
+    ok = ok && (!scan.failed || tkl_fail_memory(err));
+    tkl_flow_scan_deinit(&scan);
     return ok;
 }
 
