@@ -51,7 +51,7 @@ struct tkl_window {
         size_t index;
         struct tkl_slices slices;
         struct tkl_rows rows;
-    } blocks[32];
+    } blocks[64];
     TKL_ARRAY(struct tkl_open_zone) open;
 };
 
