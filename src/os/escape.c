@@ -19,9 +19,26 @@ static bool changes_direction(int32_t character)
            (character >= 0x2066 && character <= 0x2069);
 }
 
+// Copies up to the first byte that is a control, is not ASCII, or is one of the two.
+static void copy_plain(struct tkl_buffer *out, struct tkl_str *text, uint8_t first, uint8_t second)
+{
+    size_t size = 0;
+    for (; size < text->size; size++) {
+        uint8_t byte = (uint8_t)text->data[size];
+        if (byte < 0x20 || byte >= 0x7f || byte == first || byte == second)
+            break;
+    }
+    tkl_buffer_put(out, text->data, size);
+    *text = tkl_str_skip(*text, size);
+}
+
 size_t tkl_escape_terminal(struct tkl_buffer *out, struct tkl_str text, size_t max_columns)
 {
-    size_t columns = 0, fitting_size = out->size, fitting_columns = 0;
+    size_t columns = text.size;
+    if (text.size < max_columns) // so it has room for that much, and an ellipsis
+        copy_plain(out, &text, 0, 0);
+    columns -= text.size;
+    size_t fitting_size = out->size, fitting_columns = columns;
     while (text.size) {
         const char *start = text.data;
         size_t before = out->size, left = text.size;
@@ -49,19 +66,6 @@ size_t tkl_escape_terminal(struct tkl_buffer *out, struct tkl_str text, size_t m
         }
     }
     return columns;
-}
-
-// Copies up to the first byte that is a control, is not ASCII, or is one of the two.
-static void copy_plain(struct tkl_buffer *out, struct tkl_str *text, uint8_t first, uint8_t second)
-{
-    size_t size = 0;
-    for (; size < text->size; size++) {
-        uint8_t byte = (uint8_t)text->data[size];
-        if (byte < 0x20 || byte >= 0x7f || byte == first || byte == second)
-            break;
-    }
-    tkl_buffer_put(out, text->data, size);
-    *text = tkl_str_skip(*text, size);
 }
 
 void tkl_escape_tsv(struct tkl_buffer *out, struct tkl_str text)
