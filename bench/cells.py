@@ -22,9 +22,10 @@ from suites import ctf, etl
 Cell = tuple[str, str]  # a row and a column
 
 WORST = 5
-SHAPES = ["plain", "threads", "names", "deep", "arguments", "counters", "samples", "switches"]
-LACKS = {"tkl": [], "pftrace": [], "json": ["samples", "switches"], "utrace": ["arguments"],
-         "ftrace": ["arguments", "samples"]}
+SHAPES = ["plain", "threads", "names", "deep", "arguments", "flows", "counters", "samples",
+          "switches"]
+LACKS = {"tkl": [], "pftrace": [], "json": ["samples", "switches"], "utrace": ["arguments", "flows"],
+         "ftrace": ["arguments", "flows", "samples"]}
 
 # ZONE is the name of a zone that the trace has, and FRAMES makes frames where it has none.
 COLUMNS = {
@@ -43,6 +44,8 @@ COLUMNS = {
             " on s.track_id = k.id join thread t using (utid) where s.depth = 1 group by 1'",
     "rows": "sql TRACE 'select (select max(value) from counter), (select max(dur) from thread_state),"
             " (select count(distinct callsite_id) from perf_sample), (select max(int_value) from args)'",
+    "links": "sql TRACE 'select max(b.ts - a.ts) from flow join slice a on a.id = slice_out"
+             " join slice b on b.id = slice_in'",
     "dump": "dump TRACE",
     ">tkl": "convert TRACE --force -o OUT.tkl",
     ">pftrace": "convert TRACE --force -o OUT.pftrace",
@@ -66,6 +69,8 @@ class Row:
     def lacks(self, column: str) -> bool:
         if column == ">folded" and self.name.endswith("deep"):
             return True  # each line spells out its whole stack, so that is tens of gigabytes
+        if column == "links":
+            return not self.name.endswith("flows")
         if column == "samples":
             return not self.has_samples
         return not self.zone and ("FRAMES" in COLUMNS[column] or
@@ -115,12 +120,12 @@ def command(bench: Bench, row: Row, column: str, trace: Path, scratch: str) -> C
               for word in shlex.split(COLUMNS[column]) if word != "FRAMES" or not row.has_frames)]
 
 
-def time_row(bench: Bench, row: Row, trace: Path, names: Sequence[str] = (), runs: int = 1,
-             prefix: Command = ()) -> dict[Cell, Timing]:
+def time_row(bench: Bench, row: Row, trace: Path, names: Sequence[str] | None = None,
+             runs: int = 1, prefix: Command = ()) -> dict[Cell, Timing]:
     """A command that fails is a missed target."""
     timings = {}
     with tempfile.TemporaryDirectory(dir=bench.build) as scratch:
-        for column in names or columns():
+        for column in columns() if names is None else names:
             if row.lacks(column):
                 continue
             try:
@@ -134,6 +139,8 @@ def time_row(bench: Bench, row: Row, trace: Path, names: Sequence[str] = (), run
 
 def show(title: str, figures: dict[Cell, float]) -> None:
     """The worst cells have stars, and are listed underneath."""
+    if not figures:
+        return
     worst = sorted(figures, key=lambda cell: -figures[cell])[:WORST]
     texts = {cell: f"{'*' * (cell in worst)}{figure:.0f}" for cell, figure in figures.items()}
     widths = {name: max(len(name), 5) + 1 for name in COLUMNS

@@ -20,6 +20,7 @@ class Timing:
     wall_s: float
     cpu_s: float
     peak_bytes: int
+    user_s: float = 0  # the part of cpu_s that is not the kernel's
 
 
 def run_once(command: Command) -> Timing:
@@ -31,7 +32,7 @@ def run_once(command: Command) -> Timing:
     child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode != 0:
         raise subprocess.CalledProcessError(child.returncode, command)
-    return Timing(wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
+    return Timing(wall_s, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, usage.ru_utime)
 
 
 def measure(*command: str | Path, runs: int = RUNS) -> Timing:
@@ -39,7 +40,8 @@ def measure(*command: str | Path, runs: int = RUNS) -> Timing:
     timings = [run_once(command) for _ in range(runs)]
     return Timing(statistics.median(t.wall_s for t in timings),
                   statistics.median(t.cpu_s for t in timings),
-                  max(t.peak_bytes for t in timings))
+                  max(t.peak_bytes for t in timings),
+                  statistics.median(t.user_s for t in timings))
 
 
 @dataclass

@@ -1,11 +1,12 @@
 // make_shape tkl|ftrace|utrace SHAPE EVENTS FILE writes one of shapes.h. Only a .tkl takes
-// arguments, and ftrace takes no samples.
+// arguments and flows, and ftrace takes no samples.
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "../../tests/programs/save_trace.h"
 #include "../../tests/readers/support/utrace_writer.h"
 #include "model/args.h"
+#include "model/flows.h"
 #include "model/scheduler.h"
 #include "model/stacks.h"
 #include "model/zones.h"
@@ -50,6 +51,20 @@ static void add_sample(struct tkl_builder *builder, const struct shape_event *ev
     tkl_builder_sample(builder, &sample);
 }
 
+static void add_flow_mark(struct tkl_builder *builder, const struct shape_event *event,
+                          int64_t ordinal)
+{
+    static uint64_t started, ended;
+    struct tkl_flow_mark mark = {0};
+    if (event->value % 4 == 0)
+        mark = (struct tkl_flow_mark){++started, TKL_FLOW_LEAVES};
+    else if (event->value % 4 == 1 && ended < started)
+        mark = (struct tkl_flow_mark){++ended, TKL_FLOW_ARRIVES | TKL_FLOW_ENDS};
+    if (mark.id)
+        tkl_builder_mark_flow(builder, event->ts, mark,
+                              tkl_builder_thread_track(builder, 1 + event->thread), ordinal);
+}
+
 static void add_zone_edge(struct tkl_builder *builder, const struct shape_event *event)
 {
     static struct tkl_frame frame = {.utid = 1, .upid = 1};
@@ -63,6 +78,8 @@ static void add_zone_edge(struct tkl_builder *builder, const struct shape_event 
                         tkl_builder_intern_text(builder, shape_zone_name(event->name, text)));
         if (source.shape->arguments)
             add_arguments(builder, zones, event->value);
+        if (source.shape->flows)
+            add_flow_mark(builder, event, tkl_zones_ordinal(zones));
         frame.ts = event->name == SHAPE_FRAME ? event->ts : frame.ts;
         return;
     }

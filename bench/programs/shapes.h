@@ -32,6 +32,7 @@ struct shape {
     enum shape_kind mostly; // nine events in ten; the rest are zones
     bool new_names;         // every other zone has a name of its own
     bool arguments;
+    bool flows; // a zone in four starts one, and another ends the oldest
 };
 
 static const struct shape shapes[] = {
@@ -40,6 +41,7 @@ static const struct shape shapes[] = {
     {"names", 4, 8, .new_names = true},
     {"deep", 2, 5000},
     {"arguments", 4, 8, .arguments = true},
+    {"flows", 64, 8, .flows = true},
     {"counters", 4, 8, SHAPE_COUNTER},
     {"samples", 16, 8, SHAPE_SAMPLE},
     {"switches", 200, 8, SHAPE_SWITCH},
