@@ -42,6 +42,8 @@ static bool visit_block(void *context, unsigned worker, size_t number, struct tk
     const struct tkl_selected_block *selected = &scan->blocks.items[number];
     const struct tkl_filter *filter = scan->filter;
     struct tkl_slices *slices = &scan->slices[worker];
+    if (!tkl_filter_is_wanted(filter, err))
+        return false;
     if (!tkl_slices_load(slices, scan->trace, selected->stream, selected->index))
         return tkl_trace_check(scan->trace, err);
     struct tkl_zone_visit visit = {selected->stream, slices, slices->own, false, worker};

@@ -58,6 +58,8 @@ void tkl_builder_destroy(struct tkl_builder *builder)
     if (builder->file)
         tkl_file_writer_deinit(builder->file);
     free(builder->file);
+    tkl_outlines_destroy(builder->outlines);
+    tkl_outline_work_deinit(&builder->outline_work);
     free(builder->writers.items);
     tkl_map_deinit(&builder->writer_of);
     tkl_map_deinit(&builder->sites);
@@ -200,6 +202,20 @@ bool tkl_builder_checkpoint(struct tkl_builder *builder, struct tkl_error *err)
     return tkl_builder_check(builder, err);
 }
 
+bool tkl_builder_outline(struct tkl_builder *builder)
+{
+    struct tkl_trace *trace = builder->trace;
+    if (builder->file && !builder->outlines)
+        builder->outlines = tkl_outlines_create(builder->store);
+    for (size_t tried = 0; builder->outlines && tried < trace->lists.count; tried++) {
+        struct tkl_stream stream = tkl_stream_of_list(trace->lists.items[builder->outlined_list]);
+        if (tkl_outlines_advance(builder->outlines, &builder->outline_work, trace, &stream))
+            return true;
+        builder->outlined_list = (builder->outlined_list + 1) % trace->lists.count;
+    }
+    return false;
+}
+
 bool tkl_builder_finish(struct tkl_builder *builder, struct tkl_error *err)
 {
     struct tkl_trace *trace = builder->trace;
@@ -207,6 +223,8 @@ bool tkl_builder_finish(struct tkl_builder *builder, struct tkl_error *err)
     tkl_builder_nest_spans(builder);
     tkl_builder_join_flows(builder);
     seal_all(builder);
+    if (builder->outlines)
+        tkl_outlines_hand_over(builder->outlines, trace);
     if (!trace->failed && tkl_trace_list_streams(trace) && builder->file &&
         !tkl_file_writer_finish(builder->file, trace->lists.items, trace->lists.count, err))
         tkl_builder_fail(builder, err);

@@ -41,6 +41,9 @@ bool tkl_builder_allocated(struct tkl_builder *builder, bool allocated);
 
 // Writes all that has been added, so that it survives this process being killed.
 bool tkl_builder_checkpoint(struct tkl_builder *builder, struct tkl_error *err);
+// With an `output` and time to spare: adds one of the outlines that let a timeline open at once, in
+// about a millisecond. False if none is due.
+bool tkl_builder_outline(struct tkl_builder *builder);
 // Completes the trace, and with it `output`. Zones still open stay unfinished.
 bool tkl_builder_finish(struct tkl_builder *builder, struct tkl_error *err);
 // After tkl_builder_finish, hands over the trace. It reads from `output`, if there is one.

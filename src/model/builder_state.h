@@ -3,6 +3,7 @@
 
 #include "model/builder.h"
 #include "model/file_writer.h"
+#include "model/outlines.h"
 #include "model/recent.h"
 #include "model/sorter.h"
 
@@ -39,6 +40,10 @@ struct tkl_builder {
 
     struct tkl_bounds limits; // of the bounds
     struct tkl_held_losses losses;
+
+    struct tkl_outlines *outlines; // these three are for one with an output
+    struct tkl_outline_work outline_work;
+    size_t outlined_list;
 
     struct tkl_recent recent; // these three are for one that forgets
     size_t lasting_bytes;

@@ -143,6 +143,8 @@ static bool adopt(struct scan *scan, const struct tkl_envelope *envelope, struct
             scan->root_end = block->offset + block->size;
         return tkl_rows_get(&scan->rows, &scan->trace->stored, block, err); // only to report damage
     }
+    if (block->kind == TKL_KIND_RUN)
+        return true; // an outline counts blocks from the start of its stream, and some may be gone
     if (!schema && block->kind != TKL_KIND_ZONES)
         return true; // from a later release
     struct scanned_stream *stream = stream_for(scan, envelope);

@@ -1,6 +1,8 @@
 // The part of a trace that a report looks at.
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/arena.h"
 #include "model/trace.h"
 
@@ -12,7 +14,9 @@ struct tkl_filter {
     bool by_thread;    // threads were named, so what belongs to none is left out
     int64_t only_utid; // the thread, if `by_thread` is set and `threads` is not
     bool by_place;
-    tkl_name_id place; // see tkl_track_place
+    tkl_name_id place;            // see tkl_track_place
+    const bool *tracks;           // by id, for every track; if set, it alone selects zones
+    const atomic_bool *abandoned; // if set and true, a scan fails soon: its result is not wanted
 };
 
 #define TKL_FILTER_ALL ((struct tkl_filter){.from_ts = INT64_MIN, .to_ts = INT64_MAX})
@@ -42,6 +46,12 @@ tkl_name_id tkl_track_place(struct tkl_trace *trace, int64_t track_id);
 bool tkl_filter_has_owner(const struct tkl_filter *filter, int64_t utid, int64_t upid);
 bool tkl_filter_has_track(const struct tkl_filter *filter, struct tkl_trace *trace,
                           int64_t track_id);
+
+static inline bool tkl_filter_is_wanted(const struct tkl_filter *filter, struct tkl_error *err)
+{
+    return !filter->abandoned || !*filter->abandoned ||
+           tkl_fail(err, TKL_ERROR_USAGE, TKL_NO_OFFSET, "cancelled");
+}
 
 static inline bool tkl_filter_limits_time(const struct tkl_filter *filter)
 {

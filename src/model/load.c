@@ -82,6 +82,16 @@ bool tkl_slices_load(struct tkl_slices *slices, struct tkl_trace *trace,
     return conclude(trace, stream, index, ok, &err);
 }
 
+size_t tkl_slices_load_zone(struct tkl_slices *slices, struct tkl_trace *trace, int64_t track_id,
+                            int64_t ordinal)
+{
+    const struct tkl_stream *stream = tkl_trace_stream(trace, TKL_KIND_ZONES, track_id);
+    size_t index = stream ? tkl_stream_find(trace, stream, ordinal) : 0;
+    if (!stream || index == stream->block_count || !tkl_slices_load(slices, trace, stream, index))
+        return 0;
+    return slices->own + (size_t)(ordinal - slices->first);
+}
+
 struct verification {
     struct tkl_trace *trace;
     const struct tkl_stream *streams;

@@ -80,6 +80,10 @@ enum tkl_column_type {
 #define TKL_BLOCK_COLUMNS(X) \
     X(kind, INT) X(offset, INT) X(size, INT) X(first, INT) X(count, INT) X(min_key, INT) \
     X(max_key, INT)
+// What a stream's rows come to in a sketch: see sketch.h. It ends `cells` cells after its first.
+#define TKL_RUN_COLUMNS(X) \
+    X(cell, INT) X(cells, INT) X(lane, INT) X(count, INT) X(name, INT) X(longest, INT) \
+    X(busy, INT) X(unfinished, INT) X(least, REAL) X(most, REAL) X(last, REAL) X(shift, INT)
 
 //    number, KIND, struct, SQL name, shape, what the bytes are
 #define TKL_TABLES(X) \
@@ -106,7 +110,8 @@ enum tkl_column_type {
     X(22, STREAM_ROW, stream_row, NULL, INTERNAL, NOTHING) \
     X(23, BLOCK, block, NULL, INTERNAL, OUTCOMES) \
     X(24, WAIT, wait, "wait", SPANS, NOTHING) \
-    X(25, LOSS, loss, "loss", SPANS, NOTHING)
+    X(25, LOSS, loss, "loss", SPANS, NOTHING) \
+    X(26, RUN, run, NULL, INTERNAL, NOTHING)                       /* owner: see outlines.h */
 // clang-format on
 
 enum tkl_kind {

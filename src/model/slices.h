@@ -30,6 +30,11 @@ void tkl_slices_deinit(struct tkl_slices *slices);
 bool tkl_slices_load(struct tkl_slices *slices, struct tkl_trace *trace,
                      const struct tkl_stream *stream, size_t index);
 
+// Loads the block in which a zone begins, and returns the zone's row; or 0 if there is no such
+// zone.
+size_t tkl_slices_load_zone(struct tkl_slices *slices, struct tkl_trace *trace, int64_t track_id,
+                            int64_t ordinal);
+
 static inline int64_t tkl_slices_ordinal(const struct tkl_slices *slices, size_t row)
 {
     return row < slices->own ? slices->inherited_ordinals[row]

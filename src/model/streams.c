@@ -26,11 +26,7 @@ bool tkl_trace_add_stream(struct tkl_trace *trace, struct tkl_stream stream)
 
 static bool add_listed_stream(struct tkl_trace *trace, const struct tkl_block_list *list)
 {
-    struct tkl_stream stream = {.kind = list->kind,
-                                .owner = list->owner,
-                                .row_count = list->row_count,
-                                .block_count = list->blocks.count,
-                                .list = list};
+    struct tkl_stream stream = tkl_stream_of_list(list);
     return !stream.block_count || tkl_trace_add_stream(trace, stream);
 }
 

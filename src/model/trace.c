@@ -120,6 +120,8 @@ void tkl_trace_lose_block(struct tkl_trace *trace, const struct tkl_block *block
         tkl_trace_fail(trace, err);
         return;
     }
+    if (block->kind == TKL_KIND_RUN) // an outline only saves reading its blocks
+        return;
     tkl_mutex_lock(&trace->mutex);
     bool known = tkl_map_get(&trace->damaged, (uint64_t)block->offset, 0);
     bool ok = tkl_map_set(&trace->damaged, (uint64_t)block->offset, 0, 1);

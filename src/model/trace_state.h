@@ -63,6 +63,15 @@ void tkl_trace_lose_block(struct tkl_trace *trace, const struct tkl_block *block
 // A new list, which the trace owns; or NULL.
 struct tkl_block_list *tkl_trace_add_list(struct tkl_trace *trace, struct tkl_store *store,
                                           enum tkl_kind kind, int64_t owner);
+static inline struct tkl_stream tkl_stream_of_list(const struct tkl_block_list *list)
+{
+    return (struct tkl_stream){.kind = list->kind,
+                               .owner = list->owner,
+                               .row_count = list->row_count,
+                               .block_count = list->blocks.count,
+                               .list = list};
+}
+
 // Makes the streams from the lists, once those are complete.
 bool tkl_trace_list_streams(struct tkl_trace *trace);
 // Adds a stream after those of its kind so far.

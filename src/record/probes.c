@@ -287,9 +287,14 @@ void tkl_probes_read(struct tkl_probes *probes)
     probes->sleep_ns = (int64_t)TKL_MIN(best_ns, (double)longest_ns);
 }
 
+int64_t tkl_probes_spare_ns(const struct tkl_probes *probes)
+{
+    return probes->read_at_ns + probes->sleep_ns - tkl_monotonic_ns();
+}
+
 void tkl_probes_wait(struct tkl_probes *probes, int other_descriptor)
 {
-    int64_t left_ns = probes->read_at_ns + probes->sleep_ns - tkl_monotonic_ns();
+    int64_t left_ns = tkl_probes_spare_ns(probes);
     if (left_ns > 0)
         tkl_listener_wait(&probes->listener, other_descriptor, left_ns);
 }

@@ -15,6 +15,8 @@ void tkl_probes_destroy(struct tkl_probes *probes);
 
 // Sleeps until the rings are due to be read, or `other_descriptor` is readable.
 void tkl_probes_wait(struct tkl_probes *probes, int other_descriptor);
+// How long that would be at most.
+int64_t tkl_probes_spare_ns(const struct tkl_probes *probes);
 // Adds to the trace all that the probes have stored so far.
 void tkl_probes_read(struct tkl_probes *probes);
 

@@ -11,6 +11,7 @@
 
 #define CHECKPOINT_NS 500000000
 #define GRACE_NS 1000000000
+#define OUTLINE_NS 2000000
 
 static const struct tkl_stat cut_off = {"processes_cut_off", TKL_DATA_LOSS,
                                         "processes still running when the recording was stopped"};
@@ -127,6 +128,9 @@ static bool start(struct session *session, struct tkl_error *err)
 // The rings are read after the ending is seen, so nothing from before it is missed.
 static bool step(struct session *session, struct tkl_error *err)
 {
+    while (tkl_probes_spare_ns(session->probes) > OUTLINE_NS &&
+           tkl_builder_outline(session->builder))
+        ;
     tkl_probes_wait(session->probes, session->watch.program.descriptor);
     session->ending = tkl_watch_poll(&session->watch, err);
     int64_t now_ns = tkl_monotonic_ns();
