@@ -1,9 +1,10 @@
 # A thin front for the CMake presets. `make PRESET=debug test` picks another one.
 PRESET ?= release
 BUILD := build/$(PRESET)
+SCRIPTS := '{web,tests/view,bench}/**/*.js'
 
 .PHONY: all demo package package-windows test test-all test-install test-manual windows \
-        test-threads test-windows test-arm test-spark lint format fuzz bench clean
+        test-page test-threads test-windows test-arm test-spark lint format fuzz bench clean
 
 all:
 	@scripts/packages build
@@ -30,7 +31,7 @@ test: all
 test-all: lint
 	@scripts/packages test-all
 	TICKLINE_HEAVY=1 $(MAKE) PRESET=sanitizers test
-	$(MAKE) test-threads test-windows test-install test-arm test-spark
+	$(MAKE) test-page test-threads test-windows test-install test-arm test-spark
 
 test-install: package package-windows
 	@scripts/packages test-windows
@@ -50,7 +51,17 @@ test-threads:
 	@$(MAKE) --no-print-directory PRESET=threads all
 	@cmake --build build/threads --target tests/programs/all readers-ring_reader $(GENERATORS:%=bench-make_%)
 	ctest --test-dir build/threads --output-on-failure --parallel 2 \
-	      -R '^(readers-ring_reader|cli-(workers_linux|record|flight|marks|ring_file))$$'
+	      -R '^(readers-ring_reader|cli-(workers_linux|record|flight|marks|ring_file|view|view_answers))$$'
+
+# Only to check and test the viewer's page, which is built in as it stands.
+node_modules: package-lock.json
+	@scripts/packages page
+	npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@
+
+test-page: all node_modules
+	@scripts/packages page
+	TICKLINE_BUILD=$(BUILD) node --test-reporter=spec tests/view/page.test.js
 
 windows:
 	@scripts/packages windows
@@ -75,14 +86,17 @@ test-spark: all
 	@scripts/packages test
 	TICKLINE_BUILD=$(BUILD) scripts/with-spark build/spark python3 -B tests/spark/test_cluster.py || [ $$? = 77 ]
 
-lint: all
+lint: all node_modules
 	@scripts/packages lint
 	@cmake --preset $(PRESET) --log-level=WARNING >/dev/null # to find LTTng, if that is new
 	scripts/lint $(BUILD)
+	npx prettier --check $(SCRIPTS)
+	npx tsc -p web
 
-format:
+format: node_modules
 	@scripts/packages lint
 	scripts/lint --format
+	npx prettier --log-level warn --write $(SCRIPTS)
 
 fuzz:
 	@scripts/packages fuzz
@@ -90,7 +104,7 @@ fuzz:
 	@cmake --build build/fuzz --target tests/all
 	scripts/fuzz build/fuzz $(SECONDS_EACH)
 
-bench: all
+bench: all node_modules
 	@scripts/packages bench
 	@cmake --preset $(PRESET) --log-level=WARNING >/dev/null # to find LTTng, if that is new
 	@cmake --build $(BUILD) --target bench/all

@@ -1,5 +1,5 @@
 # Dependencies point one way, down this list. The probe stands apart.
-set(library_modules api record export fleet sql analysis readers model os base)
+set(library_modules api view record export fleet sql analysis readers model os base)
 
 set(objects)
 foreach(module ${library_modules})

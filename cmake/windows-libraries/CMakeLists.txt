@@ -30,6 +30,8 @@ library(z IN zlib SOURCES adler32.c crc32.c deflate.c inf*.c trees.c uncompr.c c
         HEADERS zlib.h zconf.h)
 library(zstd IN libzstd/lib SOURCES common/*.c compress/*.c decompress/*.c
         HEADERS zstd.h zstd_errors.h DEFINE ZSTD_DISABLE_ASM)
+library(civetweb IN civetweb SOURCES src/civetweb.c HEADERS include/civetweb.h
+        DEFINE NO_CACHING NO_CGI NO_FILES NO_SSL CIVETWEB_API=)
 library(cmocka IN cmocka SOURCES src/cmocka.c HEADERS include/cmocka.h include/cmocka_private.h
         DEFINE _GNU_SOURCE HAVE_SIGNAL_H HAVE_INTTYPES_H HAVE_MALLOC_H)
 

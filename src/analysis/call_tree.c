@@ -87,6 +87,7 @@ struct worker {
 struct job {
     const struct tkl_filter *filter;
     struct tkl_trace *trace;
+    size_t most_nodes; // for each worker
     struct worker workers[TKL_MAX_WORKERS];
 };
 
@@ -109,6 +110,9 @@ static bool visit_block(void *context, const struct tkl_zone_visit *visit, struc
     struct job *job = context;
     struct worker *worker = &job->workers[visit->worker];
     const struct tkl_slices *slices = visit->slices;
+    if (worker->tree.nodes.count > job->most_nodes)
+        return tkl_fail(err, TKL_ERROR_UNSUPPORTED, TKL_NO_OFFSET,
+                        "these zones nest in too many different ways; select fewer");
     if (!tkl_array_extend(&worker->node_of, slices->count))
         return tkl_fail_memory(err);
     size_t *node_of = worker->node_of.items;
@@ -156,11 +160,12 @@ static bool merge(struct tkl_call_tree *tree, struct worker *worker)
     return true;
 }
 
-bool tkl_call_tree_of_zones(struct tkl_call_tree *tree, struct tkl_trace *trace,
-                            const struct tkl_filter *filter, struct tkl_error *err)
+bool tkl_call_tree_of_zones_within(struct tkl_call_tree *tree, struct tkl_trace *trace,
+                                   const struct tkl_filter *filter, size_t most_nodes,
+                                   struct tkl_error *err)
 {
     *tree = (struct tkl_call_tree){0};
-    struct job job = {filter, trace};
+    struct job job = {filter, trace, most_nodes / tkl_worker_count()};
     bool ok = tkl_scan_zones(trace, filter, visit_block, &job, err);
     for (struct worker *worker = job.workers; worker < job.workers + TKL_MAX_WORKERS; worker++) {
         ok = ok && (merge(tree, worker) || tkl_fail_memory(err));
@@ -168,4 +173,10 @@ bool tkl_call_tree_of_zones(struct tkl_call_tree *tree, struct tkl_trace *trace,
         free(worker->node_of.items);
     }
     return ok && (tkl_call_tree_finish(tree, trace) || tkl_fail_memory(err));
+}
+
+bool tkl_call_tree_of_zones(struct tkl_call_tree *tree, struct tkl_trace *trace,
+                            const struct tkl_filter *filter, struct tkl_error *err)
+{
+    return tkl_call_tree_of_zones_within(tree, trace, filter, SIZE_MAX, err);
 }

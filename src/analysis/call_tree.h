@@ -35,3 +35,7 @@ size_t tkl_call_tree_next(const struct tkl_call_tree *tree, size_t node, bool sk
 // go under a node named after their place.
 bool tkl_call_tree_of_zones(struct tkl_call_tree *tree, struct tkl_trace *trace,
                             const struct tkl_filter *filter, struct tkl_error *err);
+// The same, but it fails once the tree has about that many nodes.
+bool tkl_call_tree_of_zones_within(struct tkl_call_tree *tree, struct tkl_trace *trace,
+                                   const struct tkl_filter *filter, size_t most_nodes,
+                                   struct tkl_error *err);

@@ -73,8 +73,8 @@ int64_t tkl_duration_tally_percentile(const struct tkl_duration_tally *tally, un
     unsigned bucket = tally->first;
     for (size_t left = tkl_percentile_index(tally->count, percent); left >= tally->counts[bucket];)
         left -= tally->counts[bucket++];
-    unsigned shift = bucket < 128 ? 0 : bucket / 64 - 1;
-    return ((int64_t)(bucket - 64 * shift) << shift) + (INT64_C(1) << shift) / 2;
+    int64_t start = tkl_duration_bucket_start(bucket);
+    return start + (tkl_duration_bucket_start(bucket + 1) - start) / 2;
 }
 
 void tkl_duration_tally_clear(struct tkl_duration_tally *tally)

@@ -23,6 +23,13 @@ static inline unsigned tkl_duration_bucket(int64_t ns)
     return 64 * shift + (unsigned)(ns >> shift);
 }
 
+// The shortest duration in a bucket.
+static inline int64_t tkl_duration_bucket_start(unsigned bucket)
+{
+    unsigned shift = bucket < 128 ? 0 : bucket / 64 - 1;
+    return bucket < TKL_DURATION_BUCKETS ? (int64_t)(bucket - 64 * shift) << shift : INT64_MAX;
+}
+
 bool tkl_durations_add_slowly(union tkl_durations *durations, size_t count, unsigned bucket,
                               struct tkl_arena *arena);
 

@@ -1,6 +1,7 @@
 #include "analysis/samples.h"
 
 #include "model/rows.h"
+#include "os/demangle.h"
 #include "os/pool.h"
 
 #define SAMPLES_WORTH_A_THREAD 50000
@@ -32,6 +33,8 @@ static bool count_block(void *context, unsigned worker_index, size_t number, str
     struct worker *worker = &scan->workers[worker_index];
     if (!tkl_array_extend(&worker->counts, scan->callsite_count + 1))
         return tkl_fail_memory(err);
+    if (!tkl_filter_is_wanted(scan->filter, err))
+        return false;
     if (!tkl_rows_load(&worker->rows, scan->trace, scan->stream, scan->blocks.items[number]))
         return tkl_trace_check(scan->trace, err);
     const struct tkl_filter filter = *scan->filter;
@@ -195,4 +198,12 @@ bool tkl_rank_functions(struct tkl_ranking *ranking, const struct tkl_sample_cou
     }
     tkl_ranking_finish(ranking);
     return ok;
+}
+
+void tkl_put_function_name(struct tkl_buffer *out, struct tkl_trace *trace, int64_t name)
+{
+    const struct tkl_name *symbol = tkl_trace_name(trace, name);
+    char *demangled = symbol->text ? tkl_demangle(symbol->text) : NULL;
+    tkl_buffer_put_str(out, demangled ? tkl_str_of(demangled) : tkl_name_text(symbol));
+    free(demangled);
 }

@@ -4,6 +4,7 @@
 
 #include "analysis/call_tree.h"
 #include "analysis/ranking.h"
+#include "base/buffer.h"
 
 // Frames of one name in one module. An address with no symbol is a function of its own.
 struct tkl_sampled_function {
@@ -29,6 +30,9 @@ void tkl_sample_counts_deinit(struct tkl_sample_counts *counts);
 // Fills in and finishes `ranking`, whose ids index `functions`. False when memory runs out.
 bool tkl_rank_functions(struct tkl_ranking *ranking, const struct tkl_sample_counts *counts,
                         bool by_total);
+
+// Adds a function's name, for people. Some sources leave names mangled.
+void tkl_put_function_name(struct tkl_buffer *out, struct tkl_trace *trace, int64_t name);
 
 // Makes the finished tree, in samples. False when memory runs out.
 bool tkl_call_tree_of_samples(struct tkl_call_tree *tree, const struct tkl_sample_counts *counts);

@@ -16,6 +16,7 @@
     X(top) \
     X(frames) \
     X(why) \
+    X(view) \
     X(sql) \
     X(dump) \
     X(diff) \

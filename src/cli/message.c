@@ -62,12 +62,6 @@ void tkl_message_error(const struct tkl_error *err)
     tkl_message("tickline: %s", tkl_error_format(err, text, sizeof text));
 }
 
-bool tkl_is_loss(struct tkl_trace *trace, const struct tkl_stats *stat)
-{
-    return stat->value > 0 &&
-           !tkl_str_is(tkl_name_text(tkl_trace_name(trace, stat->severity)), "info");
-}
-
 void tkl_hold_losses(struct tkl_buffer *held, struct tkl_trace *trace, const char *file)
 {
     size_t count;

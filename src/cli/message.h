@@ -8,9 +8,7 @@
 TKL_PRINTF(1, 2) void tkl_message(const char *format, ...);
 void tkl_message_error(const struct tkl_error *err);
 
-// Whether a row of `stats` is something to warn of.
-bool tkl_is_loss(struct tkl_trace *trace, const struct tkl_stats *stat);
-// A warning for each of those. `file` names the trace.
+// A warning for each loss. `file` names the trace.
 void tkl_message_losses(struct tkl_trace *trace, const char *file);
 
 // Lines can be held, each ended by a NUL, on any thread, and printed when their turn comes.

@@ -9,6 +9,7 @@
 #include "cli/record_etw.h"
 #include "cli/record_lttng.h"
 #include "cli/record_unreal.h"
+#include "cli/view.h"
 #include "os/escape.h"
 #include "readers/open.h"
 #include "record/android/android.h"
@@ -24,6 +25,12 @@ static struct tkl_buffer last_saved; // as a word for the shell
 static void notify(const char *message)
 {
     tkl_message("tickline: %s", message);
+}
+
+static void follow(const char *path)
+{
+    tkl_live_view_open();
+    tkl_live_view_follow(path, true);
 }
 
 static void announce(const char *path)
@@ -76,7 +83,7 @@ static bool is_given(const struct tkl_arguments *args, const char *name)
 static bool check_combination(const struct tkl_arguments *args, struct tkl_error *err)
 {
     // Each option, and those that it does not go with.
-    static const char *const conflicts[][8] = {
+    static const char *const conflicts[][9] = {
         {"--start", "--stop", "--"},
         {"--stop", "--", "--pid", "--duration", "--all", "--no-system"},
         {"--pid", "--"},
@@ -90,13 +97,14 @@ static bool check_combination(const struct tkl_arguments *args, struct tkl_error
         {"--cleanup", "--start", "--stop", "--", "--output", "--duration"},
         {"--app", "--config", "--stop", "--cleanup"},
         {"--config", "--stop", "--cleanup"},
+        {"--view", "--start", "--stop", "--last", "--trigger", "--lttng", "--etw", "--android"},
         {"--unreal", "--start", "--stop", "--pid", "--all", "--no-system"},
     };
     // Each option, and the one that it needs.
     static const char *const needs[][2] = {
-        {"--serial", "--android"},  {"--app", "--android"},   {"--config", "--android"},
-        {"--cleanup", "--android"}, {"--listen", "--unreal"}, {"--port", "--unreal"},
-        {"--kernel", "--lttng"},
+        {"--serial", "--android"},  {"--app", "--android"},     {"--config", "--android"},
+        {"--cleanup", "--android"}, {"--listen", "--unreal"},   {"--port", "--unreal"},
+        {"--kernel", "--lttng"},    {"--no-browser", "--view"},
     };
     for (size_t i = 0; i < TKL_COUNT_OF(conflicts); i++)
         for (const char *const *other = conflicts[i] + 1; *other; other++)
@@ -157,6 +165,7 @@ static bool read_options(const struct tkl_arguments *args, struct tkl_record_opt
         .no_system = tkl_option(args, "no-system"),
         .all = tkl_option(args, "all"),
         .notify = notify,
+        .began = tkl_option(args, "view") ? follow : NULL,
         .saved = announce,
     };
     if (!check_combination(args, err) || !choose_tracer(args, options, err) ||
@@ -207,6 +216,7 @@ static int run(const struct tkl_arguments *args)
     struct tkl_error err;
     if (!read_options(args, &options, &err))
         return tkl_command_fail(args, &err);
+    tkl_live_view_prepare(args);
     if (tkl_option(args, "unreal"))
         return tkl_unreal_run(args);
     const char *ticket = tkl_option(args, "ticket");
@@ -218,6 +228,8 @@ static int run(const struct tkl_arguments *args)
                                               : tkl_record(&options, &recording, &err);
     int status = done ? recording.status : tkl_command_fail(args, &err);
     say_what_next(&options, &recording);
+    if (!recording.was_interrupted)
+        tkl_live_view_linger();
     return status;
 }
 
@@ -234,6 +246,8 @@ static const struct tkl_option options[] = {
     {"no-system", NULL, "record the probe alone"},
     {"all", NULL, "record the threads of other programs too"},
     {"rate", "HZ", "stack samples a second, on Linux (default: 251)"},
+    {"view", NULL, "follow it on the timeline, in a browser"},
+    {"no-browser", NULL, "with --view: only print the address"},
     {"ticket", "NAME"}, // how --start runs the recorder
     {0},
 };
@@ -248,6 +262,7 @@ const struct tkl_command tkl_record_command = {
                "all of your instrumented ones until a key is pressed. The file can be opened at\n"
                "any moment, and keeps everything up to a crash.\n",
     .examples = "  tickline record -- ./game --level docks\n"
+                "  tickline record --view -- ./game\n"
                 "  tickline record --pid 4242 --duration 10s -o docks.tkl\n"
                 "  tickline record --trigger 33ms -o hitch.tkl -- ./game\n"
                 "  tickline record --start\n"

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "cli/message.h"
+#include "cli/view.h"
 #include "os/clock.h"
 #include "os/escape.h"
 #include "os/terminal.h"
@@ -76,12 +77,15 @@ static void show(void *context, const struct tkl_unreal_news *news)
     switch (news->kind) {
     case TKL_UNREAL_LISTENING:
         tkl_message("tickline: listening on %s", news->address);
+        tkl_live_view_open();
         break;
     case TKL_UNREAL_STARTED:
         tkl_message("tickline: recording %s to %s", news->address, news->path);
+        tkl_live_view_follow(news->path, false);
         break;
     case TKL_UNREAL_ENDED:
         show_end(screen, news);
+        tkl_live_view_finish(news->path);
         break;
     case TKL_UNREAL_WARNING:
         tkl_message("tickline: warning: %s", tkl_error_format(news->error, text, sizeof text));
@@ -128,5 +132,7 @@ int tkl_unreal_run(const struct tkl_arguments *args)
         tkl_message("tickline: warning: no game sent a trace, so nothing was saved; start one with "
                     "-tracehost=HOST");
     tkl_buffer_deinit(&screen.last_saved);
+    if (options.duration_ns) // or else it was Ctrl-C that ended it
+        tkl_live_view_linger();
     return screen.failed ? TKL_EXIT_FAILED : TKL_EXIT_DONE;
 }

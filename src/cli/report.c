@@ -1,9 +1,9 @@
 #include "cli/report.h"
 
 #include "analysis/frame_zone.h"
+#include "analysis/samples.h"
 #include "base/units.h"
 #include "cli/message.h"
-#include "os/demangle.h"
 #include "os/terminal.h"
 #include "readers/open.h"
 
@@ -132,20 +132,25 @@ bool tkl_report_prepare(struct tkl_report *report, struct tkl_read_options *opti
     return true;
 }
 
-bool tkl_report_open_path(struct tkl_report *report, const struct tkl_arguments *args,
-                          const char *path, struct tkl_error *err)
+bool tkl_report_read(struct tkl_report *report, const char *path,
+                     const struct tkl_read_options *options, struct tkl_error *err)
 {
-    *report = (struct tkl_report){args, tkl_report_name(path)};
-    struct tkl_read_options options = {.progress = tkl_progress_show};
-    if (!tkl_report_prepare(report, &options, err))
-        return false;
-    report->trace = tkl_trace_open(path, &options, err);
+    report->trace = tkl_trace_open(path, options, err);
     tkl_progress_clear();
     struct tkl_buffer held = {0};
     bool ok = report->trace && tkl_report_filter(report, &held, err);
     tkl_message_held(&held);
     tkl_buffer_deinit(&held);
     return ok;
+}
+
+bool tkl_report_open_path(struct tkl_report *report, const struct tkl_arguments *args,
+                          const char *path, struct tkl_error *err)
+{
+    *report = (struct tkl_report){args, tkl_report_name(path)};
+    struct tkl_read_options options = {.progress = tkl_progress_show};
+    return tkl_report_prepare(report, &options, err) &&
+           tkl_report_read(report, path, &options, err);
 }
 
 bool tkl_report_open(struct tkl_report *report, const struct tkl_arguments *args,
@@ -171,11 +176,8 @@ int tkl_report_close(struct tkl_report *report, bool ok, struct tkl_error *err)
 
 struct tkl_value tkl_function_label(struct tkl_buffer *label, struct tkl_trace *trace, int64_t name)
 {
-    const struct tkl_name *symbol = tkl_trace_name(trace, name);
-    if (!symbol->text)
-        return tkl_name_value(trace, name);
-    char *demangled = tkl_demangle(symbol->text);
-    tkl_buffer_put_str(label, demangled ? tkl_str_of(demangled) : tkl_name_text(symbol));
-    free(demangled);
+    if (!tkl_trace_name(trace, name)->text)
+        return TKL_NULL;
+    tkl_put_function_name(label, trace, name);
     return tkl_text_value(tkl_output_text(label));
 }

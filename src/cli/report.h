@@ -38,6 +38,9 @@ bool tkl_report_open_path(struct tkl_report *report, const struct tkl_arguments 
 bool tkl_report_prepare(struct tkl_report *report, struct tkl_read_options *options,
                         struct tkl_error *err);
 bool tkl_report_filter(struct tkl_report *report, struct tkl_buffer *held, struct tkl_error *err);
+// Reading, and then the second of those.
+bool tkl_report_read(struct tkl_report *report, const char *path,
+                     const struct tkl_read_options *options, struct tkl_error *err);
 // What messages call the trace at `path`.
 const char *tkl_report_name(const char *path);
 

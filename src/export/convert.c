@@ -28,6 +28,8 @@ bool tkl_convert(const struct tkl_exporter *exporter, struct tkl_export export,
         export.filter = TKL_FILTER_ALL;
     }
     bool ok = exporter->write(&export, err) && tkl_trace_check(export.trace, err);
+    if (export.file && !exporter->needs_file)
+        export.file->size_bytes = export.sent_bytes;
     tkl_trace_destroy(piece);
     return ok;
 }

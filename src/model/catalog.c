@@ -75,15 +75,23 @@ static int compare_tallies(const void *a, const void *b)
                   ((const struct tkl_tally *)a)->stat->name);
 }
 
+static bool take_tally(struct tkl_trace *trace, struct tkl_tally *tally)
+{
+    tkl_mutex_lock(&trace->mutex);
+    tkl_array_sort(&trace->tallies, compare_tallies); // the same order on every run
+    bool any = trace->tallies.count;
+    if (any)
+        *tally = trace->tallies.items[--trace->tallies.count];
+    tkl_mutex_unlock(&trace->mutex);
+    return any;
+}
+
 // Posting one tally can make another, since it reads names.
 static void post_tallies(struct tkl_trace *trace)
 {
     loaded_table(trace, TKL_KIND_STATS);
-    tkl_array_sort(&trace->tallies, compare_tallies); // the same order on every run
-    while (trace->tallies.count) {
-        struct tkl_tally tally = trace->tallies.items[--trace->tallies.count];
+    for (struct tkl_tally tally; take_tally(trace, &tally);)
         post_tally(trace, &tally);
-    }
 }
 
 const void *tkl_trace_table(struct tkl_trace *trace, enum tkl_kind kind, size_t *count)
@@ -100,6 +108,12 @@ const void *tkl_trace_row(struct tkl_trace *trace, enum tkl_kind kind, int64_t i
     size_t count;
     const int64_t *cells = tkl_trace_table(trace, kind, &count);
     return (uint64_t)id < count ? cells + (size_t)id * tkl_schema_of(kind)->column_count : NULL;
+}
+
+bool tkl_is_loss(struct tkl_trace *trace, const struct tkl_stats *stat)
+{
+    return stat->value > 0 &&
+           !tkl_str_is(tkl_name_text(tkl_trace_name(trace, stat->severity)), "info");
 }
 
 struct tkl_bounds tkl_trace_bounds(struct tkl_trace *trace)

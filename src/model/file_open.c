@@ -106,13 +106,6 @@ static bool read_catalog(struct tkl_trace *trace)
     return trace->damaged.count == 0;
 }
 
-static void count_names(struct tkl_trace *trace)
-{
-    const struct tkl_stream *names = tkl_trace_stream(trace, TKL_KIND_NAME_ROW, 0);
-    if (names && (size_t)names->row_count > trace->names.count) // a scan may have reserved more
-        trace->names.count = (size_t)names->row_count;
-}
-
 static struct tkl_trace *start(struct tkl_file *file, size_t memory_bytes, struct tkl_error *err)
 {
     struct tkl_trace *trace = tkl_trace_create(memory_bytes, err);
@@ -135,13 +128,11 @@ struct tkl_trace *tkl_trace_load(struct tkl_file *file, size_t memory_bytes, str
     struct tkl_trace *trace = check_header(file, err) ? start(file, memory_bytes, err) : NULL;
     bool indexed = trace && read_index(trace);
     if (indexed)
-        count_names(trace);
+        tkl_trace_count_names(trace);
     if (trace && !(indexed && read_catalog(trace))) {
         abandon(trace);
         trace = start(file, memory_bytes, err);
-        if (trace && tkl_trace_scan_file(trace, err)) {
-            count_names(trace);
-        } else if (trace) {
+        if (trace && !tkl_trace_scan_file(trace, err)) {
             abandon(trace);
             trace = NULL;
         }

@@ -15,20 +15,9 @@ struct open_zone {
     size_t since_block;
 };
 
-struct scanned_stream {
+struct tkl_scanned_stream {
     struct tkl_block_list *list;
     TKL_ARRAY(struct open_zone) open; // at the end of its last block
-};
-
-struct scan {
-    struct tkl_trace *trace;
-    struct tkl_map stream_of; // by kind and owner
-    TKL_ARRAY(struct scanned_stream) streams;
-    struct tkl_bounds bounds;
-    struct tkl_rows rows;
-    struct tkl_slices slices;
-    int64_t root_end;
-    int64_t last_name; // the greatest id used by a block that follows damage
 };
 
 bool tkl_trace_can_hold(const struct tkl_trace *trace, int64_t kind, int64_t row_count)
@@ -40,12 +29,13 @@ bool tkl_trace_can_hold(const struct tkl_trace *trace, int64_t kind, int64_t row
            row_count / TKL_BLOCK_ROWS <= trace->file.size_bytes / TKL_ENVELOPE_BYTES;
 }
 
-static struct scanned_stream *stream_for(struct scan *scan, const struct tkl_envelope *envelope)
+static struct tkl_scanned_stream *stream_for(struct tkl_file_scan *scan,
+                                             const struct tkl_envelope *envelope)
 {
     size_t found = tkl_map_get(&scan->stream_of, envelope->kind, envelope->owner);
     if (found)
         return &scan->streams.items[found - 1];
-    struct scanned_stream stream = {
+    struct tkl_scanned_stream stream = {
         tkl_trace_add_list(scan->trace, &scan->trace->stored, envelope->kind, envelope->owner)};
     if (!stream.list || !tkl_array_push(&scan->streams, stream) ||
         !tkl_map_set(&scan->stream_of, envelope->kind, envelope->owner, scan->streams.count))
@@ -55,13 +45,14 @@ static struct scanned_stream *stream_for(struct scan *scan, const struct tkl_env
 
 // Damage may have taken the file's last names. Their ids must stay vacant: were they given to new
 // names, such as those of the damage's own row in `stats`, zones and threads would bear those.
-static void note_name(struct scan *scan, int64_t id)
+static void note_name(struct tkl_file_scan *scan, int64_t id)
 {
     if (id > scan->last_name && tkl_trace_can_hold(scan->trace, TKL_KIND_NAME_ROW, id + 1))
         scan->last_name = id;
 }
 
-static void note_names_in_row(struct scan *scan, const struct tkl_schema *schema, size_t row)
+static void note_names_in_row(struct tkl_file_scan *scan, const struct tkl_schema *schema,
+                              size_t row)
 {
     const int64_t *cells = tkl_rows_at(&scan->rows, row);
     for (size_t i = 0; i < schema->column_count; i++)
@@ -74,7 +65,7 @@ static void note_names_in_row(struct scan *scan, const struct tkl_schema *schema
 }
 
 // Settles the zones that the stream had open and that are not open after this block.
-static void settle_zones(struct scanned_stream *stream, const struct tkl_slices *slices)
+static void settle_zones(struct tkl_scanned_stream *stream, const struct tkl_slices *slices)
 {
     struct tkl_block_list *list = stream->list;
     const struct tkl_slices_scratch *scratch = slices->scratch;
@@ -97,8 +88,8 @@ static void settle_zones(struct scanned_stream *stream, const struct tkl_slices 
     stream->open.count = kept;
 }
 
-static bool adopt_zones(struct scan *scan, struct scanned_stream *stream, struct tkl_block *block,
-                        struct tkl_error *err)
+static bool adopt_zones(struct tkl_file_scan *scan, struct tkl_scanned_stream *stream,
+                        struct tkl_block *block, struct tkl_error *err)
 {
     if (!tkl_zone_block_get(&scan->slices, &scan->trace->stored, block, TKL_MAX_NAMES, err))
         return false;
@@ -118,8 +109,8 @@ static bool adopt_zones(struct scan *scan, struct scanned_stream *stream, struct
     return tkl_block_list_add(stream->list, block, scratch->open_count) || tkl_fail_memory(err);
 }
 
-static bool adopt_rows(struct scan *scan, struct scanned_stream *stream, struct tkl_block *block,
-                       struct tkl_error *err)
+static bool adopt_rows(struct tkl_file_scan *scan, struct tkl_scanned_stream *stream,
+                       struct tkl_block *block, struct tkl_error *err)
 {
     enum tkl_kind kind = (enum tkl_kind)block->kind;
     if (!tkl_rows_get(&scan->rows, &scan->trace->stored, block, err))
@@ -134,8 +125,8 @@ static bool adopt_rows(struct scan *scan, struct scanned_stream *stream, struct 
     return tkl_block_list_add(stream->list, block, 0) || tkl_fail_memory(err);
 }
 
-static bool adopt(struct scan *scan, const struct tkl_envelope *envelope, struct tkl_block *block,
-                  struct tkl_error *err)
+static bool adopt(struct tkl_file_scan *scan, const struct tkl_envelope *envelope,
+                  struct tkl_block *block, struct tkl_error *err)
 {
     const struct tkl_schema *schema = tkl_schema_of(block->kind);
     if (block->kind == TKL_KIND_BLOCK || block->kind == TKL_KIND_STREAM_ROW) {
@@ -147,7 +138,7 @@ static bool adopt(struct scan *scan, const struct tkl_envelope *envelope, struct
         return true; // an outline counts blocks from the start of its stream, and some may be gone
     if (!schema && block->kind != TKL_KIND_ZONES)
         return true; // from a later release
-    struct scanned_stream *stream = stream_for(scan, envelope);
+    struct tkl_scanned_stream *stream = stream_for(scan, envelope);
     if (!stream)
         return tkl_fail_memory(err);
     bool may_repeat = schema && schema->shape == TKL_SHAPE_CATALOG;
@@ -176,23 +167,22 @@ static bool find_block(const struct tkl_file *file, int64_t *offset, struct tkl_
     }
 }
 
-// Leaves `end` after the last whole block.
-static bool scan_blocks(struct scan *scan, int64_t *end, struct tkl_error *err)
+bool tkl_file_scan_advance(struct tkl_file_scan *scan, struct tkl_error *err)
 {
     struct tkl_trace *trace = scan->trace;
-    for (*end = TKL_FILE_HEADER_BYTES;;) {
+    for (;;) {
         struct tkl_envelope envelope;
-        struct tkl_block block = {.offset = *end};
+        struct tkl_block block = {.offset = scan->end};
         if (!find_block(&trace->file, &block.offset, &envelope, err))
             return false;
-        if (block.offset < 0)
+        if (block.offset < 0 || (scan->is_growing && block.offset > scan->end))
             return true;
         struct tkl_error damage;
-        if (block.offset > *end) {
-            tkl_error_set(&damage, TKL_ERROR_MALFORMED, *end, "%lld bytes hold no sound block",
-                          (long long)(block.offset - *end));
-            tkl_trace_lose_block(trace, &(struct tkl_block){.offset = *end}, &damage);
-            *end = block.offset;
+        if (block.offset > scan->end) {
+            tkl_error_set(&damage, TKL_ERROR_MALFORMED, scan->end, "%lld bytes hold no sound block",
+                          (long long)(block.offset - scan->end));
+            tkl_trace_lose_block(trace, &(struct tkl_block){.offset = scan->end}, &damage);
+            scan->end = block.offset;
         }
         block.kind = envelope.kind;
         block.size = TKL_ENVELOPE_BYTES + envelope.stored_bytes;
@@ -200,36 +190,56 @@ static bool scan_blocks(struct scan *scan, int64_t *end, struct tkl_error *err)
         block.count = envelope.count;
         if (block.size > trace->file.size_bytes - block.offset)
             return true;
-        if (!adopt(scan, &envelope, &block, &damage))
+        if (!adopt(scan, &envelope, &block, &damage)) {
+            if (scan->is_growing)
+                return true;
             tkl_trace_lose_block(trace, &block, &damage);
+        }
         if (!tkl_trace_check(trace, err))
             return false;
-        *end += block.size;
+        scan->end += block.size;
     }
+}
+
+struct tkl_file_scan tkl_file_scan_of(struct tkl_trace *trace, bool is_growing)
+{
+    return (struct tkl_file_scan){trace, is_growing, TKL_FILE_HEADER_BYTES, TKL_NO_BOUNDS};
+}
+
+void tkl_file_scan_deinit(struct tkl_file_scan *scan)
+{
+    for (size_t i = 0; i < scan->streams.count; i++)
+        free(scan->streams.items[i].open.items);
+    free(scan->streams.items);
+    tkl_map_deinit(&scan->stream_of);
+    tkl_rows_deinit(&scan->rows);
+    tkl_slices_deinit(&scan->slices);
+}
+
+void tkl_trace_count_names(struct tkl_trace *trace)
+{
+    const struct tkl_stream *names = tkl_trace_stream(trace, TKL_KIND_NAME_ROW, 0);
+    if (names && (size_t)names->row_count > trace->names.count) // a scan may have reserved more
+        trace->names.count = (size_t)names->row_count;
 }
 
 bool tkl_trace_scan_file(struct tkl_trace *trace, struct tkl_error *err)
 {
-    struct scan scan = {.trace = trace, .bounds = TKL_NO_BOUNDS};
-    int64_t end;
-    bool ok =
-        scan_blocks(&scan, &end, err) && (tkl_trace_list_streams(trace) || tkl_fail_memory(err));
+    struct tkl_file_scan scan = tkl_file_scan_of(trace, false);
+    bool ok = tkl_file_scan_advance(&scan, err) &&
+              (tkl_trace_list_streams(trace) || tkl_fail_memory(err));
     size_t blocks = 0;
-    for (size_t i = 0; i < scan.streams.count; i++) {
+    for (size_t i = 0; i < scan.streams.count; i++)
         blocks += scan.streams.items[i].list->blocks.count;
-        free(scan.streams.items[i].open.items);
-    }
     if (ok && !blocks)
         ok = tkl_fail(err, TKL_ERROR_TRUNCATED, TKL_FILE_HEADER_BYTES,
                       "no block of this .tkl can be read: it is cut short or damaged");
     if (ok && (!scan.root_end || trace->file.size_bytes < scan.root_end + TKL_TRAILER_BYTES))
-        tkl_trace_tally(trace, &unfinished_file, 1, end, "the blocks end here, with no index");
+        tkl_trace_tally(trace, &unfinished_file, 1, scan.end, "the blocks end here, with no index");
     if (ok)
         tkl_trace_widen_bounds(trace, scan.bounds);
     trace->names.count = (size_t)scan.last_name + 1;
-    free(scan.streams.items);
-    tkl_map_deinit(&scan.stream_of);
-    tkl_rows_deinit(&scan.rows);
-    tkl_slices_deinit(&scan.slices);
+    tkl_trace_count_names(trace);
+    tkl_file_scan_deinit(&scan);
     return ok;
 }

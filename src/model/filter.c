@@ -94,10 +94,10 @@ bool tkl_filter_has_track(const struct tkl_filter *filter, struct tkl_trace *tra
                           int64_t track_id)
 {
     const struct tkl_track *track = tkl_trace_row(trace, TKL_KIND_TRACK, track_id);
-    if (filter->tracks)
-        return track && filter->tracks[track_id];
     if (filter->by_place && tkl_track_place(trace, track_id) != filter->place)
         return false;
+    if (filter->tracks)
+        return track && filter->tracks[track_id];
     return tkl_filter_has_owner(filter, track ? track->utid : TKL_NONE,
                                 track ? track->upid : TKL_NONE);
 }

@@ -15,7 +15,7 @@ struct tkl_filter {
     int64_t only_utid; // the thread, if `by_thread` is set and `threads` is not
     bool by_place;
     tkl_name_id place;            // see tkl_track_place
-    const bool *tracks;           // by id, for every track; if set, it alone selects zones
+    const bool *tracks;           // by id, for every track; if set, owners do not select zones
     const atomic_bool *abandoned; // if set and true, a scan fails soon: its result is not wanted
 };
 

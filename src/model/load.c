@@ -26,6 +26,13 @@ bool tkl_rows_load(struct tkl_rows *rows, struct tkl_trace *trace, const struct 
                     tkl_rows_get(rows, tkl_stream_store(trace, stream), block, &err), &err);
 }
 
+bool tkl_rows_load_row(struct tkl_rows *rows, struct tkl_trace *trace,
+                       const struct tkl_stream *stream, int64_t ordinal)
+{
+    size_t index = tkl_stream_find(trace, stream, ordinal);
+    return index < stream->block_count && tkl_rows_load(rows, trace, stream, index);
+}
+
 const void *tkl_row_scan_next(struct tkl_row_scan *scan)
 {
     size_t count;
@@ -85,11 +92,10 @@ bool tkl_slices_load(struct tkl_slices *slices, struct tkl_trace *trace,
 size_t tkl_slices_load_zone(struct tkl_slices *slices, struct tkl_trace *trace, int64_t track_id,
                             int64_t ordinal)
 {
-    const struct tkl_stream *stream = tkl_trace_stream(trace, TKL_KIND_ZONES, track_id);
-    size_t index = stream ? tkl_stream_find(trace, stream, ordinal) : 0;
-    if (!stream || index == stream->block_count || !tkl_slices_load(slices, trace, stream, index))
-        return 0;
-    return slices->own + (size_t)(ordinal - slices->first);
+    size_t index;
+    const struct tkl_stream *stream = tkl_zone_find_block(trace, track_id, ordinal, &index);
+    return stream && tkl_slices_load(slices, trace, stream, index) ? tkl_slices_row(slices, ordinal)
+                                                                   : 0;
 }
 
 struct verification {

@@ -23,6 +23,17 @@ void tkl_rows_deinit(struct tkl_rows *rows);
 bool tkl_rows_load(struct tkl_rows *rows, struct tkl_trace *trace, const struct tkl_stream *stream,
                    size_t index);
 
+// Loads the block that holds this ordinal. False if there is none.
+bool tkl_rows_load_row(struct tkl_rows *rows, struct tkl_trace *trace,
+                       const struct tkl_stream *stream, int64_t ordinal);
+
+// Where a timed row ends: a moment where it is, and a span that never ended with the trace.
+static inline int64_t tkl_row_end(struct tkl_trace *trace, enum tkl_kind kind, const int64_t *row)
+{
+    int64_t dur = tkl_schema_of(kind)->shape == TKL_SHAPE_SPANS ? row[1] : 0;
+    return dur < 0 ? TKL_MAX(row[0], tkl_trace_bounds(trace).end_ts) : tkl_add_clamped(row[0], dur);
+}
+
 // Points at the table's struct.
 static inline const void *tkl_rows_at(const struct tkl_rows *rows, size_t row)
 {

@@ -19,6 +19,9 @@ bool tkl_trace_check(struct tkl_trace *trace, struct tkl_error *err);
 void tkl_trace_tally(struct tkl_trace *trace, const struct tkl_stat *stat, int64_t count,
                      int64_t offset, const char *detail);
 
+// Whether a row of `stats` is something to warn of.
+bool tkl_is_loss(struct tkl_trace *trace, const struct tkl_stats *stat);
+
 // Reads every block that has not been checked yet, so that `stats` tells of all damage.
 void tkl_trace_verify(struct tkl_trace *trace);
 
@@ -42,8 +45,8 @@ void tkl_trace_fetch_names(struct tkl_trace *trace, const tkl_name_id *ids, size
 // The plain name with this text, or 0. Reads every name.
 tkl_name_id tkl_trace_find_name(struct tkl_trace *trace, struct tkl_str text);
 
-// A catalog table, as an array of its struct. Only `stats` can change, as damage is found; read it
-// while no other thread is reading the trace.
+// A catalog table, as an array of its struct. Only `stats` can change, as damage is found, so one
+// thread at a time may use that.
 const void *tkl_trace_table(struct tkl_trace *trace, enum tkl_kind kind, size_t *count);
 // NULL when there is no such row.
 const void *tkl_trace_row(struct tkl_trace *trace, enum tkl_kind kind, int64_t id);

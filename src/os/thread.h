@@ -38,5 +38,8 @@ void tkl_condition_wake_all(struct tkl_condition *condition);
 bool tkl_os_thread_start(struct tkl_os_thread *thread, void (*run)(void *), void *context);
 void tkl_os_thread_join(struct tkl_os_thread *thread);
 
+// From now on the calling thread gives way to the others.
+void tkl_os_thread_lower_priority(void);
+
 // How many CPUs this process may run on.
 unsigned tkl_cpu_count(void);

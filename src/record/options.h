@@ -28,12 +28,14 @@ struct tkl_record_options {
 
     struct tkl_ticket *ticket;           // of a recorder in the background
     void (*notify)(const char *message); // for what the user should hear of at once
+    void (*began)(const char *path);     // may be NULL; our own recorder is writing to that file
     void (*saved)(const char *path);     // for each trace that is complete
 };
 
 struct tkl_recording {
-    int status;       // the program's, as a shell gives it
-    bool lacks_probe; // our own recorder found none
+    int status;           // the program's, as a shell gives it
+    bool was_interrupted; // by a signal, for our own recorder
+    bool lacks_probe;     // our own recorder found none
 };
 
 TKL_PRINTF(2, 3)

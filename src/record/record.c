@@ -175,6 +175,8 @@ static bool follow_descendants(struct session *session, struct tkl_error *err)
 
 static bool follow(struct session *session, struct tkl_error *err)
 {
+    if (session->options->began)
+        session->options->began(session->file.path);
     while (session->ending == TKL_GOES_ON)
         if (!step(session, err))
             return false;
@@ -229,5 +231,6 @@ bool tkl_record(const struct tkl_record_options *options, struct tkl_recording *
     }
     tkl_file_close(&session.file);
     recording->status = tkl_watch_deinit(&session.watch);
+    recording->was_interrupted = session.watch.program.interruptions > 0;
     return done;
 }

@@ -36,11 +36,9 @@ bool tkl_process_is_running(int64_t pid)
     return field && strtol(field, NULL, 10) > 1;
 }
 
-bool tkl_process_start_apart(const char *const *arguments, int64_t *pid, struct tkl_error *err)
+static bool start_apart(const char *program, const char *const *arguments, int64_t *pid,
+                        struct tkl_error *err)
 {
-    char self[PATH_MAX] = {0}; // by its name, which the process then has too
-    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
-        return tkl_fail_errno(err, "/proc/self/exe", "cannot read");
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     for (int stream = 0; stream <= STDERR_FILENO; stream++)
@@ -50,14 +48,34 @@ bool tkl_process_start_apart(const char *const *arguments, int64_t *pid, struct 
 #endif
     posix_spawnattr_t attributes;
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
+    sigset_t signals;
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(&attributes, &signals);
+    sigaddset(&signals, SIGPIPE);
+    posix_spawnattr_setsigdefault(&attributes, &signals);
+    posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
     pid_t child = 0;
-    int error = posix_spawn(&child, self, &actions, &attributes, (char **)arguments, environ);
+    int error = posix_spawnp(&child, program, &actions, &attributes, (char **)arguments, environ);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     *pid = child;
     errno = error;
-    return !error || tkl_fail_errno(err, self, "cannot run");
+    return !error || tkl_fail_errno(err, program, "cannot run");
+}
+
+bool tkl_process_start_apart(const char *const *arguments, int64_t *pid, struct tkl_error *err)
+{
+    char self[PATH_MAX] = {0}; // by its name, which the process then has too
+    if (readlink("/proc/self/exe", self, sizeof self - 1) < 0)
+        return tkl_fail_errno(err, "/proc/self/exe", "cannot read");
+    return start_apart(self, arguments, pid, err);
+}
+
+bool tkl_process_open_browser(const char *address, struct tkl_error *err)
+{
+    const char *chosen = getenv("BROWSER"), *program = chosen && *chosen ? chosen : "xdg-open";
+    return start_apart(program, (const char *[]){program, address, NULL}, &(int64_t){0}, err);
 }
 
 bool tkl_process_pass_on(const char *variable, const char *value)

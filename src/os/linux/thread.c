@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <signal.h>
+#include <sys/resource.h>
 
 #include "os/clock.h"
 
@@ -60,6 +61,11 @@ bool tkl_os_thread_start(struct tkl_os_thread *thread, void (*run)(void *), void
 void tkl_os_thread_join(struct tkl_os_thread *thread)
 {
     pthread_join(thread->native, NULL);
+}
+
+void tkl_os_thread_lower_priority(void)
+{
+    setpriority(PRIO_PROCESS, 0, 10); // which on Linux is the thread's own
 }
 
 unsigned tkl_cpu_count(void)

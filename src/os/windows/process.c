@@ -2,9 +2,12 @@
 
 #include <stdlib.h>
 
+#include "os/environment.h"
 #include "os/native.h"
 #include "os/windows/command_line.h"
 #include "os/windows/wide.h"
+
+#include <shellapi.h> // after windows.h
 
 #define MOST_PATH 32768
 
@@ -40,6 +43,23 @@ bool tkl_process_start_apart(const char *const *arguments, int64_t *pid, struct 
     *pid = child.dwProcessId;
     CloseHandle(child.hThread); // the process's stays open, so that no other takes its id
     return true;
+}
+
+bool tkl_process_open_browser(const char *address, struct tkl_error *err)
+{
+    char *chosen = tkl_environment_get("BROWSER");
+    wchar_t *program = chosen ? tkl_wide_from_utf8(chosen) : NULL;
+    wchar_t *wide_address = tkl_wide_from_utf8(address);
+    SHELLEXECUTEINFOW launch = {sizeof launch, SEE_MASK_FLAG_NO_UI | SEE_MASK_NOASYNC,
+                                .lpFile = program ? program : wide_address,
+                                .lpParameters = program ? wide_address : NULL,
+                                .nShow = SW_SHOWNORMAL};
+    bool opened = (wide_address && ShellExecuteExW(&launch)) ||
+                  tkl_fail_native(err, chosen ? chosen : "the browser", "cannot run");
+    free(wide_address);
+    free(program);
+    free(chosen);
+    return opened;
 }
 
 bool tkl_process_pass_on(const char *variable, const char *value)

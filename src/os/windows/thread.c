@@ -62,6 +62,11 @@ void tkl_os_thread_join(struct tkl_os_thread *thread)
     CloseHandle(thread->native);
 }
 
+void tkl_os_thread_lower_priority(void)
+{
+    SetThreadPriority(GetCurrentThread(), THREAD_PRIORITY_BELOW_NORMAL);
+}
+
 // The mask is empty for a process that spans several groups of processors.
 unsigned tkl_cpu_count(void)
 {

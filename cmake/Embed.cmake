@@ -1,0 +1,11 @@
+# A script: writes the FILES of FOLDER to OUTPUT, as the table that src/view/assets.h declares.
+set(source "#include \"view/assets.h\"\n")
+set(rows)
+foreach(file ${FILES})
+    string(MAKE_C_IDENTIFIER ${file} name)
+    file(READ ${FOLDER}/${file} bytes HEX)
+    string(REGEX REPLACE "(..)" "0x\\1," bytes ${bytes})
+    string(APPEND source "static const uint8_t ${name}[] = {${bytes}};\n")
+    string(APPEND rows "    {\"/${file}\", {(const char *)${name}, sizeof ${name}}},\n")
+endforeach()
+file(WRITE ${OUTPUT} "${source}const struct tkl_asset tkl_assets[] = {\n${rows}    {0}};\n")

@@ -1,0 +1,95 @@
+// Keeps the view in the address, after its #.
+import { afterPause } from './dom.js';
+import { explain, selecting, setView, showAll } from './navigate.js';
+import { change, on, state } from './state.js';
+
+const MOST_ZONES_UNASKED = 2e7;
+const TEXTS = /** @type {const} */ (['tab', 'filter', 'find', 'sql', 'theme']);
+
+function describe() {
+  const { selected, verdict, range } = state;
+  const parts = {
+    view: !state.follow && [state.from, Math.round(state.span)],
+    scroll: Math.round(state.scroll),
+    selected: selected && [selected.stream, selected.ordinal],
+    frame: verdict && verdict.name === undefined && [verdict.number, verdict.ts],
+    slice: verdict?.name !== undefined && [verdict.number],
+    range: range && [range.from, range.to, ...range.streams],
+    pinned: state.pinned.length && state.pinned,
+    flipped: state.flipped.size && [...state.flipped],
+    arrows: Number(state.arrows),
+    ...Object.fromEntries(TEXTS.map((key) => [key, encodeURIComponent(state[key])])),
+  };
+  return (
+    '#' +
+    Object.entries(parts)
+      .flatMap(([key, value]) => (value ? `${key}=${value}` : []))
+      .join('&')
+  );
+}
+
+/** What has most to say of this trace, and can say it at once. */
+function firstTab() {
+  const { frames, zones, samples } = state.catalog;
+  return frames || zones > MOST_ZONES_UNASKED
+    ? 'frames'
+    : samples > zones
+      ? 'flame'
+      : zones
+        ? 'table'
+        : 'frames';
+}
+
+const save = afterPause(
+  150,
+  () => state.catalog.generation && history.replaceState(null, '', describe()),
+);
+
+/** What does not make sense is passed over: an address may be cut short, or of another trace. */
+export async function restore() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  /** @param {string} key @param {RegExp} form */
+  const list = (key, form) => (form.test(given.get(key) ?? '') && given.get(key)?.split(',')) || [];
+  const [from, span] = list('view', /^-?\d+,\d+$/);
+  const [stream, ordinal] = list('selected', /^[a-z]\d+,\d+$/);
+  const [frame, ts] = list('frame', /^-?\d+,-?\d+$/);
+  const [slice] = list('slice', /^\d+$/);
+  const [start, end, ...streams] = list('range', /^-?\d+,-?\d+(,[a-z]\d+)*$/);
+  for (const key of TEXTS) state[key] = given.get(key) ?? '';
+  change(
+    {
+      tab: state.tab || firstTab(),
+      pinned: list('pinned', /./),
+      flipped: new Set(list('flipped', /./)),
+      scroll: Number(list('scroll', /^\d+$/)[0] ?? 0),
+      arrows: given.has('arrows'),
+      range: end ? { from: BigInt(start), to: BigInt(end), streams } : null,
+      selected: null,
+      verdict: null,
+    },
+    'theme',
+    'text',
+    'find',
+    'arrows',
+    'rows',
+    'range',
+    'selected',
+    'verdict',
+    'tab',
+  );
+  if (span) setView(BigInt(from), Number(span));
+  else showAll();
+  state.follow = state.catalog.live && !span;
+  if (ts || slice) await explain({ frame, ts, slice });
+  if (ordinal)
+    change(
+      { selected: (await selecting.ask('row', { stream, ordinal })).found ?? null },
+      'selected',
+    );
+}
+
+on(
+  ['view', 'rows', 'selected', 'verdict', 'range', 'tab', 'find', 'arrows', 'theme', 'text'],
+  save,
+);
+addEventListener('hashchange', restore);

@@ -1,0 +1,99 @@
+// Waits for the trace, shows it, and keeps up with it if it grows.
+/** @import { Status } from './answers.js' */
+import { restore } from './address.js';
+import { ask, Refusal } from './api.js';
+import { find } from './dom.js';
+import { counted, duration } from './format.js';
+import './keys.js';
+import { setView, showAll } from './navigate.js';
+import { change, on, plus, state, traceSpan } from './state.js';
+import './strip.js';
+import './timeline/gutter.js';
+import './timeline/timeline.js';
+
+const FOLLOWED_SPAN = 3e9;
+
+const follow = find('follow', HTMLButtonElement);
+const notice = find('notice', HTMLElement);
+let title = '',
+  followedSpan = FOLLOWED_SPAN;
+
+/** @param {unknown} error */
+function complain(error) {
+  const text =
+    error instanceof TypeError
+      ? 'tickline has stopped. Its terminal says why.'
+      : error instanceof Error
+        ? error.message
+        : String(error);
+  if (document.body.classList.contains('waiting')) {
+    find('news', HTMLElement).textContent = text;
+    find('progress', HTMLElement).hidden = true;
+  } else {
+    Object.assign(notice, { textContent: text, hidden: false });
+  }
+}
+
+/** @param {Status} status */
+function showProgress({ news, done, total }) {
+  const bar = find('progress', HTMLProgressElement);
+  const megabytes = done
+    ? `: ${Math.round(done / 1e6)}${total > 0 ? ` of ${Math.round(total / 1e6)}` : ''} MB`
+    : '';
+  find('news', HTMLElement).textContent = news + megabytes;
+  bar.hidden = false;
+  if (total > 0) bar.value = done / total;
+}
+
+const showNewest = () => setView(plus(state.catalog.end, 0), followedSpan, true);
+
+/** @param {Status} status */
+async function showCatalog(status) {
+  const catalog = await ask('catalog');
+  const isFirst = !state.catalog.generation,
+    isAnother = !isFirst && status.title !== title;
+  title = find('title', HTMLElement).textContent = status.title;
+  document.title = `${title} · tickline`;
+  document.body.classList.remove('waiting');
+  if (isAnother)
+    change(
+      { selected: null, verdict: null, range: null, follow: true },
+      'selected',
+      'verdict',
+      'range',
+    );
+  change({ catalog }, 'catalog', 'rows');
+  find('facts', HTMLElement).textContent = [
+    duration(traceSpan()),
+    catalog.zones && counted(catalog.zones, 'zone'),
+    catalog.samples && counted(catalog.samples, 'sample'),
+  ]
+    .filter(Boolean)
+    .join(' · ');
+  follow.hidden = !catalog.live;
+  if (isFirst) restore();
+  if (state.follow) (catalog.live ? showNewest : showAll)();
+}
+
+async function watch() {
+  for (;;) {
+    const status = await ask('status');
+    if (!status.generation) showProgress(status);
+    else if (status.generation > state.catalog.generation) await showCatalog(status);
+    const pause = !status.generation ? 50 : state.catalog.live ? 200 : 1000;
+    await new Promise((resolve) => setTimeout(resolve, pause));
+  }
+}
+
+follow.onclick = () => {
+  followedSpan = state.span;
+  if (state.follow) setView(state.from, state.span);
+  else showNewest();
+};
+notice.onclick = () => (notice.hidden = true);
+on(['view'], () => (follow.ariaPressed = String(state.follow)));
+addEventListener('unhandledrejection', (event) => {
+  if (event.reason instanceof Refusal) event.preventDefault();
+  complain(event.reason);
+});
+watch().catch(complain);
