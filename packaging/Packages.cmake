@@ -12,8 +12,8 @@ endif()
 set(CPACK_PACKAGE_CONTACT "The tickline authors" CACHE STRING "The maintainer that a .deb names")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Records a program, or opens an Unreal, Perfetto, Chrome, ETW, ftrace, perf or
-LTTng trace, and answers in plain words, reports and SQL. This package has the
-program, the probe library and the library for reading traces.")
+LTTng trace, and answers in plain words, reports, SQL and a timeline. This
+package has the program, the probe library and the library for reading traces.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 

@@ -22,10 +22,10 @@ def until(check):
 
 
 class Viewer:
-    def __init__(self, case, *args, **options):
+    def __init__(self, case, *args, program=TICKLINE, **options):
         self.case = case
         self.messages = tempfile.TemporaryFile()
-        self.process = subprocess.Popen([TICKLINE, *map(str, args)], cwd=case.tmp, stdout=subprocess.PIPE,
+        self.process = subprocess.Popen([program, *map(str, args)], cwd=case.tmp, stdout=subprocess.PIPE,
                                         stderr=self.messages, **{"stdin": subprocess.DEVNULL, **options})
         for cleanup in (self.messages.close, self.process.stdout.close, self.process.wait, self.process.kill):
             case.addCleanup(cleanup)

@@ -167,6 +167,11 @@ class Pages(Installed):
         of_other_programs = set("--call-graph --sample-cpu --date --ts-offset --tsc2nsec --ts-diff".split())
         self.assert_spans(r"^--[-\w]+", of_other_programs.union(*map(options, commands())).__contains__)
 
+    def test_every_option_is_mentioned(self):
+        text = "".join(page.read_text() for page in ROOT.glob("docs/**/*.md"))
+        mentioned = {"--output", *re.findall(r"--[-\w]+", text)}  # the manual writes -o
+        self.assertEqual(set().union(*map(options, commands())) - mentioned, set())
+
     def test_make_targets_and_source_files_exist(self):
         targets = re.findall(r"^([-\w]+):", (ROOT / "Makefile").read_text(), re.M)
         self.assert_spans(r"\bmake (?:\w+=\S+ )*([-a-z]+)", targets.__contains__)

@@ -12,6 +12,7 @@ import lttng_daemon
 import manual
 from installed import GAME, NO_LTTNG, VERSION, Installed, cmake_from_manual, package, prefix, run
 from support import BUILD, FIXTURES, ROOT
+from viewing import Viewer
 
 READER = """
 add_executable(longest_zones "{}/share/doc/tickline/examples/longest_zones.c")
@@ -41,11 +42,17 @@ class Prefix(Installed):
         for file in [*root.glob("lib*/pkgconfig/*"), *root.glob("lib*/cmake/tickline/*")]:
             self.assertNotIn(str(ROOT), file.read_text())
 
+    def assert_serves_the_timeline(self, root, trace):
+        viewer = Viewer(self, "view", "--no-browser", trace, program=root / "bin/tickline")
+        self.assertEqual(viewer.get("/main.js").data, (ROOT / "web/main.js").read_bytes())
+        self.assertIn("game", str(viewer.catalog()))
+
     def assert_works_with_pkg_config(self, root):
         self.assert_names_no_build(root)
         self.assertEqual(run(root / "bin/tickline", "--version"), f"tickline {VERSION}\n")
         game = self.compile_with_pkg_config(root, self.game_source(), "tickline-probe")
         trace = self.assert_finds_the_hitch([root / "bin/tickline"], game)
+        self.assert_serves_the_timeline(root, trace)
         examples = root / "share/doc/tickline/examples"
         reader = self.compile_with_pkg_config(root, examples / "longest_zones.c", "tickline")
         self.assertIn("frame 7 took", run(reader, trace))
@@ -86,6 +93,7 @@ class Tarball(Prefix):
         built = self.build(project, f"-DCMAKE_PREFIX_PATH={root}", "-DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON")
         trace = self.assert_finds_the_hitch([root / "bin/tickline"], built / "game")
         self.assertIn("frame 7 took", run(built / "longest_zones", trace))
+        self.assert_serves_the_timeline(root, trace)
 
 
 class Debian(Prefix):
@@ -107,7 +115,7 @@ class Debian(Prefix):
         sources = "".join(file.read_text() for file in (ROOT / "src").rglob("*.c"))
         loaded = re.findall(r'^TKL_LIBRARY\(\w+, "(.*?)"', sources, re.M)
         linked = re.findall(r"NEEDED +(\S+)", run("objdump", "-p", self.root / "usr/bin/tickline"))
-        self.assertIn("libdw.so.1", loaded)
+        self.assertLessEqual({"libdw.so.1", "libcivetweb.so.1"}, set(loaded))
         provided = run("dpkg-query", "--listfiles", *self.field("Depends"))
         for library in [*loaded, *linked, "libzip.so."]:
             self.assertTrue(f"/{library}" in provided, library)
@@ -128,7 +136,7 @@ class Windows(Prefix):
         zipfile.ZipFile(package(".zip")).extractall(folder)
         [root] = folder.iterdir()
         self.assert_names_no_build(root)
-        self.assertLessEqual({"libzstd", "libzip", "sqlite3", "mingw-w64-common"},
+        self.assertLessEqual({"libzstd", "libzip", "sqlite3", "civetweb", "mingw-w64-common"},
                              {file.stem for file in root.glob("share/doc/tickline/licences/*")})
         compiler = "x86_64-w64-mingw32-gcc-win32"
         game = self.compile_with_pkg_config(root, self.game_source(), "tickline-probe", compiler)
