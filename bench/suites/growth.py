@@ -51,8 +51,10 @@ def run(bench: Bench) -> None:
     cells.show("The same, outside the kernel", user)
     cells.show("MiB of peak memory for them", mebibytes(tenfold))
     cells.show(f"The same where {ALLOWED_MIB} MiB is allowed", mebibytes(capped))
-    bench.report("worst growth in CPU time", max(cpu.values(), default=0), "times", at_most=12)
-    bench.report("  outside the kernel", max(user.values(), default=0), "times", at_most=12)
-    bench.report("most memory, but for distinct names and paths",
-                 max((peak for cell, peak in mebibytes(tenfold).items() if is_within_budget(cell)),
-                     default=0), "MiB", at_most=512)
+    peaks = {cell: peak for cell, peak in mebibytes(tenfold).items() if is_within_budget(cell)}
+    for what, figures, unit, limit in (
+            ("worst growth in CPU time", cpu, "times", 12),
+            ("  outside the kernel", user, "times", 12),
+            ("most memory, but for distinct names and paths", peaks, "MiB", 512)):
+        if figures:
+            bench.report(what, max(figures.values()), unit, at_most=limit)

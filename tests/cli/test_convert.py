@@ -52,6 +52,15 @@ class Formats(ConvertCase):
             self.assertEqual(self.sql("t.json", query), self.sql(trace, query))
         self.assertEqual(self.losses("t.json"), {})
 
+    def test_json_keeps_more_flows_than_are_looked_up_at_once(self):
+        count = 70000
+        links = ({"flow_out": True, "bind_id": i + 1} if i < count else {"flow_in": True, "bind_id": i - count + 1}
+                 for i in range(2 * count))
+        trace = self.write(*(zone("job", 2 * i, 1, 1 + i % 7, **link) for i, link in enumerate(links)))
+        self.convert(trace, "t.json")
+        self.assertEqual(self.sql("t.json", "select b.ts - a.ts as gap, count(distinct a.ts) as n from flow join slice a "
+                                  "on a.id = slice_out join slice b on b.id = slice_in group by 1"), [(2000 * count, count)])
+
     def test_json_ends_a_zone_that_was_open_when_its_input_ended(self):
         (self.tmp / "server.json").write_text(json.dumps([zone("serve", 0, 100, pid=2, tid=2), zone("next", 60, 5)]))
         client = self.write({"ph": "B", "name": "hung", "pid": 1, "tid": 1, "ts": 20}, zone("kid", 30, 10))
