@@ -7,10 +7,15 @@
 enum {
     ROWS = TKL_DIFF_STRETCHES + TKL_DIFF_SAMPLES,
     MAX_SEGMENTS = TKL_DIFF_STRETCHES + 2 * TKL_DIFF_SAMPLES,
+    EARLY_CALLS = 16,
+    ROW_BITS = 9,
+    AHEAD = 4,
     MANY_ZONES = 10000000,
     QUICK_CELLS = 300000,
     USEFUL_SAMPLES = 3 * TKL_DIFF_STRETCHES,
 };
+
+_Static_assert(ROWS <= 1 << ROW_BITS, "an early call holds its row");
 
 // Segments divide the run's time. Each is a sampled frame, or frames of one stretch between those.
 struct layout {
@@ -27,17 +32,22 @@ struct layout {
 
 typedef TKL_ARRAY(struct tkl_diff_cell) cell_row; // by column
 
-struct first_call {
+// A name's first calls. Each is its self time, and below that its row.
+struct early_calls {
     tkl_name_id name; // plain
-    uint32_t row;
-    int64_t self_ns;
+    uint32_t count;
+    union {
+        uint64_t only;
+        uint64_t *listed;
+    };
 };
 
-// Names that are made at run time are many, and most are used once. So only a name's second call
-// gives it a column of cells.
+// Names that are made at run time are many, and most are seldom used. So a name gets a column of
+// cells only once its calls are too many to list.
 struct worker {
-    TKL_ARRAY(struct first_call) firsts;
-    uint32_t *first_of;  // by plain name; both count from 1
+    TKL_ARRAY(struct early_calls) early;
+    struct tkl_arena arena;
+    uint32_t *early_of;  // by plain name; both count from 1
     uint32_t *column_of; // by name, whether plain or a site
     uint32_t column_count;
     cell_row rows[ROWS];
@@ -159,15 +169,53 @@ static bool add_frames(struct tkl_diff *diff, const struct layout *layout)
     return tkl_diff_add_frames(diff, &cells);
 }
 
+static uint64_t *calls_of(struct early_calls *early)
+{
+    return early->count > 1 ? early->listed : &early->only;
+}
+
+static bool list_call(struct early_calls *early, uint64_t call, struct tkl_arena *arena)
+{
+    if (early->count == 1) {
+        uint64_t *listed = tkl_arena_new(arena, uint64_t, EARLY_CALLS);
+        if (!listed)
+            return false;
+        listed[0] = early->only;
+        early->listed = listed;
+    }
+    early->count++;
+    calls_of(early)[early->count - 1] = call;
+    return true;
+}
+
+// Early calls are three cache misses away. Each is started for a name that is a step further off.
+static TKL_INLINE void prefetch_calls(const struct worker *worker, tkl_name_id soon,
+                                      tkl_name_id later, tkl_name_id last)
+{
+    TKL_PREFETCH(&worker->early_of[last]);
+    TKL_PREFETCH(&worker->column_of[last]);
+    if (worker->early_of[later])
+        TKL_PREFETCH(&worker->early.items[worker->early_of[later] - 1]);
+    if (worker->early_of[soon]) {
+        struct early_calls *early = &worker->early.items[worker->early_of[soon] - 1];
+        TKL_PREFETCH(calls_of(early));
+        TKL_PREFETCH(calls_of(early) + early->count);
+    }
+}
+
 // For a name that has no column yet.
 static TKL_NOINLINE bool add_early_call(struct tkl_trace *trace, struct worker *worker, size_t row,
                                         tkl_name_id name, int64_t self_ns)
 {
-    tkl_name_id plain = tkl_trace_name(trace, name)->plain;
-    if (!worker->first_of[plain]) {
-        worker->first_of[plain] = (uint32_t)worker->firsts.count + 1;
-        return tkl_array_push(&worker->firsts, (struct first_call){plain, (uint32_t)row, self_ns});
+    tkl_name_id plain = worker->early_of[name] ? name : tkl_trace_name(trace, name)->plain;
+    if (!worker->early_of[plain]) {
+        if (!tkl_array_push(&worker->early, (struct early_calls){plain}))
+            return false;
+        worker->early_of[plain] = (uint32_t)worker->early.count;
     }
+    struct early_calls *early = &worker->early.items[worker->early_of[plain] - 1];
+    if (early->count < EARLY_CALLS && self_ns <= INT64_MAX >> ROW_BITS)
+        return list_call(early, (uint64_t)self_ns << ROW_BITS | row, &worker->arena);
     if (!worker->column_of[plain])
         worker->column_of[plain] = ++worker->column_count;
     uint32_t column = worker->column_of[name] = worker->column_of[plain];
@@ -190,23 +238,26 @@ static bool add_slices(struct tkl_trace *trace, struct worker *worker, size_t ro
         if (TKL_UNLIKELY(self_dur[i] < 0))
             continue;
         uint32_t column = column_of[names[i]];
-        if (TKL_LIKELY(column))
+        if (TKL_LIKELY(column)) {
             add_to_cell(&cells[column], (struct tkl_diff_cell){self_dur[i], 1});
-        else if (add_early_call(trace, worker, row, names[i], self_dur[i]))
-            cells = worker->rows[row].items;
-        else
+            continue;
+        }
+        if (i + 3 * AHEAD < end)
+            prefetch_calls(worker, names[i + AHEAD], names[i + 2 * AHEAD], names[i + 3 * AHEAD]);
+        if (!add_early_call(trace, worker, row, names[i], self_dur[i]))
             return false;
+        cells = worker->rows[row].items;
     }
     return true;
 }
 
 static bool prepare_worker(struct worker *worker, size_t name_count)
 {
-    if (!worker->first_of)
-        worker->first_of = calloc(name_count, sizeof *worker->first_of);
+    if (!worker->early_of)
+        worker->early_of = calloc(name_count, sizeof *worker->early_of);
     if (!worker->column_of)
         worker->column_of = calloc(name_count, sizeof *worker->column_of);
-    return worker->first_of && worker->column_of;
+    return worker->early_of && worker->column_of;
 }
 
 static bool visit_block(void *context, const struct tkl_zone_visit *visit, struct tkl_error *err)
@@ -238,16 +289,29 @@ static void gather(struct job *job, tkl_name_id name, struct tkl_diff_cells *cel
     memset(cells->stretches, 0, sizeof cells->stretches);
     memset(cells->samples, 0, run->sample_count * sizeof *cells->samples);
     for (struct worker *worker = job->workers; worker < job->workers + TKL_MAX_WORKERS; worker++) {
-        if (!worker->first_of || !worker->first_of[name])
+        if (!worker->early_of || !worker->early_of[name])
             continue;
-        struct first_call first = worker->firsts.items[worker->first_of[name] - 1];
-        add_to_cells(cells, run, first.row, (struct tkl_diff_cell){first.self_ns, 1});
+        struct early_calls *early = &worker->early.items[worker->early_of[name] - 1];
+        for (const uint64_t *call = calls_of(early); call < calls_of(early) + early->count; call++)
+            add_to_cells(cells, run, *call % (1 << ROW_BITS),
+                         (struct tkl_diff_cell){(int64_t)(*call >> ROW_BITS), 1});
         uint32_t column = worker->column_of[name];
         for (size_t row = 0; column && row < TKL_DIFF_STRETCHES + run->sample_count; row++) {
             if (column < worker->rows[row].count)
                 add_to_cells(cells, run, row, worker->rows[row].items[column]);
         }
-        worker->first_of[name] = 0;
+        worker->early_of[name] = 0;
+    }
+}
+
+static TKL_INLINE void prefetch_zones(const struct job *job, const struct early_calls *next)
+{
+    TKL_PREFETCH(tkl_trace_name(job->trace, next[2 * AHEAD].name));
+    TKL_PREFETCH(tkl_trace_name(job->trace, next[AHEAD].name)->text);
+    for (size_t i = 0; i < TKL_MAX_WORKERS; i++) {
+        if (job->workers[i].early.count)
+            prefetch_calls(&job->workers[i], next[AHEAD].name, next[2 * AHEAD].name,
+                           next[3 * AHEAD].name);
     }
 }
 
@@ -255,9 +319,11 @@ static bool add_zones(struct tkl_diff *diff, struct job *job, tkl_name_id place)
 {
     struct tkl_diff_cells cells;
     for (struct worker *worker = job->workers; worker < job->workers + TKL_MAX_WORKERS; worker++) {
-        for (size_t i = 0; i < worker->firsts.count; i++) {
-            tkl_name_id name = worker->firsts.items[i].name;
-            if (!worker->first_of[name])
+        for (size_t i = 0; i < worker->early.count; i++) {
+            if (i + 3 * AHEAD < worker->early.count)
+                prefetch_zones(job, &worker->early.items[i]);
+            tkl_name_id name = worker->early.items[i].name;
+            if (!worker->early_of[name])
                 continue;
             gather(job, name, &cells);
             if (!tkl_diff_add_zone(diff, tkl_name_text(tkl_trace_name(job->trace, name)),
@@ -281,8 +347,9 @@ static bool add_place(struct tkl_diff *diff, const struct layout *layout, struct
     bool ok = tkl_scan_whole_zones(trace, &filter, visit_block, job, err) &&
               (add_zones(diff, job, place) || tkl_fail_memory(err));
     for (size_t i = 0; i < TKL_MAX_WORKERS; i++) {
-        free(job->workers[i].firsts.items);
-        free(job->workers[i].first_of);
+        free(job->workers[i].early.items);
+        tkl_arena_deinit(&job->workers[i].arena);
+        free(job->workers[i].early_of);
         free(job->workers[i].column_of);
         for (size_t row = 0; row < ROWS; row++)
             free(job->workers[i].rows[row].items);

@@ -109,7 +109,7 @@ static void draw(struct tkl_sample_zones *zones, const struct tkl_sample *sample
 }
 
 // A walk up one stack waits for each cache miss in turn. Walked in step, many wait together.
-static void prefetch_stacks(const struct tkl_sample_zones *zones)
+static TKL_INLINE void prefetch_stacks(const struct tkl_sample_zones *zones)
 {
     const struct tkl_sampled_call *calls = zones->calls.items;
     int64_t ids[TKL_COUNT_OF(zones->waiting)];
