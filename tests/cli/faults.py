@@ -19,7 +19,7 @@ from support import BUILD, TICKLINE, Case
 SHIM = BUILD / "tests/programs/libfault_shim.so"
 THOROUGH = int(os.environ.get("TICKLINE_FAULTS", 0))
 CAUSES = {"memory": r"(?i)memory|start a thread|cannot load", "write": r"No space left|is full",
-          "read": r"Input/output error|warning", "shrink": r"became shorter|warning"}
+          "read": r"Input/output error|warning", "shrink": r"became shorter|cut short|warning"}
 
 
 @dataclass

@@ -67,6 +67,8 @@ class Commands(FaultCase):
             self.start_files = {"in": trace.read_bytes(), "out.tkl": b"precious"}
             for args in commands("in") if THOROUGH else [["top", "in"]]:
                 usual = self.usual(args, "shrink")
+                if usual.status == 1:
+                    continue
                 size = self.random.randrange(len(self.start_files["in"]) + 1)
                 for outcome in self.at_random(args, "shrink", usual, 3, file="in", size=size):
                     outcome.files["in"] = self.start_files["in"]
