@@ -28,16 +28,17 @@ static const char *join(struct search *search, struct tkl_str folder, const char
     return search->scratch.failed ? "" : (const char *)search->scratch.data;
 }
 
+// A file that fails to be read is taken to be, so that the trace's reader says why.
 static bool is_ctf_metadata(const char *path)
 {
     struct tkl_file file = {0};
     struct tkl_error ignored;
     char head[READ_BYTES];
     size_t got = 0;
-    bool ok = tkl_file_open(&file, path, &ignored) &&
-              tkl_file_read_at(&file, 0, head, sizeof head, &got, &ignored);
+    bool failed = tkl_file_open(&file, path, &ignored) && file.size_bytes > 0 &&
+                  !tkl_file_read_at(&file, 0, head, sizeof head, &got, &ignored);
     tkl_file_close(&file);
-    return ok && got && tkl_ctf_reader.recognize((struct tkl_str){head, got});
+    return failed || (got && tkl_ctf_reader.recognize((struct tkl_str){head, got}));
 }
 
 // An LTTng session keeps a CTF trace for the kernel and for each user or process, which belong
