@@ -89,9 +89,9 @@ endfunction()
 workload_program(workload)
 workload_program(workload_static -static)
 
-# For cli/faults.py.
+# For cli/faults.py. It needs tail calls: LeakSanitizer knows the loader's memory by malloc's caller.
 add_library(fault_shim MODULE fault_shim.c)
 set_target_properties(fault_shim PROPERTIES C_VISIBILITY_PRESET default)
-target_compile_options(fault_shim PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
+target_compile_options(fault_shim PRIVATE -O2 -fno-sanitize=all -U_FORTIFY_SOURCE)
 target_link_options(fault_shim PRIVATE -fno-sanitize=all)
 target_link_libraries(fault_shim Threads::Threads ${CMAKE_DL_LIBS})

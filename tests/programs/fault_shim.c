@@ -124,7 +124,8 @@ static bool strikes(enum kind kind, int error)
     if (!fault.book->struck && (!fault.nth || call == fault.nth)) {
         uint64_t place[MOST_CALLERS] = {0};
         find_place(place);
-        due = (fault.nth || is_new(place)) &&
+        // With no place, a sanitizer is starting a thread.
+        due = place[0] && (fault.nth || is_new(place)) &&
               atomic_compare_exchange_strong(&fault.book->struck, &none, call);
         if (due)
             memcpy(fault.book->place, place, sizeof place);
