@@ -28,6 +28,8 @@ static void add_thread(struct tkl_builder *builder, int64_t utid, uint64_t zones
             frame.number++;
         }
     }
+    if (writer)
+        tkl_zones_flush(writer); // as a reader does when a thread ends
 }
 
 int main(int argc, char **argv)

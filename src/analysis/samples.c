@@ -203,7 +203,9 @@ bool tkl_rank_functions(struct tkl_ranking *ranking, const struct tkl_sample_cou
 void tkl_put_function_name(struct tkl_buffer *out, struct tkl_trace *trace, int64_t name)
 {
     const struct tkl_name *symbol = tkl_trace_name(trace, name);
-    char *demangled = symbol->text ? tkl_demangle(symbol->text) : NULL;
+    if (!symbol->text)
+        return;
+    char *demangled = tkl_demangle(symbol->text);
     tkl_buffer_put_str(out, demangled ? tkl_str_of(demangled) : tkl_name_text(symbol));
     free(demangled);
 }

@@ -3,7 +3,7 @@
 
 #include "model/builder_state.h"
 
-#define SMALL_BUFFER_BYTES 4096
+#define SHORT_BLOCK_BYTES 65536
 
 struct tkl_builder *tkl_builder_create(const struct tkl_builder_options *options,
                                        struct tkl_error *err)
@@ -159,8 +159,26 @@ bool tkl_builder_grant(struct tkl_builder *builder, size_t from_bytes, size_t to
     size_t budget = tkl_builder_buffer_budget(builder);
     size_t total = builder->buffered_bytes + (to_bytes - from_bytes);
     bool is_modest = to_bytes <= budget / 2 / (builder->writer_count + 1);
-    if (to_bytes > SMALL_BUFFER_BYTES && total > (is_modest ? budget : budget / 2))
+    if (to_bytes > TKL_SMALL_BUFFER_BYTES && total > (is_modest ? budget : budget / 2))
         return false;
+    builder->buffered_bytes += to_bytes - from_bytes;
+    return true;
+}
+
+bool tkl_builder_grant_in_turn(struct tkl_writer *writer, size_t from_bytes, size_t to_bytes)
+{
+    struct tkl_builder *builder = writer->builder;
+    if (to_bytes > SHORT_BLOCK_BYTES || tkl_builder_allows_workers(builder))
+        return false;
+    size_t count = builder->writers.count;
+    size_t limit = tkl_builder_buffer_budget(builder) / 2 + count * TKL_SMALL_BUFFER_BYTES;
+    for (size_t tried = 0; builder->buffered_bytes + (to_bytes - from_bytes) > limit; tried++) {
+        if (tried == count)
+            return false;
+        struct tkl_writer *other = builder->writers.items[builder->next_to_yield++ % count];
+        if (other->may_yield && other != writer)
+            other->rest(other);
+    }
     builder->buffered_bytes += to_bytes - from_bytes;
     return true;
 }

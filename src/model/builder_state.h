@@ -10,6 +10,8 @@
 // A span writer has no stream of its own: it feeds a zone writer.
 #define TKL_SPANS_KIND ((enum tkl_kind)0)
 
+#define TKL_SMALL_BUFFER_BYTES 4096
+
 // What every writer starts with.
 struct tkl_writer {
     struct tkl_builder *builder;
@@ -18,6 +20,7 @@ struct tkl_writer {
     void (*seal)(struct tkl_writer *writer); // stores what is buffered
     void (*rest)(struct tkl_writer *writer); // and also frees the buffers
     void (*destroy)(struct tkl_writer *writer);
+    bool may_yield; // a zone writer that holds more than a small buffer
 };
 
 // The losses since the last checkpoint.
@@ -32,6 +35,7 @@ struct tkl_builder {
     struct tkl_store *store;
     struct tkl_file_writer *file;               // with an output
     atomic_size_t buffered_bytes, writer_count; // of all the writers
+    size_t next_to_yield;
 
     struct tkl_mutex mutex;   // for these three
     struct tkl_map writer_of; // by kind and owner
@@ -78,6 +82,9 @@ struct tkl_writer *tkl_builder_writer(struct tkl_builder *builder, enum tkl_kind
 // is kept for even shares, or the first writers would leave the rest with tiny blocks and a huge
 // index.
 bool tkl_builder_grant(struct tkl_builder *builder, size_t from_bytes, size_t to_bytes);
+// For a zone writer that was refused, and whose blocks would be very short. Threads run in bursts,
+// so where there are no workers it takes the buffers of others, in turn.
+bool tkl_builder_grant_in_turn(struct tkl_writer *writer, size_t from_bytes, size_t to_bytes);
 void tkl_builder_release(struct tkl_builder *builder, size_t bytes);
 
 // Call before storing a block. False if the builder has failed.

@@ -160,6 +160,7 @@ void tkl_zones_flush(struct tkl_zone_writer *zones)
     free(zones->events);
     zones->events = zones->names = NULL;
     zones->capacity = 0;
+    zones->base.may_yield = false;
 }
 
 // Makes room for an event: in a larger buffer while blocks and the budget allow, else by sealing.
@@ -167,22 +168,25 @@ static bool make_room(struct tkl_zone_writer *zones)
 {
     struct tkl_builder *builder = zones->base.builder;
     size_t capacity = TKL_MAX(2 * zones->capacity, 16);
+    size_t held_bytes = zones->capacity * EVENT_BYTES, bytes = capacity * EVENT_BYTES;
     // Each block repeats the open stack, so its events must outnumber that, whatever the budget.
     bool outweighed = zones->capacity < 2 * zones->inherited.count;
     if (outweighed) {
-        builder->buffered_bytes += (capacity - zones->capacity) * EVENT_BYTES;
+        builder->buffered_bytes += bytes - held_bytes;
     } else if (capacity > (builder->file ? TKL_RECORDED_BLOCK_EVENTS : TKL_BLOCK_EVENTS) ||
-               !tkl_builder_grant(builder, zones->capacity * EVENT_BYTES, capacity * EVENT_BYTES)) {
+               !(tkl_builder_grant(builder, held_bytes, bytes) ||
+                 tkl_builder_grant_in_turn(&zones->base, held_bytes, bytes))) {
         seal(&zones->base);
         return true;
     }
-    uint64_t *events = realloc(zones->events, capacity * EVENT_BYTES);
+    uint64_t *events = realloc(zones->events, bytes);
     if (!events)
         return tkl_builder_allocated(builder, false);
     zones->names =
         memmove(events + capacity, events + zones->capacity, zones->begin_count * sizeof *events);
     zones->events = events;
     zones->capacity = capacity;
+    zones->base.may_yield = bytes > TKL_SMALL_BUFFER_BYTES && !outweighed;
     return true;
 }
 
