@@ -25,6 +25,17 @@ let fills = [];
 
 const isDark = () => (state.theme ? state.theme === 'dark' : preference.matches);
 
+const swatch = /** @type {CanvasRenderingContext2D} */ (
+  document.createElement('canvas').getContext('2d', { willReadFrequently: true })
+);
+
+/** As RGB, which a canvas takes many times as fast. @param {number} lightness @param {number} chroma @param {number} hue */
+function oklch(lightness, chroma, hue) {
+  swatch.fillStyle = `oklch(${lightness} ${chroma} ${hue})`;
+  swatch.fillRect(0, 0, 1, 1);
+  return `rgb(${swatch.getImageData(0, 0, 1, 1).data.slice(0, 3)})`;
+}
+
 function apply() {
   const dark = isDark();
   document.documentElement.dataset.theme = dark ? 'dark' : 'light';
@@ -33,8 +44,8 @@ function apply() {
     colors[name] = style.getPropertyValue(`--${name}`);
   const [lightness, chroma] = dark ? [0.5, 0.09] : [0.83, 0.085];
   fills = HUES.map((hue) => [
-    `oklch(${lightness} ${chroma} ${hue})`,
-    `oklch(${lightness - 0.04} ${chroma * 0.62} ${hue})`,
+    oklch(lightness, chroma, hue),
+    oklch(lightness - 0.04, chroma * 0.62, hue),
   ]);
 }
 

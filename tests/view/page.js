@@ -16,18 +16,34 @@ export const CORPUS = path.join(ROOT, '../shared/corpus');
 process.env.TICKLINE_TRACEFS = 'off';
 process.env.TICKLINE_GROUP = `page-${process.pid}`;
 
-export function launchBrowser() {
-  const places = process.env.PATH.split(':').map((folder) => path.join(folder, 'chromium'));
-  return chromium.launch({
-    executablePath: process.env.CHROMIUM ?? places.find(existsSync),
-    // No name resolves, so nothing can leave this machine.
-    args: [
-      '--disable-gpu',
-      '--disable-quic',
-      '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
-    ],
-  });
-}
+export const CHROMIUM =
+  process.env.CHROMIUM ??
+  process.env.PATH.split(':')
+    .map((folder) => path.join(folder, 'chromium'))
+    .find(existsSync);
+// No name resolves, so nothing can leave this machine.
+export const CHROMIUM_FLAGS = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+];
+
+export const launchBrowser = () =>
+  chromium.launch({ executablePath: CHROMIUM, args: CHROMIUM_FLAGS });
+
+/** In the page: all that some of its modules export. */
+export const PAGE_MODULES = async () => {
+  const names = [
+    'state',
+    'navigate',
+    'format',
+    'strip',
+    'timeline/rows',
+    'timeline/picture',
+    'timeline/timeline',
+  ];
+  return Object.assign({}, ...(await Promise.all(names.map((name) => import(`/${name}.js`)))));
+};
 
 export const run = (...args) =>
   execFileSync(TICKLINE, args, { encoding: 'utf8', stdio: 'pipe', maxBuffer: 1 << 28 });
@@ -68,20 +84,8 @@ export async function openPage(browser, address, options = {}) {
   page.on('request', (request) => {
     if (!request.url().startsWith('http://127.0.0.1:')) page.faults.push(request.url());
   });
-  // The page's own modules, as `m`.
   page.inside = async (work, argument) => {
-    const modules = await page.evaluateHandle(async () => {
-      const names = [
-        'state',
-        'navigate',
-        'format',
-        'strip',
-        'timeline/rows',
-        'timeline/picture',
-        'timeline/timeline',
-      ];
-      return Object.assign({}, ...(await Promise.all(names.map((name) => import(`/${name}.js`)))));
-    });
+    const modules = await page.evaluateHandle(PAGE_MODULES);
     return modules.evaluate(work, argument).finally(() => modules.dispose());
   };
   page.rest = () =>

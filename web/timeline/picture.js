@@ -6,7 +6,8 @@ import { afterPause } from '../dom.js';
 import { change, on, plus, state } from '../state.js';
 import { size, expectDepths, visibleItems } from './rows.js';
 
-// A run's numbers. COUNT is 0 for one row that never ended; LABEL is that of the longest.
+// A run's numbers. COUNT is 0 for one row that never ended; LABEL is that of the longest; BUSY is
+// given only for several.
 export const FIRST = 0,
   LAST = 1,
   LANE_OF = 2,

@@ -66,7 +66,7 @@ static void put_runs(struct tkl_buffer *out, struct worker *worker)
         tkl_reply_int(out, NULL, run->count == 1 && run->unfinished ? 0 : run->count);
         tkl_reply_int(out, NULL, (int64_t)label - 1);
         tkl_reply_int(out, NULL, run->longest);
-        tkl_reply_int(out, NULL, run->busy);
+        tkl_reply_int(out, NULL, run->count > 1 ? run->busy : 0);
     }
     tkl_reply_close(out, ']');
 }
