@@ -8,6 +8,7 @@ void tkl_call_tree_deinit(struct tkl_call_tree *tree)
 {
     free(tree->nodes.items);
     tkl_map_deinit(&tree->child_of);
+    *tree = (struct tkl_call_tree){0};
 }
 
 static TKL_COLD size_t add_child(struct tkl_call_tree *tree, size_t parent, tkl_name_id name)

@@ -295,7 +295,9 @@ struct tkl_merge_note tkl_merge_describe(const struct tkl_merge_input *inputs, s
         tkl_buffer_printf(&text, "; threads kept apart, as another machine's%s",
                           input->machine ? "" : " (--same-machine joins them)");
     struct tkl_merge_note note;
-    snprintf(note.text, sizeof note.text, "%.*s", TKL_STR_ARGS(tkl_buffer_str(&text)));
+    snprintf(note.text, sizeof note.text, "%.*s",
+             TKL_STR_ARGS(text.failed ? TKL_STR("(out of memory for the details)")
+                                      : tkl_buffer_str(&text)));
     tkl_buffer_deinit(&text);
     return note;
 }

@@ -32,11 +32,13 @@ static const char *join(struct search *search, struct tkl_str folder, const char
 static bool is_ctf_metadata(const char *path)
 {
     struct tkl_file file = {0};
-    struct tkl_error ignored;
+    struct tkl_error err;
     char head[READ_BYTES];
     size_t got = 0;
-    bool failed = tkl_file_open(&file, path, &ignored) && file.size_bytes > 0 &&
-                  !tkl_file_read_at(&file, 0, head, sizeof head, &got, &ignored);
+    bool failed =
+        tkl_file_open(&file, path, &err)
+            ? file.size_bytes > 0 && !tkl_file_read_at(&file, 0, head, sizeof head, &got, &err)
+            : err.kind == TKL_ERROR_NO_MEMORY;
     tkl_file_close(&file);
     return failed || (got && tkl_ctf_reader.recognize((struct tkl_str){head, got}));
 }

@@ -1,5 +1,6 @@
 #include "model/symbol_files.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "base/text.h"
@@ -58,12 +59,14 @@ static bool visit_file(void *context, const char *path, const char *name, struct
     struct tkl_elf elf;
     struct tkl_pe pe;
     bool ok = true;
+    errno = 0; // which alone tells want of memory from a file of another kind
     if (tkl_elf_open(&elf, path))
         ok = add_file(context, (struct tkl_symbol_file){path, name, elf.build_id,
                                                         .has_all_symbols = elf.has_all_symbols});
     else if (tkl_pe_read(&pe, path))
         ok = add_pe(context, &pe, path, name);
     ((struct tkl_symbol_files *)context)->has_unsupported_elf |= elf.is_unsupported;
+    ok = ok && errno != ENOMEM;
     tkl_elf_close(&elf);
     return ok || tkl_fail_memory(err);
 }

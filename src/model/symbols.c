@@ -1,5 +1,7 @@
 #include "model/symbols.h"
 
+#include <errno.h>
+
 #include "model/builder_state.h"
 #include "model/stack_state.h"
 #include "model/trace_state.h"
@@ -119,8 +121,9 @@ static void name_frames(struct job *job, size_t mapping_id, const struct tkl_elf
 static void use_elf(struct job *job, const char *path, const size_t *mappings, size_t count)
 {
     struct tkl_elf elf;
-    bool ok =
-        tkl_elf_open(&elf, path) && tkl_trace_allocated(job->trace, tkl_elf_read_functions(&elf));
+    errno = 0; // which alone tells libelf's want of memory from a file with no symbols
+    bool ok = tkl_elf_open(&elf, path) && tkl_elf_read_functions(&elf);
+    tkl_trace_allocated(job->trace, errno != ENOMEM);
     for (size_t i = 0; ok && i < count; i++)
         name_frames(job, mappings[i], &elf);
     tkl_elf_close(&elf);

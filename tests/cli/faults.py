@@ -99,7 +99,7 @@ class FaultCase(Case):
 
     def flaw(self, kind, usual, outcome):
         named = self.names_cause(kind, outcome) and outcome.err != usual.err
-        if outcome.status == 1:
+        if outcome.status == 1 or "thread-local data: ABORT" in outcome.err:  # the loader's own way out
             # Of several files, those before the one that failed are there.
             if any(data not in (self.start_files.get(name), usual.files.get(name))
                    for name, data in outcome.files.items()) or self.start_files.keys() - outcome.files.keys():

@@ -56,6 +56,9 @@ class Commands(FaultCase):
     def test_memory_runs_out(self):
         self.sweep("memory", one_in=4)
 
+    def test_memory_runs_out_for_the_stacks_of_a_trace_with_no_zones(self):
+        self.withstands(["convert", FIXTURES / "etl/samples.etl", "-o", "out.folded"], "memory", one_in=2)
+
     def test_the_disk_fills(self):
         self.sweep("write", one_in=1)
 
