@@ -18,6 +18,7 @@ function describe() {
     pinned: state.pinned.length && state.pinned,
     flipped: state.flipped.size && [...state.flipped],
     arrows: Number(state.arrows),
+    series: state.series,
     ...Object.fromEntries(TEXTS.map((key) => [key, encodeURIComponent(state[key])])),
   };
   return (
@@ -45,6 +46,8 @@ const save = afterPause(
   () => state.catalog.generation && history.replaceState(null, '', describe()),
 );
 
+export const seriesInAddress = () => location.hash.match(/[#&]series=(\d+)/)?.[1] ?? '';
+
 /** What does not make sense is passed over: an address may be cut short, or of another trace. */
 export async function restore() {
   const given = new URLSearchParams(location.hash.slice(1));
@@ -55,6 +58,7 @@ export async function restore() {
   const [frame, ts] = list('frame', /^-?\d+,-?\d+$/);
   const [slice] = list('slice', /^\d+$/);
   const [start, end, ...streams] = list('range', /^-?\d+,-?\d+(,[a-z]\d+)*$/);
+  if (state.series !== seriesInAddress()) change({ series: seriesInAddress() }, 'series');
   for (const key of TEXTS) state[key] = given.get(key) ?? '';
   change(
     {

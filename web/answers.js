@@ -21,7 +21,7 @@
  * @property {number} zones
  * @property {number} samples
  * @property {number} logs
- * @property {{series: string, count: number, hitches: number, budget: number, p50: number,
+ * @property {{series: string, choices: string[], count: number, hitches: number, budget: number, p50: number,
  *   p99: number, worst: number, start: string, end: string}} [frames]
  * @property {Group[]} groups
  *

@@ -1,5 +1,6 @@
 // Asks tickline.
 /** @import { Answers } from './answers.js' */
+import { state } from './state.js';
 
 /** @typedef {Record<string, string | number | bigint | undefined>} Parameters numbers and ids */
 
@@ -18,7 +19,7 @@ export class Refusal extends Error {}
  */
 export async function ask(name, parameters = {}, text, signal) {
   let address = `api/${name}?token=${token}`;
-  for (const [key, value] of Object.entries(parameters))
+  for (const [key, value] of Object.entries({ series: state.series || undefined, ...parameters }))
     if (value !== undefined) address += `&${key}=${value}`;
   const weight = name === 'status' ? 0 : 1;
   document.body.ariaBusy = String((asking += weight) > 0);

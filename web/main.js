@@ -1,6 +1,6 @@
 // Waits for the trace, shows it, and keeps up with it if it grows.
 /** @import { Status } from './answers.js' */
-import { restore } from './address.js';
+import { restore, seriesInAddress } from './address.js';
 import { ask, Refusal } from './api.js';
 import { find } from './dom.js';
 import { counted, duration } from './format.js';
@@ -49,6 +49,7 @@ const showNewest = () => setView(plus(state.catalog.end, 0), followedSpan, true)
 
 /** @param {Status} status */
 async function showCatalog(status) {
+  if (!state.catalog.generation) state.series = seriesInAddress();
   const catalog = await ask('catalog');
   const isFirst = !state.catalog.generation,
     isAnother = !isFirst && status.title !== title;
@@ -90,6 +91,7 @@ follow.onclick = () => {
   if (state.follow) setView(state.from, state.span);
   else showNewest();
 };
+on(['series'], async () => showCatalog(await ask('status')));
 notice.onclick = () => (notice.hidden = true);
 on(['view'], () => (follow.ariaPressed = String(state.follow)));
 addEventListener('unhandledrejection', (event) => {

@@ -3,7 +3,7 @@
 
 /**
  * @typedef {'catalog' | 'view' | 'rows' | 'picture' | 'selected' | 'verdict' | 'range' | 'tab' |
- *   'find' | 'arrows' | 'theme' | 'text'} Topic
+ *   'find' | 'arrows' | 'theme' | 'text' | 'series'} Topic
  * @typedef {{from: bigint, to: bigint, streams: string[]}} Range of all streams, if it lists none
  */
 
@@ -30,6 +30,8 @@ export const state = {
   /** Rows and groups that are folded, or open, against their default. @type {Set<string>} */
   flipped: new Set(),
   filter: '',
+  /** An index of the catalog's choices, or empty for the default. */
+  series: '',
   /** @type {Found | null} */
   selected: null,
   /** @type {Verdict | null} */

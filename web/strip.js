@@ -1,10 +1,10 @@
 // Across the top: the frame times, and where the view is among them.
-/** @import { Frame } from './answers.js' */
+/** @import { Catalog, Frame } from './answers.js' */
 import { Job } from './api.js';
 import { eachFrame, fill, find, make, pen, showTip } from './dom.js';
 import { counted, duration } from './format.js';
 import { setView, showFrame, zoom } from './navigate.js';
-import { on, plus, state, traceSpan } from './state.js';
+import { change, on, plus, state, traceSpan } from './state.js';
 import { colors } from './theme.js';
 
 const COLUMN = 3;
@@ -99,23 +99,32 @@ const draw = eachFrame(() => {
   ink.globalAlpha = 1;
 });
 
+const chooser = Object.assign(make('select', 'faint'), { ariaLabel: 'Series' });
+chooser.addEventListener('change', () =>
+  change({ series: String(chooser.selectedIndex), verdict: null }, 'verdict', 'series'),
+);
+
+/** @param {NonNullable<Catalog['frames']>} facts */
+function showFacts({ count, series, choices, p50, p99, hitches, budget }) {
+  if (chooser.length !== choices.length)
+    fill(chooser, ...choices.map((name) => make('option', '', name)));
+  Object.assign(chooser, { selectedIndex: choices.indexOf(series), disabled: choices.length < 2 });
+  total.textContent = counted(count, 'frame');
+  usual.textContent = `median ${duration(p50)}, p99 ${duration(p99)}`;
+  fill(
+    over,
+    make('span', hitches ? 'alert' : '', counted(hitches, 'hitch', 'hitches')),
+    ` ┄ over ${duration(budget)}`,
+  );
+}
+
+const [total, usual, over] = [make('b', ''), make('span', 'faint'), make('span', 'faint')];
+fill(find('frame-facts', HTMLElement), make('span', '', total, chooser), usual, over);
+
 async function load() {
   const facts = state.catalog.frames;
   find('overview', HTMLElement).classList.toggle('frameless', !facts);
-  fill(
-    find('frame-facts', HTMLElement),
-    facts
-      ? make('b', '', counted(facts.count, 'frame'), make('span', 'faint', ` ${facts.series}`))
-      : 'No frames',
-    facts && make('span', 'faint', `median ${duration(facts.p50)}, p99 ${duration(facts.p99)}`),
-    facts &&
-      make(
-        'span',
-        facts.hitches ? 'alert' : 'faint',
-        counted(facts.hitches, 'hitch', 'hitches'),
-        make('span', 'faint', ` ┄ over ${duration(facts.budget)}`),
-      ),
-  );
+  if (facts) showFacts(facts);
   [shown, width] = [extent(), canvas.clientWidth || 1];
   const columns = Math.ceil(width / COLUMN),
     range = { from: shown.start, to: timeAt(columns * COLUMN) };

@@ -10,7 +10,11 @@ struct tkl_scene *tkl_scene_create(struct tkl_trace *trace, const struct tkl_fil
         tkl_fail_memory(err);
         return NULL;
     }
-    *scene = (struct tkl_scene){trace, *filter, .holders = 1, .owns_outlines = !outlines,
+    *scene = (struct tkl_scene){trace,
+                                *filter,
+                                .budget_ns = options->budget_ns,
+                                .holders = 1,
+                                .owns_outlines = !outlines,
                                 .outline_store.memory_left = TKL_OUTLINE_MEMORY_BYTES};
     scene->outlines = outlines ? outlines : tkl_outlines_create(&scene->outline_store);
     if ((scene->outlines || tkl_fail_memory(err)) &&
@@ -18,6 +22,26 @@ struct tkl_scene *tkl_scene_create(struct tkl_trace *trace, const struct tkl_fil
         return scene;
     tkl_scene_release(scene);
     return NULL;
+}
+
+const struct tkl_frame_times *tkl_scene_series(struct tkl_scene *scene, int64_t index,
+                                               struct tkl_error *err)
+{
+    if ((uint64_t)index >= TKL_MIN(scene->frames.all_series.count, TKL_MOST_SERIES))
+        return &scene->frames;
+    const char *name =
+        tkl_trace_name(scene->trace, scene->frames.all_series.items[index].name)->text;
+    struct tkl_frame_options options = {name ? name : "", scene->budget_ns};
+    struct tkl_frame_times *times = &scene->series[index];
+    tkl_mutex_lock(&scene->series_mutex);
+    bool ok = times->all_series.count ||
+              tkl_frame_times_init(times, scene->trace, &scene->filter, &options, err);
+    if (!ok) {
+        tkl_frame_times_deinit(times);
+        *times = (struct tkl_frame_times){0};
+    }
+    tkl_mutex_unlock(&scene->series_mutex);
+    return ok ? times : NULL;
 }
 
 struct tkl_scene *tkl_scene_hold(struct tkl_scene *scene)
@@ -35,6 +59,8 @@ void tkl_scene_release(struct tkl_scene *scene)
         tkl_outlines_destroy(scene->outlines);
     tkl_store_deinit(&scene->outline_store);
     tkl_frame_times_deinit(&scene->frames);
+    for (size_t i = 0; i < TKL_MOST_SERIES; i++)
+        tkl_frame_times_deinit(&scene->series[i]);
     tkl_trace_destroy(scene->trace);
     free(scene);
 }

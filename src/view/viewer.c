@@ -118,6 +118,10 @@ static bool answer(struct tkl_viewer *viewer, struct tkl_str name, struct tkl_qu
     question->trace = question->scene->trace;
     question->filter = question->scene->filter;
     question->filter.abandoned = &question->abandoned;
+    int64_t series = TKL_NONE;
+    tkl_parse_number(tkl_parameter(question->query, "series"), &series);
+    if (!(question->frames = tkl_scene_series(question->scene, series, question->err)))
+        return false;
     for (size_t i = 0; i < TKL_COUNT_OF(answers); i++)
         if (tkl_str_is(name, answers[i].name))
             return answers[i].answer(question) && tkl_trace_check(question->trace, question->err);

@@ -79,7 +79,7 @@ async function lookCloser(page, trace) {
 
   const middle = await page.point(`z${track}`, BigInt(ts) + BigInt(dur) / 2n, Number(depth));
   await page.mouse.move(...middle);
-  assert.deepEqual(await page.locator('#tip div').allTextContents(), [
+  assert.deepEqual((await page.locator('#tip div').allTextContents()).slice(0, 2), [
     name,
     await duration(page, dur),
   ]);
@@ -385,6 +385,8 @@ test('names from a trace stay text', async (t) => {
     name,
   );
   assert.deepEqual([await names(page), await page.textContent('#title')], [[name], '<i>.json']);
+  await page.mouse.move(...(await page.point('z0', 45000)));
+  await until(async () => (await page.textContent('#tip')).endsWith(`args.${name}: ${name}`));
   await page.mouse.click(...(await page.point('z0', 45000)));
   await page.rest();
   assert.equal(await page.textContent('.selection h2'), name);
@@ -394,6 +396,27 @@ test('names from a trace stay text', async (t) => {
   for (const part of ['.frames', '.table', '.sql th', '.sql td'])
     assert.ok((await page.locator(part).first().textContent()).includes(name), part);
   assert.equal(await page.locator('img[src=x], #title i, .page b, #gutter b, #tip b').count(), 0);
+});
+
+test('another series of frames can be chosen', async (t) => {
+  const trace = path.join(ROOT, 'tests/fixtures/utrace/frames.utrace');
+  const [[count, longest]] = sql(
+    trace,
+    "select count(*), max(dur) from frame where series = 'render' and dur >= 0",
+  );
+  const page = await view(t, trace);
+  await page.getByRole('combobox', { name: 'Series' }).selectOption('render');
+  await until(() => page.url().includes('series='));
+  for (const act of [() => {}, () => page.reload()]) {
+    await act();
+    await page.rest();
+    assert.match(await page.textContent('#frame-facts'), RegExp(`^${count} frame`));
+    assert.equal(
+      (await page.cells('.frames .columns > :last-child'))[0][2],
+      await duration(page, longest),
+    );
+    assert.equal(await page.getByRole('combobox').inputValue(), 'render');
+  }
 });
 
 test('logs follow the view, and lead to their time', async (t) => {

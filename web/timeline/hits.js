@@ -25,6 +25,7 @@ const REACH = 3;
  * @typedef {object} Hit
  * @property {string[]} tip
  * @property {Frame} [frame]
+ * @property {boolean} [isOne] zone or row, and not many
  * @property {import('../api.js').Parameters} [pick] finds the row, or the longest of many
  */
 
@@ -80,6 +81,7 @@ function runAt(sketch, lane, x) {
     to = startOf(runs[found + LAST] + 1 - inset) - 1n;
   return {
     tip: describeRun(sketch, runs, found),
+    isOne: runs[found + COUNT] < 2,
     pick: { stream, lane, from, to, dur: BigInt(runs[found + LONGEST]) },
   };
 }

@@ -1,9 +1,10 @@
 // The mouse on the timeline.
 /** @import { Item } from './rows.js' */
-import { showTip } from '../dom.js';
+
 import { pan, selecting, showFrame, zoom, zoomToSelection } from '../navigate.js';
 import { change, state } from '../state.js';
 import { hitAt } from './hits.js';
+import { hover } from './hover.js';
 import { timeAt } from './picture.js';
 import {
   canvas,
@@ -65,7 +66,7 @@ canvas.addEventListener('pointermove', (event) => {
   place = Math.max(0, Math.min(x / size.width, 1));
   if (drag) drag.moved ||= Math.hypot(x - drag.x, y - drag.y) > SLACK;
   const hit = drag?.moved ? undefined : hitAt(x, y);
-  showTip(event, hit?.tip ?? []);
+  hover(event, hit);
   canvas.style.cursor = drag?.moved
     ? drag.pans
       ? 'grabbing'
@@ -100,13 +101,13 @@ canvas.addEventListener('pointerup', (event) => {
 });
 
 canvas.onpointercancel = () => (drag = null);
-canvas.addEventListener('pointerleave', (event) => showTip(event, []));
+canvas.addEventListener('pointerleave', (event) => hover(event));
 canvas.ondblclick = () => lastClick.then(() => state.selected && zoomToSelection());
 canvas.addEventListener('contextmenu', (event) => event.preventDefault());
 
 canvas.addEventListener('wheel', (event) => {
   event.preventDefault();
-  showTip(event, []);
+  hover(event);
   const { deltaX, deltaY } = event;
   if (event.altKey) scrollBy(deltaY);
   else if (event.shiftKey || Math.abs(deltaX) > Math.abs(deltaY))

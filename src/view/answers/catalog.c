@@ -8,6 +8,10 @@ static void put_frames(struct tkl_buffer *out, struct tkl_trace *trace,
 {
     tkl_reply_open(out, "frames", '{');
     tkl_reply_name(out, "series", trace, times->series);
+    tkl_reply_open(out, "choices", '[');
+    for (size_t i = 0; i < TKL_MIN(times->all_series.count, TKL_MOST_SERIES); i++)
+        tkl_reply_name(out, NULL, trace, times->all_series.items[i].name);
+    tkl_reply_close(out, ']');
     const struct tkl_frame *last = &times->frames.items[times->frames.count - 1];
     tkl_reply_ts(out, "start", times->frames.items[0].ts);
     tkl_reply_ts(out, "end", tkl_add_clamped(last->ts, last->dur));
@@ -34,8 +38,8 @@ bool tkl_answer_catalog(struct tkl_question *question)
     tkl_reply_int(out, "zones", tkl_trace_row_count(trace, TKL_KIND_ZONES));
     tkl_reply_int(out, "samples", tkl_trace_row_count(trace, TKL_KIND_SAMPLE));
     tkl_reply_int(out, "logs", tkl_trace_row_count(trace, TKL_KIND_LOG));
-    if (scene->frames.frames.count)
-        put_frames(out, trace, &scene->frames);
+    if (question->frames->frames.count)
+        put_frames(out, trace, question->frames);
     return tkl_reply_layout(out, scene) || tkl_fail_memory(question->err);
 }
 
