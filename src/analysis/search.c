@@ -139,7 +139,7 @@ static bool count_block(void *context, const struct tkl_zone_visit *visit, struc
     const struct tkl_slices *slices = visit->slices;
     int64_t count = 0;
     for (size_t row = visit->first_new; row < slices->count; row++)
-        count += tkl_name_set_has(search->names, slices->name[row]) &
+        count += tkl_name_set_has(search->names, slices->name[row]) &&
                  tkl_filter_has_time(search->filter, slices->ts[row], slices->ts[row]);
     search->count += count;
     return true;
