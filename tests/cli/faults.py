@@ -4,7 +4,7 @@ A command must then give its usual result, or say what is wrong. It never crashe
 and the files around it are either as they were or as they should be.
 
 By default a sample of the places in the code is tried. TICKLINE_FAULTS=N tries every place, told
-apart by N callers; 6 takes some minutes.
+apart by N callers; 4 takes some minutes.
 """
 
 import os

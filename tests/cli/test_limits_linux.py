@@ -193,6 +193,14 @@ class Ftrace(CappedCase):
         self.assertEqual(self.reads(line.encode(), {}, "select string_value from args where key = 'k63'"),
                          ["1 k64=1 k65=1"])
 
+    def test_gpu_jobs_after_one_that_has_not_ended(self):
+        run = "a-1 [0] .... 1.0: amdgpu_sched_run_job: sched_job={0}, timeline=gfx, context=3, seqno={0}\n"
+        end = "a-1 [0] .... 2.0: dma_fence_signaled: driver=amd_sched timeline=gfx context=3 seqno=1\n"
+        for later, finished in (65_535, 1), (65_536, 0):
+            text = "".join(map(run.format, range(1, later + 2))) + end
+            self.assertEqual(self.value(self.write(text.encode()), "select count(*) from slice where dur = 1e9"),
+                             finished)
+
     def test_a_banner(self):
         self.refuses(b"some words\n" * 6000 + self.LINE, "not a trace")
 
@@ -230,10 +238,10 @@ class Perfetto(CappedCase):
 
 
 class Unreal(CappedCase):
-    def scopes(self, batches):
+    def scopes(self, batches, version=""):
         writer = utrace_writer.Writer()
         writer.declare("CpuProfiler.EventSpec", "Id:u32 Name:str")(1, "a")
-        write = writer.declare("CpuProfiler.EventBatch", "Data:bytes")
+        write = writer.declare(f"CpuProfiler.EventBatch{version}", "Data:bytes")
         for batch in batches:
             write(batch)
         return writer
@@ -241,6 +249,17 @@ class Unreal(CappedCase):
     def test_scopes(self):
         writer = self.scopes([b"\3\1" * 1000] * 66)
         self.assertEqual(self.reads(writer.data, {"zones_too_deep": 465}, "select count(*) from slice"), [65_535])
+
+    def test_a_coroutine(self):
+        writer = self.scopes([b"\7\1" + utrace_writer.varint(depth) for depth in (1024, 1025)], "V2")
+        self.assertEqual(self.reads(writer.data, {"utrace_bad_cpu_batches": 1}, "select count(*) from slice"), [1025])
+
+    def test_values_of_metadata(self):
+        writer = self.scopes([])
+        writer.declare("CpuProfiler.MetadataSpec", "Id:u32 Name:str NameFormat:str FieldNames:bytes")(1, "a", "", b"")
+        writer.declare("CpuProfiler.Metadata", "Id:u32 SpecId:u32 Metadata:bytes")(1, 1, b"\5" * 65)
+        writer.declare("CpuProfiler.EventBatchV3", "Data:bytes")(b"\5\3\4")
+        self.assertEqual(self.reads(writer.data, {}, "select count(*) from args where key like '%values%'"), [64])
 
     def test_markers_that_never_leave(self):
         writer = self.scopes([b"\3\1\2"])
@@ -280,6 +299,13 @@ class Perf(CappedCase):
         event = perf_writer.Event()
         self.refuses(perf_writer.as_file([event] * 65_537, []), "more than 65,536 events")
 
+    def test_mappings_that_forks_copy(self):
+        event, count = perf_writer.Event(), 5000
+        records = [event.mmap(1, 1, i << 12, 1 << 12, 0, "/absent") for i in range(1, count)]
+        records += [event.fork(2, pid, pid, 1) for pid in range(2, count)]
+        self.assertIn("perf_mappings_not_inherited",
+                      self.tickline("summary", self.write(perf_writer.as_file([event], records))).err)
+
 
 class TraceDat(CappedCase):
     def file(self, page_bytes=4096, cpus=1, rest=b""):
@@ -289,6 +315,12 @@ class TraceDat(CappedCase):
     def test_a_page_and_cpus(self):
         self.refuses(self.file(page_bytes=32 * MIB), "page size is 33554432")
         self.refuses(self.file(cpus=8193), "has 8193 CPUs; the limit is 8192")
+
+    def test_a_section(self):
+        start = self.file()
+        with open(self.write(start[:start.index(b"header_page") + 12] + pack("<Q", 256 * MIB + 1)), "ab") as file:
+            file.truncate(300 * MIB)
+        self.assertIn("in the layout of pages", self.tickline("top", "trace", status=1).err)
 
     def test_pages_together(self):
         self.memory_bytes, cause = ((2200 * MIB, "one chunk of each buffer comes to more") if THOROUGH else
