@@ -38,7 +38,8 @@ static TKL_INLINE bool is_thin(const struct tkl_run *run)
 static TKL_INLINE bool join_spans(struct tkl_run *into, const struct tkl_run *run)
 {
     int64_t offset = run->cell - into->cell;
-    if (!(is_thin(into) & is_thin(run) & (offset >= 0) & (offset - into->cells <= TKL_GAP_CELLS) &
+    bool are_thin = is_thin(into) && is_thin(run);
+    if (!(are_thin & (offset >= 0) & (offset - into->cells <= TKL_GAP_CELLS) &
           (run->cell >> TKL_GROUP_SHIFT == into->cell >> TKL_GROUP_SHIFT)))
         return false;
     into->cells = TKL_MAX(into->cells, offset + run->cells);
