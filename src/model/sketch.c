@@ -63,15 +63,17 @@ static TKL_INLINE bool join_values(struct tkl_run *into, const struct tkl_run *r
     return true;
 }
 
-static TKL_NOINLINE void start_run(struct tkl_sketch *sketch, struct tkl_run run)
+// Room for it, or NULL. Passing the run here would have it put together in memory for every row.
+static TKL_NOINLINE struct tkl_run *start_run(struct tkl_sketch *sketch, int64_t lane, int64_t cell)
 {
-    uint32_t *latest = &sketch->latest[run.lane];
-    sketch->disordered |= *latest && run.cell < sketch->runs.items[*latest - 1].cell;
-    run.shift = sketch->shift;
-    if (tkl_array_push(&sketch->runs, run))
-        *latest = (uint32_t)sketch->runs.count;
-    else
+    uint32_t *latest = &sketch->latest[lane];
+    sketch->disordered |= *latest && cell < sketch->runs.items[*latest - 1].cell;
+    if (!tkl_array_reserve(&sketch->runs, sketch->runs.count + 1)) {
         sketch->failed = true;
+        return NULL;
+    }
+    *latest = (uint32_t)++sketch->runs.count;
+    return &sketch->runs.items[*latest - 1];
 }
 
 static TKL_INLINE void add(struct tkl_sketch *sketch, struct tkl_run run, bool is_counter)
@@ -85,9 +87,13 @@ static TKL_INLINE void add(struct tkl_sketch *sketch, struct tkl_run run, bool i
     if (run.cell > sketch->last_cell || (uint64_t)run.lane >= TKL_SKETCH_LANES)
         return;
     uint32_t latest = sketch->latest[run.lane];
-    if (!latest || !(is_counter ? join_values(&sketch->runs.items[latest - 1], &run)
-                                : join_spans(&sketch->runs.items[latest - 1], &run)))
-        start_run(sketch, run);
+    if (TKL_LIKELY(latest && (is_counter ? join_values(&sketch->runs.items[latest - 1], &run)
+                                         : join_spans(&sketch->runs.items[latest - 1], &run))))
+        return;
+    struct tkl_run *room = start_run(sketch, run.lane, run.cell);
+    run.shift = sketch->shift;
+    if (room)
+        *room = run;
 }
 
 void tkl_sketch_add_runs(struct tkl_sketch *sketch, const struct tkl_run *runs, size_t count)
@@ -101,24 +107,26 @@ void tkl_sketch_add_runs(struct tkl_sketch *sketch, const struct tkl_run *runs, 
     }
 }
 
-static TKL_INLINE struct tkl_run run_of(unsigned shift, int64_t ts, int64_t end_ts, int64_t name)
+static TKL_INLINE struct tkl_run run_of(unsigned shift, int64_t ts, int64_t end_ts, int64_t name,
+                                        int64_t lane, bool is_unfinished)
 {
     return (struct tkl_run){.cell = ts >> shift,
                             .cells = (end_ts >> shift) - (ts >> shift),
                             .count = 1,
                             .name = name,
                             .longest = end_ts - ts,
-                            .busy = end_ts - ts};
+                            .busy = end_ts - ts,
+                            .lane = lane,
+                            .unfinished = is_unfinished};
 }
 
 static TKL_INLINE void add_zone(struct tkl_sketch *sketch, const struct tkl_slices *slices,
                                 size_t row)
 {
-    struct tkl_run run =
-        run_of(sketch->shift, slices->ts[row], slices->end_ts[row], slices->name[row]);
-    run.lane = slices->depth[row];
-    run.unfinished = slices->self_dur[row] < 0;
-    add(sketch, run, false);
+    add(sketch,
+        run_of(sketch->shift, slices->ts[row], slices->end_ts[row], slices->name[row],
+               slices->depth[row], slices->self_dur[row] < 0),
+        false);
 }
 
 void tkl_sketch_add_open_zones(struct tkl_sketch *sketch, const struct tkl_slices *slices)
@@ -172,10 +180,9 @@ static void add_rows(struct tkl_sketch *sketch, struct tkl_trace *trace, enum tk
         int64_t ts = row[0], dur = has_dur ? row[1] : 0, name = named ? row[named] : 0;
         if (kind == TKL_KIND_SCHED && name == TKL_IDLE)
             continue;
-        struct tkl_run run =
-            run_of(sketch->shift, ts,
-                   dur < 0 ? TKL_MAX(ts, trace_end_ts) : tkl_add_clamped(ts, dur), name);
-        run.unfinished = dur < 0;
+        struct tkl_run run = run_of(sketch->shift, ts,
+                                    dur < 0 ? TKL_MAX(ts, trace_end_ts) : tkl_add_clamped(ts, dur),
+                                    name, 0, dur < 0);
         if (kind == TKL_KIND_THREAD_STATE &&
             !tkl_str_equal(tkl_name_text(tkl_trace_name(trace, name)), TKL_STR("Running")))
             run.busy = 0;
