@@ -7,13 +7,13 @@ const MOST_ZONES_UNASKED = 2e7;
 const TEXTS = /** @type {const} */ (['tab', 'filter', 'find', 'sql', 'theme']);
 
 function describe() {
-  const { selected, verdict, range } = state;
+  const { selected, subject, range } = state;
   const parts = {
     view: !state.follow && [state.from, Math.round(state.span)],
     scroll: Math.round(state.scroll),
     selected: selected && [selected.stream, selected.ordinal],
-    frame: verdict && verdict.name === undefined && [verdict.number, verdict.ts],
-    slice: verdict?.name !== undefined && [verdict.number],
+    frame: subject.ts && [subject.frame, subject.ts],
+    zone: subject.stream && [subject.stream, subject.ordinal],
     range: range && [range.from, range.to, ...range.streams],
     pinned: state.pinned.length && state.pinned,
     flipped: state.flipped.size && [...state.flipped],
@@ -41,6 +41,7 @@ function firstTab() {
         : 'frames';
 }
 
+let lastJump = -Infinity;
 const save = afterPause(
   150,
   () => state.catalog.generation && history.replaceState(null, '', describe()),
@@ -56,7 +57,7 @@ export async function restore() {
   const [from, span] = list('view', /^-?\d+,\d+$/);
   const [stream, ordinal] = list('selected', /^[a-z]\d+,\d+$/);
   const [frame, ts] = list('frame', /^-?\d+,-?\d+$/);
-  const [slice] = list('slice', /^\d+$/);
+  const [track, zone] = list('zone', /^z\d+,\d+$/);
   const [start, end, ...streams] = list('range', /^-?\d+,-?\d+(,[a-z]\d+)*$/);
   if (state.series !== seriesInAddress()) change({ series: seriesInAddress() }, 'series');
   for (const key of TEXTS) state[key] = given.get(key) ?? '';
@@ -70,6 +71,7 @@ export async function restore() {
       range: end ? { from: BigInt(start), to: BigInt(end), streams } : null,
       selected: null,
       verdict: null,
+      subject: {},
     },
     'theme',
     'text',
@@ -84,7 +86,8 @@ export async function restore() {
   if (span) setView(BigInt(from), Number(span));
   else showAll();
   state.follow = state.catalog.live && !span;
-  if (ts || slice) await explain({ frame, ts, slice });
+  if (ts || zone)
+    await explain(ts ? { frame: Number(frame), ts } : { stream: track, ordinal: zone });
   if (ordinal)
     change(
       { selected: (await selecting.ask('row', { stream, ordinal })).found ?? null },
@@ -96,4 +99,12 @@ on(
   ['view', 'rows', 'selected', 'verdict', 'range', 'tab', 'find', 'arrows', 'theme', 'text'],
   save,
 );
+on(['jump'], () => {
+  // A run of jumps, as from a held key, is one step back.
+  if (performance.now() - lastJump > 1000) {
+    history.replaceState(null, '', describe());
+    history.pushState(null, '', describe());
+  }
+  lastJump = performance.now();
+});
 addEventListener('hashchange', restore);

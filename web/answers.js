@@ -1,7 +1,7 @@
 // The shapes of what src/view/answers/ writes. Lengths are nanoseconds. A `ts` is text, for BigInt.
 
 /**
- * @typedef {{generation: number, title: string, news: string, done: number, total: number}} Status
+ * @typedef {{generation: number, title: string, news: string, failed: boolean, done: number, total: number}} Status
  *
  * @typedef {object} Row
  * @property {string} name
@@ -15,6 +15,7 @@
  * @typedef {object} Catalog
  * @property {number} generation
  * @property {boolean} live
+ * @property {boolean} narrowed by options such as --thread, which the counts below pass over
  * @property {string} origin from which times are counted
  * @property {string} start
  * @property {string} end
@@ -84,9 +85,9 @@
  *
  * @typedef {{ts: string, utid?: number, stream?: string, ordinal?: number, lane?: number,
  *   name?: string}} ArrowEnd
- * @typedef {{name: string, place: string, self: number, total: number, count: number, mean: number,
+ * @typedef {{name: string, place: string, nameId: number, placeId: number, self: number, total: number, count: number, mean: number,
  *   p50: number, p99: number, max: number}} TableRow
- * @typedef {{name: string, depth: number, total: number, self: number, count: number}} FlameNode
+ * @typedef {{name: string, nameId: number, depth: number, total: number, self: number, count: number}} FlameNode
  * @typedef {{ordinal: number, ts: string, thread: string, level: string, category: string,
  *   message: string}} LogLine
  * @typedef {null | string | [string]} SqlValue the last is a number
@@ -105,10 +106,11 @@
  * @property {{found?: Found}} row
  * @property {{found?: Found}} slice
  * @property {{found?: Found}} find
+ * @property {{found?: Found}} longest
  * @property {{count: number}} matches
  * @property {Histogram} histogram
  * @property {{arrows: ArrowEnd[][], crowded: boolean}} arrows
- * @property {{names: number, zones: number, unfinished: number, rows: TableRow[]}} table
+ * @property {{names: number, sorted: number, zones: number, unfinished: number, rows: TableRow[]}} table
  * @property {{total: number, nodes: FlameNode[]}} flame
  * @property {{more: boolean, lines: LogLine[]}} logs
  * @property {{columns: string[], rows: SqlValue[][], more: boolean}} sql

@@ -8,6 +8,10 @@ const token = encodeURIComponent(new URLSearchParams(location.search).get('token
 let asking = 0;
 
 export class Refusal extends Error {}
+export class Silence extends Error {}
+
+/** @type {Set<Job>} */
+const jobs = new Set();
 
 /**
  * @template {keyof Answers} Name
@@ -24,10 +28,14 @@ export async function ask(name, parameters = {}, text, signal) {
   const weight = name === 'status' ? 0 : 1;
   document.body.ariaBusy = String((asking += weight) > 0);
   try {
-    const reply = await fetch(address, {
+    const options = {
       method: text ? 'POST' : 'GET',
       body: text || null,
       signal,
+      keepalive: name === 'cancel',
+    };
+    const reply = await fetch(address, options).catch(() => {
+      throw new Silence('tickline has stopped, or cannot be reached.');
     });
     if (!reply.ok) throw new Refusal((await reply.text()).trim());
     return await reply.json();
@@ -52,6 +60,7 @@ export class Job {
    * @returns {Promise<Answers[Name]>}
    */
   ask(name, parameters, text) {
+    jobs.add(this);
     this.#running?.abort();
     const mine = (this.#running = new AbortController());
     const all = { ...parameters, job: this.#id, serial: ++this.#serial };
@@ -73,3 +82,5 @@ export class Job {
     ask('cancel', { job: this.#id, serial: ++this.#serial });
   }
 }
+
+addEventListener('pagehide', () => jobs.forEach((job) => job.cancel()));

@@ -136,3 +136,10 @@ export function showTip(event, lines) {
   const top = below + tip.offsetHeight < innerHeight ? below : event.clientY - tip.offsetHeight - 8;
   tip.style.translate = `${left}px ${top}px`;
 }
+
+/** For a drag that begins on the element itself. @param {HTMLElement} handle @param {(event: PointerEvent) => void} move */
+export function onDrag(handle, move) {
+  handle.onpointerdown = ({ target, pointerId }) =>
+    void (target === handle && handle.setPointerCapture(pointerId));
+  handle.onpointermove = (event) => void (handle.hasPointerCapture(event.pointerId) && move(event));
+}

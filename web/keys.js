@@ -64,6 +64,8 @@ addEventListener('keydown', (event) => {
     if (key === 'Escape') target.blur();
     return;
   }
+  if (key.startsWith('Arrow') && target instanceof Element && target.closest('#pages, select'))
+    return;
   // AltGr, which some layouts need for brackets, comes as Ctrl and Alt.
   if (event.ctrlKey !== event.altKey || event.metaKey || !(MOTIONS[code] || ACTIONS[key])) return;
   event.preventDefault();

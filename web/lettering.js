@@ -37,9 +37,10 @@ export function writeWithin(pen, name, left, right, middle, note) {
     return;
   }
   pen.fillText(name, left + PADDING, middle);
-  if (!note || room - width < 56) return;
+  const more = room - width > 30 && note?.();
+  if (!more || width + 6 + widthOf(pen, more) > room) return;
   const alpha = pen.globalAlpha;
   pen.globalAlpha *= 0.62;
-  pen.fillText(note(), left + PADDING + width + 6, middle);
+  pen.fillText(more, left + PADDING + width + 6, middle);
   pen.globalAlpha = alpha;
 }

@@ -1,12 +1,12 @@
 // Waits for the trace, shows it, and keeps up with it if it grows.
 /** @import { Status } from './answers.js' */
 import { restore, seriesInAddress } from './address.js';
-import { ask, Refusal } from './api.js';
+import { ask, Refusal, Silence } from './api.js';
 import { find } from './dom.js';
 import { counted, duration } from './format.js';
 import './keys.js';
 import { setView, showAll } from './navigate.js';
-import { change, on, plus, state, traceSpan } from './state.js';
+import { change, on, plus, state } from './state.js';
 import './strip.js';
 import './timeline/gutter.js';
 import './timeline/timeline.js';
@@ -20,12 +20,7 @@ let title = '',
 
 /** @param {unknown} error */
 function complain(error) {
-  const text =
-    error instanceof TypeError
-      ? 'tickline has stopped. Its terminal says why.'
-      : error instanceof Error
-        ? error.message
-        : String(error);
+  const text = error instanceof Error ? error.message : String(error);
   if (document.body.classList.contains('waiting')) {
     find('news', HTMLElement).textContent = text;
     find('progress', HTMLElement).hidden = true;
@@ -58,14 +53,15 @@ async function showCatalog(status) {
   document.body.classList.remove('waiting');
   if (isAnother)
     change(
-      { selected: null, verdict: null, range: null, follow: true },
+      { selected: null, verdict: null, subject: {}, range: null, follow: true },
       'selected',
       'verdict',
       'range',
     );
   change({ catalog }, 'catalog', 'rows');
   find('facts', HTMLElement).textContent = [
-    duration(traceSpan()),
+    duration(Number(BigInt(catalog.end) - BigInt(catalog.start))),
+    catalog.narrowed && 'part of a trace',
     catalog.zones && counted(catalog.zones, 'zone'),
     catalog.samples && counted(catalog.samples, 'sample'),
   ]
@@ -76,18 +72,33 @@ async function showCatalog(status) {
   if (state.follow) (catalog.live ? showNewest : showAll)();
 }
 
+/** Goes on through a silence, since a tunnel may come back. */
 async function watch() {
-  for (;;) {
-    const status = await ask('status');
-    if (!status.generation) showProgress(status);
-    else if (status.generation > state.catalog.generation) await showCatalog(status);
-    const pause = !status.generation ? 50 : state.catalog.live ? 200 : 1000;
+  for (let wasSilent = false; ;) {
+    try {
+      const status = await ask('status');
+      if (status.failed) throw new Refusal(status.news);
+      if (wasSilent) [notice.hidden, wasSilent] = [true, false];
+      if (!status.generation) showProgress(status);
+      else if (status.generation > state.catalog.generation) await showCatalog(status);
+    } catch (error) {
+      if (!(error instanceof Silence)) throw error;
+      if (!wasSilent) complain(error);
+      wasSilent = true;
+    }
+    const pause = wasSilent
+      ? 1000
+      : !state.catalog.generation
+        ? 50
+        : state.catalog.live
+          ? 200
+          : 1000;
     await new Promise((resolve) => setTimeout(resolve, pause));
   }
 }
 
 follow.onclick = () => {
-  followedSpan = state.span;
+  followedSpan = Math.max(state.span, FOLLOWED_SPAN);
   if (state.follow) setView(state.from, state.span);
   else showNewest();
 };
@@ -95,7 +106,7 @@ on(['series'], async () => showCatalog(await ask('status')));
 notice.onclick = () => (notice.hidden = true);
 on(['view'], () => (follow.ariaPressed = String(state.follow)));
 addEventListener('unhandledrejection', (event) => {
-  if (event.reason instanceof Refusal) event.preventDefault();
+  if (event.reason instanceof Refusal || event.reason instanceof Silence) event.preventDefault();
   complain(event.reason);
 });
 watch().catch(complain);

@@ -1,6 +1,7 @@
 // Moves the view and the selection.
 /** @import { Found, Frame } from './answers.js' */
-import { Job } from './api.js';
+/** @import { Parameters } from './api.js' */
+import { ask, Job } from './api.js';
 import { change, plus, state, traceSpan } from './state.js';
 import { refit, reveal } from './timeline/rows.js';
 
@@ -16,10 +17,8 @@ export function setView(from, span, follow = false) {
   span = Math.max(LEAST_SPAN, Math.min(span, whole * (1 + 2 * MARGIN)));
   const first = plus(state.catalog.start, -span * MARGIN);
   const last = plus(state.catalog.end, span * MARGIN - span);
-  change(
-    { from: from < first || last < first ? first : from > last ? last : from, span, follow },
-    'view',
-  );
+  from = last < first ? (first + last) / 2n : from < first ? first : from > last ? last : from;
+  change({ from, span, follow }, 'view');
 }
 
 /** @param {number} factor on the span @param {number} at from 0 to 1, the place that stays put */
@@ -33,11 +32,17 @@ export const pan = (share) => setView(plus(state.from, state.span * share), stat
 
 export const showAll = () => setView(plus(state.catalog.start, -traceSpan()), 2 * traceSpan());
 
-/** @param {bigint | string} ts @param {number} dur */
-export function zoomTo(ts, dur) {
-  const span = dur ? Math.max(dur * 1.2, LEAST_SPAN) : Math.min(state.span, 1e5);
+/** The browser's Back undoes it. @param {bigint | string} ts @param {number} dur @param {number} span */
+function jump(ts, dur, span) {
+  span = Math.max(span, LEAST_SPAN);
+  change({}, 'jump');
   refit();
   setView(plus(ts, (dur - span) / 2), span);
+}
+
+/** @param {bigint | string} ts @param {number} dur */
+export function zoomTo(ts, dur) {
+  jump(ts, dur, dur ? dur * 1.2 : Math.min(state.span, 1e5));
 }
 
 /** Moves no more than it takes to see it well. @param {bigint | string} ts @param {number} dur */
@@ -45,9 +50,7 @@ export function bringIntoView(ts, dur) {
   const offset = Number(BigInt(ts) - state.from);
   const isLegible = !dur || (dur > state.span / 200 && dur < state.span);
   if (isLegible && offset >= 0 && offset + dur <= state.span) return;
-  const span = isLegible ? state.span : dur * 4;
-  refit();
-  setView(plus(ts, (dur - span) / 2), span);
+  jump(ts, dur, isLegible ? state.span : dur * 4);
 }
 
 /** @param {Found | undefined} found */
@@ -63,29 +66,46 @@ export async function goToRow(stream, ordinal) {
   goTo((await selecting.ask('row', { stream, ordinal })).found);
 }
 
-/** @param {import('./api.js').Parameters} subject */
+/** @param {Parameters} subject */
 export async function explain(subject) {
+  state.subject = subject;
   change({ verdict: await explaining.ask('why', subject) }, 'verdict', 'rows');
 }
 
-/** @param {import('./api.js').Parameters} subject @param {{ts: string, dur: number}} when */
-export async function showVerdict(subject, when) {
+/** @param {Parameters} subject @param {{ts: string, dur: number}} when */
+async function visit(subject, when) {
   zoomTo(when.ts, when.dur);
   await explain(subject);
   refit();
-  change({ tab: 'frames', scroll: 0, range: null }, 'range', 'tab', 'rows');
+  change({ scroll: 0, range: null }, 'range', 'rows');
+}
+
+/** @param {Parameters} subject @param {{ts: string, dur: number}} when */
+export async function showVerdict(subject, when) {
+  await visit(subject, when);
+  change({ tab: 'frames' }, 'tab');
 }
 
 /** @param {Frame} frame */
 export const showFrame = (frame) => showVerdict({ frame: frame.number, ts: frame.ts }, frame);
 
-/** @param {1 | -1} direction */
-export async function stepFrame(direction) {
-  const { verdict } = state;
-  const ts = verdict ? plus(verdict.ts, Math.max(direction, 0)) : plus(state.from, state.span / 2);
-  const { frames } = await explaining.ask('frames', { from: ts, to: ts, columns: 1 });
-  const frame = frames.find((near) => BigInt(near.ts) >= ts === direction > 0);
-  if (frame) await showFrame(frame);
+let steps = Promise.resolve();
+
+/** Each step starts where the last one ended, whether or not its verdict has come. @param {1 | -1} direction */
+export function stepFrame(direction) {
+  const step = async () => {
+    const { ts: from = state.verdict?.ts } = state.subject;
+    const ts = from ? plus(String(from), Math.max(direction, 0)) : plus(state.from, state.span / 2);
+    const { frames } = await ask('frames', { from: ts, to: ts, columns: 1 });
+    const frame = frames.find((near) => BigInt(near.ts) >= ts === direction > 0);
+    if (frame) visit({ frame: frame.number, ts: frame.ts }, frame);
+  };
+  steps = steps.then(step, step);
+}
+
+export function closeVerdict() {
+  explaining.cancel();
+  change({ verdict: null, subject: {} }, 'verdict', 'rows');
 }
 
 export function zoomToSelection() {
@@ -97,6 +117,8 @@ export function zoomToSelection() {
 
 /** One thing at a time, the narrowest first. */
 export function clearSelection() {
+  selecting.cancel();
   if (state.selected || state.range) change({ selected: null, range: null }, 'selected', 'range');
-  else change({ verdict: null }, 'verdict', 'rows');
+  else if (state.find) change({ find: '' }, 'find');
+  else closeVerdict();
 }

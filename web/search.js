@@ -5,6 +5,8 @@ import { counted } from './format.js';
 import { goTo, selecting } from './navigate.js';
 import { change, on, state } from './state.js';
 
+const MOST_RECOUNTED = 2e7; // zones, as a recording grows
+
 const input = find('find', HTMLInputElement);
 const label = find('matches', HTMLElement);
 const counting = new Job();
@@ -30,13 +32,7 @@ export async function findNext(backward) {
     state.find,
   );
   goTo(found);
-  if (found && state.tab !== 'table') change({ tab: 'selection' }, 'tab');
-}
-
-/** @param {string} text */
-export function searchFor(text) {
-  change({ find: text }, 'find');
-  return findNext(false);
+  if (found) change({ tab: 'selection' }, 'tab');
 }
 
 export const focusSearch = () => input.select();
@@ -54,3 +50,4 @@ on(['find'], () => {
   counting.cancel();
   count();
 });
+on(['catalog'], () => void (state.catalog.zones < MOST_RECOUNTED && count()));

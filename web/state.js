@@ -3,7 +3,7 @@
 
 /**
  * @typedef {'catalog' | 'view' | 'rows' | 'picture' | 'selected' | 'verdict' | 'range' | 'tab' |
- *   'find' | 'arrows' | 'theme' | 'text' | 'series'} Topic
+ *   'find' | 'arrows' | 'theme' | 'text' | 'series' | 'jump'} Topic
  * @typedef {{from: bigint, to: bigint, streams: string[]}} Range of all streams, if it lists none
  */
 
@@ -12,6 +12,7 @@ export const state = {
   catalog: {
     generation: 0,
     live: false,
+    narrowed: false,
     origin: '0',
     start: '0',
     end: '0',
@@ -36,6 +37,8 @@ export const state = {
   selected: null,
   /** @type {Verdict | null} */
   verdict: null,
+  /** What that was asked with. @type {import('./api.js').Parameters} */
+  subject: {},
 
   /** @type {Range | null} */
   range: null,

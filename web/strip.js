@@ -2,9 +2,9 @@
 /** @import { Catalog, Frame } from './answers.js' */
 import { Job } from './api.js';
 import { eachFrame, fill, find, make, pen, showTip } from './dom.js';
-import { counted, duration } from './format.js';
+import { counted, duration, seconds } from './format.js';
 import { setView, showFrame, zoom } from './navigate.js';
-import { change, on, plus, state, traceSpan } from './state.js';
+import { change, on, plus, sinceOrigin, state, traceSpan } from './state.js';
 import { colors } from './theme.js';
 
 const COLUMN = 3;
@@ -84,12 +84,34 @@ function drawFrames(ink, budget, worst) {
   ink.setLineDash([]);
 }
 
+/** The strip is then on another scale than the ruler. @param {CanvasRenderingContext2D} ink */
+function drawEnds(ink) {
+  ink.fillStyle = colors.faint;
+  ink.strokeStyle = colors.ground;
+  ink.lineWidth = 3;
+  for (const [x, textAlign] of /** @type {const} */ ([
+    [0, 'left'],
+    [width, 'right'],
+  ])) {
+    const label = /** @type {const} */ ([
+      seconds(sinceOrigin(timeAt(x)), 3),
+      x ? x - 4 : 4,
+      TOP + 8,
+    ]);
+    ink.textAlign = textAlign;
+    ink.strokeText(...label);
+    ink.fillText(...label);
+  }
+  ink.lineWidth = 1;
+}
+
 const draw = eachFrame(() => {
   const ink = pen(canvas),
     height = canvas.clientHeight;
   const facts = state.catalog.frames;
   if (facts) drawFrames(ink, Math.max(facts.budget, 1), facts.worst);
-  if (state.span >= traceSpan()) return;
+  if (shown.span < traceSpan()) drawEnds(ink);
+  else if (state.span >= traceSpan()) return;
   const left = Math.floor(Math.max(stripX(state.from), 0));
   const right = Math.ceil(Math.min(stripX(plus(state.from, state.span)), width));
   ink.fillStyle = ink.strokeStyle = colors.accent;
@@ -101,7 +123,11 @@ const draw = eachFrame(() => {
 
 const chooser = Object.assign(make('select', 'faint'), { ariaLabel: 'Series' });
 chooser.addEventListener('change', () =>
-  change({ series: String(chooser.selectedIndex), verdict: null }, 'verdict', 'series'),
+  change(
+    { series: String(chooser.selectedIndex), verdict: null, subject: {} },
+    'verdict',
+    'series',
+  ),
 );
 
 /** @param {NonNullable<Catalog['frames']>} facts */
@@ -146,6 +172,7 @@ function frameAt(x) {
 let drag = null;
 
 canvas.addEventListener('pointerdown', (event) => {
+  if (event.button) return;
   drag = { x: event.offsetX, moved: false };
   canvas.setPointerCapture(event.pointerId);
 });

@@ -44,7 +44,8 @@ static bool count_block(void *context, unsigned worker_index, size_t number, str
         uint64_t id = (uint64_t)sample->callsite_id;
         worker->counts.items[id < scan->callsite_count ? id + 1 : 0] +=
             tkl_filter_has_time(&filter, sample->ts, sample->ts) &&
-            (any_thread || tkl_filter_has_owner(&filter, sample->utid, TKL_NONE));
+            (any_thread || tkl_filter_has_owner(&filter, sample->utid, TKL_NONE) ||
+             ((uint64_t)sample->cpu < filter.cpu_count && filter.cpus[sample->cpu]));
     }
     return true;
 }

@@ -12,6 +12,7 @@
 #include "view/service.h"
 
 #define NAP_NS 20000000
+#define LAST_WORD_NS 300000000  // for a waiting page to hear of a failure
 #define QUICK_READ_NS 300000000 // a file that is refused sooner opens no browser
 
 // A server lasts as long as the process, and so does what it serves.
@@ -89,7 +90,7 @@ static bool view(const struct tkl_arguments *args, int port, struct tkl_error *e
         return false;
     char news[300];
     snprintf(news, sizeof news, "Reading %s", title_of(path));
-    tkl_viewer_tell(service.viewer, news);
+    tkl_viewer_tell(service.viewer, news, false);
     announce(args, service.address, service.invitation);
     open_at_ns = tkl_monotonic_ns() + QUICK_READ_NS;
     if (!tkl_report_read(&report, path, &reading, err))
@@ -133,7 +134,13 @@ static int run(const struct tkl_arguments *args)
         return tkl_command_fail(args, &err);
     if (tkl_option(args, "perfetto"))
         return tkl_report_close(&report, hand_over(args, (int)port, &err), &err);
-    return view(args, (int)port, &err) ? TKL_EXIT_DONE : tkl_report_close(&report, false, &err);
+    if (view(args, (int)port, &err))
+        return TKL_EXIT_DONE;
+    if (service.viewer && tkl_viewer_is_watched(service.viewer)) {
+        tkl_viewer_tell(service.viewer, err.message, true);
+        tkl_sleep(LAST_WORD_NS);
+    }
+    return tkl_report_close(&report, false, &err);
 }
 
 static const struct tkl_option options[] = {
@@ -181,7 +188,7 @@ void tkl_live_view_open(void)
     struct tkl_error err;
     if (recording_args && tkl_service_start(&service, 0, &err)) {
         live.viewer = service.viewer;
-        tkl_viewer_tell(service.viewer, "Waiting for something to be recorded");
+        tkl_viewer_tell(service.viewer, "Waiting for something to be recorded", false);
         announce(recording_args, service.address, service.invitation);
         open_browser();
     } else if (recording_args) {

@@ -14,8 +14,10 @@ struct tkl_filter {
     bool by_thread;    // threads were named, so what belongs to none is left out
     int64_t only_utid; // the thread, if `by_thread` is set and `threads` is not
     bool by_place;
-    tkl_name_id place;            // see tkl_track_place
-    const bool *tracks;           // by id, for every track; if set, owners do not select zones
+    tkl_name_id place;  // see tkl_track_place
+    const bool *tracks; // by id, for every track; if set, owners do not select zones
+    const bool *cpus;   // the samples on these are selected too
+    size_t cpu_count;
     const atomic_bool *abandoned; // if set and true, a scan fails soon: its result is not wanted
 };
 

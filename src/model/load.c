@@ -33,6 +33,21 @@ bool tkl_rows_load_row(struct tkl_rows *rows, struct tkl_trace *trace,
     return index < stream->block_count && tkl_rows_load(rows, trace, stream, index);
 }
 
+int64_t tkl_row_end(struct tkl_trace *trace, const struct tkl_stream *stream,
+                    const struct tkl_rows *rows, size_t row)
+{
+    const int64_t *cells = tkl_rows_at(rows, row);
+    int64_t dur = tkl_schema_of(stream->kind)->shape == TKL_SHAPE_SPANS ? cells[1] : 0;
+    if (dur >= 0)
+        return tkl_add_clamped(cells[0], dur);
+    if (row + 1 < rows->count)
+        return TKL_MAX(cells[0], cells[rows->width]);
+    size_t next = tkl_stream_find(trace, stream, rows->first + (int64_t)rows->count);
+    int64_t end_ts = next < stream->block_count ? tkl_stream_block(trace, stream, next)->min_key
+                                                : tkl_trace_bounds(trace).end_ts;
+    return TKL_MAX(cells[0], end_ts);
+}
+
 const void *tkl_row_scan_next(struct tkl_row_scan *scan)
 {
     size_t count;

@@ -27,12 +27,10 @@ bool tkl_rows_load(struct tkl_rows *rows, struct tkl_trace *trace, const struct 
 bool tkl_rows_load_row(struct tkl_rows *rows, struct tkl_trace *trace,
                        const struct tkl_stream *stream, int64_t ordinal);
 
-// Where a timed row ends: a moment where it is, and a span that never ended with the trace.
-static inline int64_t tkl_row_end(struct tkl_trace *trace, enum tkl_kind kind, const int64_t *row)
-{
-    int64_t dur = tkl_schema_of(kind)->shape == TKL_SHAPE_SPANS ? row[1] : 0;
-    return dur < 0 ? TKL_MAX(row[0], tkl_trace_bounds(trace).end_ts) : tkl_add_clamped(row[0], dur);
-}
+// Where a timed row of a block ends. A span whose end is not known reaches to the next row of its
+// stream, or else to the end of the trace.
+int64_t tkl_row_end(struct tkl_trace *trace, const struct tkl_stream *stream,
+                    const struct tkl_rows *rows, size_t row);
 
 // Points at the table's struct.
 static inline const void *tkl_rows_at(const struct tkl_rows *rows, size_t row)

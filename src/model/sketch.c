@@ -169,22 +169,25 @@ static size_t name_column(enum tkl_kind kind)
                                            : 0;
 }
 
-static void add_rows(struct tkl_sketch *sketch, struct tkl_trace *trace, enum tkl_kind kind,
-                     const struct tkl_rows *rows)
+static void add_rows(struct tkl_sketch *sketch, struct tkl_trace *trace,
+                     const struct tkl_stream *stream, const struct tkl_rows *rows)
 {
+    enum tkl_kind kind = stream->kind;
     bool has_dur = tkl_schema_of(kind)->shape == TKL_SHAPE_SPANS;
-    int64_t trace_end_ts = tkl_trace_bounds(trace).end_ts;
+
     size_t named = name_column(kind);
     for (size_t i = 0; i < rows->count; i++) {
         const int64_t *row = tkl_rows_at(rows, i);
         int64_t ts = row[0], dur = has_dur ? row[1] : 0, name = named ? row[named] : 0;
         if (kind == TKL_KIND_SCHED && name == TKL_IDLE)
             continue;
-        struct tkl_run run = run_of(sketch->shift, ts,
-                                    dur < 0 ? TKL_MAX(ts, trace_end_ts) : tkl_add_clamped(ts, dur),
-                                    name, 0, dur < 0);
-        if (kind == TKL_KIND_THREAD_STATE &&
-            !tkl_str_equal(tkl_name_text(tkl_trace_name(trace, name)), TKL_STR("Running")))
+        struct tkl_run run =
+            run_of(sketch->shift, ts,
+                   dur < 0 ? tkl_row_end(trace, stream, rows, i) : tkl_add_clamped(ts, dur), name,
+                   0, dur < 0);
+        if (dur < 0 ||
+            (kind == TKL_KIND_THREAD_STATE &&
+             !tkl_str_equal(tkl_name_text(tkl_trace_name(trace, name)), TKL_STR("Running"))))
             run.busy = 0;
         add(sketch, run, false);
     }
@@ -200,7 +203,7 @@ void tkl_sketch_add_block(struct tkl_sketch *sketch, struct tkl_sketch_work *wor
         if (sketch->is_counter)
             add_values(sketch, &work->rows);
         else
-            add_rows(sketch, trace, stream->kind, &work->rows);
+            add_rows(sketch, trace, stream, &work->rows);
     }
 }
 

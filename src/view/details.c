@@ -147,7 +147,7 @@ static void put_row(struct tkl_buffer *out, struct tkl_trace *trace,
     const int64_t *cells = tkl_rows_at(rows, row);
     bool is_span = schema->shape == TKL_SHAPE_SPANS;
     open_found(out, stream, rows->first + (int64_t)row, cells[0],
-               tkl_row_end(trace, stream->kind, cells), is_span && cells[1] < 0);
+               tkl_row_end(trace, stream, rows, row), is_span && cells[1] < 0);
     tkl_reply_text(out, "name", tkl_str_of(schema->name));
     tkl_reply_int(out, "lane", 0);
     tkl_reply_open(out, "fields", '[');

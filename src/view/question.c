@@ -1,5 +1,6 @@
 #include "view/question.h"
 
+#include "model/scheduler.h"
 #include "model/zone_block.h"
 
 #define MOST_SEARCH_BYTES 1024
@@ -74,4 +75,43 @@ void tkl_question_narrow(struct tkl_question *question)
     struct tkl_filter *filter = &question->filter;
     filter->from_ts = TKL_MAX(filter->from_ts, from_ts);
     filter->to_ts = TKL_MAX(filter->from_ts, TKL_MIN(filter->to_ts, to_ts));
+}
+
+bool tkl_question_select(struct tkl_question *question, struct tkl_arena *arena)
+{
+    struct tkl_filter *filter = &question->filter;
+    struct tkl_trace *trace = question->trace;
+    struct tkl_str list = tkl_str_of(question->text);
+    tkl_question_narrow(question);
+    if (question->failed || !list.size)
+        return !question->failed;
+    size_t track_count;
+    const struct tkl_track *all = tkl_trace_table(trace, TKL_KIND_TRACK, &track_count);
+    tkl_trace_table(trace, TKL_KIND_THREAD, &filter->thread_count);
+    bool *tracks = tkl_arena_new(arena, bool, track_count);
+    bool *threads = tkl_arena_new(arena, bool, filter->thread_count);
+    bool *cpus = tkl_arena_new(arena, bool, TKL_MAX_CPUS);
+    if (!tracks || !threads || !cpus)
+        return tkl_fail_memory(question->err);
+    bool has_all_samples = false;
+    while (list.size) {
+        const struct tkl_stream *stream = tkl_take_stream(&list, trace);
+        if (!stream)
+            continue;
+        int64_t utid = stream->kind == TKL_KIND_THREAD_STATE ? stream->owner : TKL_NONE;
+        if (stream->kind == TKL_KIND_ZONES && (uint64_t)stream->owner < track_count) {
+            tracks[stream->owner] = true;
+            utid = all[stream->owner].utid;
+        }
+        if ((uint64_t)utid < filter->thread_count)
+            threads[utid] = true;
+        if (stream->kind == TKL_KIND_SCHED && stream->owner < TKL_MAX_CPUS)
+            cpus[stream->owner] = true;
+        has_all_samples |= stream->kind == TKL_KIND_SAMPLE;
+    }
+    filter->tracks = tracks;
+    filter->threads = has_all_samples ? filter->threads : threads;
+    filter->cpus = cpus;
+    filter->cpu_count = TKL_MAX_CPUS;
+    return true;
 }

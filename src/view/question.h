@@ -47,6 +47,9 @@ struct tkl_str tkl_question_search_text(struct tkl_question *question);
 // Narrows the filter to `from` and `to`, if they are given.
 void tkl_question_narrow(struct tkl_question *question);
 
+// And to the streams that its text lists, if any. Samples go by those streams' threads and CPUs.
+bool tkl_question_select(struct tkl_question *question, struct tkl_arena *arena);
+
 // Takes the next from a list with commas between. NULL if the trace has no such stream.
 const struct tkl_stream *tkl_take_stream(struct tkl_str *list, struct tkl_trace *trace);
 
@@ -54,7 +57,7 @@ const struct tkl_stream *tkl_take_stream(struct tkl_str *list, struct tkl_trace 
 // clang-format off
 #define TKL_ANSWERS(X) \
     X(catalog) X(losses) X(timeline) X(frames) X(hitches) X(why) X(pick) X(row) X(slice) \
-    X(histogram) X(arrows) X(table) X(flame) X(find) X(matches) X(logs) X(sql)
+    X(histogram) X(arrows) X(table) X(longest) X(flame) X(find) X(matches) X(logs) X(sql)
 // clang-format on
 
 #define TKL_DECLARE_ANSWER(name) bool tkl_answer_##name(struct tkl_question *question);

@@ -6,9 +6,11 @@
 struct tkl_viewer {
     struct tkl_outliner outliner;
     _Atomic int64_t done_bytes, total_bytes;
+    atomic_bool is_watched;
 
     struct tkl_mutex mutex; // for the rest
     char title[256], news[512];
+    bool has_failed;
     struct tkl_scene *scene;
     int64_t generation;
     struct tkl_question *running;
@@ -31,10 +33,11 @@ void tkl_viewer_destroy(struct tkl_viewer *viewer)
     free(viewer);
 }
 
-void tkl_viewer_tell(struct tkl_viewer *viewer, const char *news)
+void tkl_viewer_tell(struct tkl_viewer *viewer, const char *news, bool is_failure)
 {
     tkl_mutex_lock(&viewer->mutex);
     snprintf(viewer->news, sizeof viewer->news, "%s", news);
+    viewer->has_failed = is_failure;
     tkl_mutex_unlock(&viewer->mutex);
 }
 
@@ -42,6 +45,11 @@ void tkl_viewer_progress(void *viewer, int64_t done_bytes, int64_t total_bytes)
 {
     ((struct tkl_viewer *)viewer)->done_bytes = done_bytes;
     ((struct tkl_viewer *)viewer)->total_bytes = total_bytes;
+}
+
+bool tkl_viewer_is_watched(struct tkl_viewer *viewer)
+{
+    return viewer->is_watched;
 }
 
 void tkl_viewer_show(struct tkl_viewer *viewer, const char *title, struct tkl_scene *scene)
@@ -62,6 +70,7 @@ static void put_status(struct tkl_viewer *viewer, struct tkl_buffer *out)
     tkl_reply_int(out, "generation", viewer->generation);
     tkl_reply_text(out, "title", tkl_str_of(viewer->title));
     tkl_reply_text(out, "news", tkl_str_of(viewer->news));
+    tkl_reply_bool(out, "failed", viewer->has_failed);
     tkl_reply_int(out, "done", viewer->done_bytes);
     tkl_reply_int(out, "total", viewer->total_bytes);
     tkl_mutex_unlock(&viewer->mutex);
@@ -139,6 +148,7 @@ bool tkl_viewer_answer(struct tkl_viewer *viewer, struct tkl_str name, struct tk
     }
     if (question.failed)
         return false;
+    viewer->is_watched = true;
     enter(viewer, &question);
     tkl_reply_open(out, NULL, '{');
     bool ok = answer(viewer, name, &question);

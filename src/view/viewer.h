@@ -11,8 +11,11 @@ struct tkl_viewer *tkl_viewer_create(struct tkl_error *err);
 void tkl_viewer_destroy(struct tkl_viewer *viewer);
 
 // Until there is a scene: a few words on what is going on, and how far that is.
-void tkl_viewer_tell(struct tkl_viewer *viewer, const char *news);
+void tkl_viewer_tell(struct tkl_viewer *viewer, const char *news, bool is_failure);
 void tkl_viewer_progress(void *viewer, int64_t done_bytes, int64_t total_bytes);
+
+// Whether a page has asked anything.
+bool tkl_viewer_is_watched(struct tkl_viewer *viewer);
 
 // Takes over the caller's hold. Scenes of one title are one recording, as it grows.
 void tkl_viewer_show(struct tkl_viewer *viewer, const char *title, struct tkl_scene *scene);

@@ -68,6 +68,41 @@ class Answers(Case):
         self.check_that_nothing_disappears()
         [counter] = self.sketches([stream for stream in self.streams if stream[0] == "n"], self.start, self.end, 50)[1]
         self.assertEqual(max(counter["values"][2::4]), 9000)
+        for which, value in [({}, "9000.0"), ({"least": 1}, "0.0")]:
+            found = self.ask("pick", stream=counter["stream"], lane=0, dur=0, start=self.start, to=self.end, **which)
+            self.assertEqual(dict(found["found"]["fields"])["value"], value)
+
+    @needs_corpus
+    def test_a_time_on_a_cpu_whose_end_was_lost_stops_at_the_next(self):
+        self.open(CORPUS / "etl/filtrace-etw.etl")
+        self.assertGreater(self.value(self.trace, "select count(*) from sched where dur < 0"), 500)
+        for sketch in self.sketches([stream for stream in self.streams if stream[0] == "c"], self.start, self.end)[1]:
+            runs = sketch["runs"]
+            self.assertEqual([(last, first) for last, first in zip(runs[1::RUN], runs[RUN::RUN]) if last > first], [])
+
+    @needs_corpus
+    def test_samples_go_by_the_selected_cpus_and_threads(self):
+        trace = CORPUS / "etl/filtrace-etw.etl"
+        [(tid, of_thread)] = self.sql(trace, "select tid, count(callsite_id) from perf_sample join thread using (utid) "
+                                             "where tid > 0 group by utid order by 2 desc limit 1")
+        [(cpu, on_cpu)] = self.sql(trace, "select cpu, count(callsite_id) from perf_sample group by 1 order by 2 desc limit 1")
+        self.open(trace)
+        self.assertEqual(self.ask("flame", f"c{cpu}", samples=1)["total"], on_cpu)
+        self.open(trace, "--thread", tid)
+        self.assertEqual(self.ask("flame", "p0", samples=1)["total"], of_thread)
+
+    def test_every_order_of_a_long_table_and_a_flame_graph_of_a_sliver(self):
+        events = [{"name": "Huge", "ts": 0, "dur": 10**10}, {"name": "Small", "ts": 2 * 10**10, "dur": 10**7}]
+        events += [{"name": f"Part {i}", "ts": 2 * 10**10 + 10**4 * i, "dur": 9000 + i} for i in range(600)]
+        (self.tmp / "parts.json").write_text(json.dumps([{"ph": "X", "pid": 1, "tid": 1, **event} for event in events]))
+        self.open("parts.json")
+        for order, first in [({"order": 1}, "Huge"), ({"order": 1, "reversed": 1}, "Part 0"),
+                             ({"order": 6}, "Huge"), ({"order": 7, "reversed": 1}, "Small")]:
+            table = self.ask("table", **order)
+            self.assertEqual((table["rows"][0]["name"], len(table["rows"]), table["names"]), (first, 500, 602))
+        huge, small = self.ask("flame")["nodes"]
+        self.assertEqual([node["name"] for node in self.ask("flame", path=small["nameId"])["nodes"]],
+                         ["Small"] + [f"Part {i}" for i in reversed(range(600))])
 
     @needs_corpus
     def test_nor_any_row_of_a_real_capture(self):
@@ -131,6 +166,9 @@ class Answers(Case):
         table = self.ask("table", f"z{track}", start=start, to=end, order=0)["rows"]
         self.assertEqual([(row["name"], row["self"], row["total"], row["count"]) for row in table],
                          [(row["name"], row["self_ns"], row["total_ns"], row["count"]) for row in top])
+        for row in table:
+            found = self.ask("longest", f"z{track}", start=start, to=end, name=row["nameId"], place=row["placeId"])["found"]
+            self.assertEqual((found["name"], found["dur"], found["stream"]), (row["name"], row["max"], f"z{track}"))
         flame = self.ask("flame", f"z{track}", start=start, to=end)
         self.assertEqual(flame["total"], sum(row["self"] for row in table))
         self.assertEqual(flame["total"], sum(node["total"] for node in flame["nodes"] if node["depth"] == 0))
@@ -162,6 +200,11 @@ class Answers(Case):
         verdict, said = self.ask("why", frame=worst["number"], ts=worst["ts"]), self.json("why", self.trace)
         self.assertEqual((verdict["number"], verdict["excess"], [cause["text"] for cause in verdict["causes"]]),
                          (said["frame"], said["excess_ns"], [cause["text"] for cause in said["causes"]]))
+
+        self.open_random()
+        zone = self.ask("slice", id=30_000)["found"]
+        verdict, said = self.ask("why", stream=zone["stream"], ordinal=zone["ordinal"]), self.json("why", self.trace, "--slice", 30_000)
+        self.assertEqual((verdict["name"], verdict["excess"]), (said["name"], said["excess_ns"]))
 
     def test_logs_and_losses(self):
         self.open(FIXTURES / "utrace/loggers.utrace")

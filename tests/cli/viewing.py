@@ -50,7 +50,7 @@ class Viewer:
         finally:
             connection.close()
 
-    def ask(self, name, text=None, status=200, **parameters):
+    def ask(self, name, text=None, /, status=200, **parameters):
         """JSON, or the text of a refusal. Write `start` for the parameter "from"."""
         query = "".join(f"&{'from' if key == 'start' else key}={value}" for key, value in parameters.items())
         reply = self.get(f"/api/{name}?token={self.token}{query}", text and text.encode())

@@ -136,7 +136,14 @@ async function lookCloser(page, trace) {
     expected.slice(0, 500).map(([, count]) => grouped(count)),
   );
   const own = table.find((cells) => cells[7].startsWith(name));
-  assert.equal(own[6], await duration(page, expected.find((row) => row[0] === name)[2]));
+  const longest = expected.find((row) => row[0] === name)[2];
+  assert.equal(own[6], await duration(page, longest));
+  await page.locator('.table tbody tr').nth(table.indexOf(own)).click();
+  await page.rest();
+  assert.deepEqual(await page.inside(({ state }) => [state.selected.name, state.selected.dur]), [
+    name,
+    Number(longest),
+  ]);
 }
 
 test('a hitch in the strip leads to its verdict and its chain', async (t) => {
@@ -178,6 +185,13 @@ test('a hitch in the strip leads to its verdict and its chain', async (t) => {
   assert.match(await page.textContent('.frames h2'), RegExp(`^Frame ${Number(number) + 1} `));
   await press(page, '[');
   assert.equal(await page.textContent('.frames h2'), said[0]);
+  await page.tab('Table');
+  await page.evaluate(() =>
+    [...'[[[[['].forEach((key) => dispatchEvent(new KeyboardEvent('keydown', { key }))),
+  );
+  await until(async () => (await page.textContent('.table h2')).endsWith(`in frame ${number - 5}`));
+  while (page.url().includes('frame=')) await page.goBack();
+  await until(async () => (await page.view()).span > 20 * dur);
 });
 
 test('the example, looked at closely', async (t) => {
@@ -304,6 +318,27 @@ test('tracks fold, pin and filter, and the address keeps it all', async (t) => {
   await again.close();
 });
 
+test('pinned tracks share the room that there is', async (t) => {
+  const zones = (tid) =>
+    Array.from({ length: 40 }, (_, depth) => ({
+      ph: 'X',
+      name: 'a',
+      pid: 1,
+      tid,
+      ts: depth,
+      dur: 100 - 2 * depth,
+    }));
+  const page = await view(t, write('deep.json', [1, 2, 3].flatMap(zones)));
+  for (const name of ['Thread 1', 'Thread 2']) {
+    await page.locator('.row', { hasText: name }).getByRole('button', { name: 'Pin' }).click();
+    await page.rest();
+  }
+  assert.deepEqual(
+    [await names(page, '#pinned'), await names(page)],
+    [['Thread 1', 'Thread 2'], ['Thread 3']],
+  );
+});
+
 test('what is thin, brief or lost can be seen from afar', async (t) => {
   const start = 1_700_000_000_000_000;
   const trace = write('thin.json', [
@@ -345,6 +380,9 @@ test('what is thin, brief or lost can be seen from afar', async (t) => {
     [await inked([spikeX, middle - 12], 2), await inked([spikeX + 20, middle - 12], 2)],
     [true, false],
   );
+  await page.mouse.click(spikeX + 1, middle);
+  await page.rest();
+  assert.equal(await page.field('value'), '50.0');
   await page.mouse.dblclick(x, y);
   await until(async () => (await page.view()).span === 50);
   await page.rest();
@@ -443,16 +481,20 @@ test('a query can be cancelled, and a bad one says where', async (t) => {
   await page
     .getByRole('textbox', { name: 'SQL' })
     .fill('select count(*) from slice a, slice b, slice c where a.dur + b.dur = c.dur');
-  const start = ticks();
-  await page.getByRole('button', { name: 'Run' }).click();
-  await until(() => ticks() - start > 10);
-  await page.getByRole('button', { name: 'Cancel' }).click();
-  assert.equal(await page.textContent('.sql .status'), 'Cancelled.');
-  await until(async () => {
-    const spent = ticks();
-    await page.waitForTimeout(300);
-    return ticks() === spent;
-  });
+  for (const stop of [
+    () => page.getByRole('button', { name: 'Cancel' }).click(),
+    () => page.reload(),
+  ]) {
+    const start = ticks();
+    await page.getByRole('button', { name: 'Run' }).click();
+    await until(() => ticks() - start > 10);
+    await stop();
+    await until(async () => {
+      const spent = ticks();
+      await page.waitForTimeout(300);
+      return ticks() === spent;
+    });
+  }
   await query(page, 'select 1;\nselect nothing_here');
   assert.match(await page.textContent('.sql .status'), /line 2.*no such column: nothing_here/);
 });
@@ -462,7 +504,12 @@ test('a page without the token, or without tickline, says so', async (t) => {
   const stranger = await openPage(browser, page.server.address.split('?')[0]);
   await until(async () => /lacks the token/.test(await stranger.textContent('#news')));
   await stranger.close();
+  for (const offline of [true, false]) {
+    await page.context().setOffline(offline);
+    await until(async () => (await page.isVisible('#notice')) === offline);
+  }
   await page.server.stop();
+  await until(() => page.isVisible('#notice'));
   await until(async () => /has stopped/.test(await page.textContent('#notice')));
 });
 

@@ -4,7 +4,7 @@ import { Job } from '../api.js';
 import { button, fill, make, pen, showTip } from '../dom.js';
 import { counted, duration, percent } from '../format.js';
 import { writeWithin } from '../lettering.js';
-import { change, on, state } from '../state.js';
+import { on, state } from '../state.js';
 import { colors, fillsOf } from '../theme.js';
 import { hint, scope } from './page.js';
 
@@ -21,6 +21,9 @@ let wantsSamples;
 let boxes = [];
 /** The one that fills the width. @type {Box | undefined} */
 let focus;
+/** The names that lead to it. tickline sends finer boxes for what is below them. @type {number[]} */
+let path = [];
+let renderAgain = () => {};
 
 const isOfSamples = () => wantsSamples ?? state.catalog.samples > state.catalog.zones;
 /** @param {number} amount */
@@ -60,21 +63,23 @@ function boxAt({ offsetX: x, offsetY: y }) {
 /** @param {number} total @param {FlameNode[]} nodes */
 function place(total, nodes) {
   const next = [0]; // at each depth, where the next box starts
-  boxes = [{ name: 'all', depth: -1, total, self: 0, count: 0 }, ...nodes].flatMap((node) => {
-    const depth = node.depth + 1,
-      start = next[depth];
-    [next[depth], next[depth + 1]] = [start + node.total, start];
-    return depth < MOST_ROWS ? { ...node, depth, start } : [];
-  });
-  focus = boxes[0];
+  boxes = [{ name: 'all', nameId: 0, depth: -1, total, self: 0, count: 0 }, ...nodes].flatMap(
+    (node) => {
+      const depth = node.depth + 1,
+        start = next[depth];
+      [next[depth], next[depth + 1]] = [start + node.total, start];
+      return depth < MOST_ROWS ? { ...node, depth, start } : [];
+    },
+  );
+  focus = boxes[path.length];
   canvas.style.height = `${ROW * (1 + boxes.reduce((deepest, box) => Math.max(deepest, box.depth), 0))}px`;
 }
 
 /** @param {string} label @param {boolean} samples */
 function choice(label, samples) {
   const element = button('', label, () => {
-    wantsSamples = samples;
-    change({}, 'range');
+    [wantsSamples, path] = [samples, []];
+    renderAgain();
   });
   element.ariaPressed = String(isOfSamples() === samples);
   return state.catalog.zones > 0 && state.catalog.samples > 0 && element;
@@ -94,10 +99,18 @@ canvas.addEventListener('pointermove', (event) => {
 });
 canvas.addEventListener('pointerleave', (event) => showTip(event, []));
 canvas.addEventListener('click', (event) => {
-  focus = boxAt(event) ?? boxes[0];
+  const box = (focus = boxAt(event) ?? boxes[0]);
+  path = boxes
+    .filter(
+      ({ depth, start, total }) =>
+        depth && depth <= box.depth && start <= box.start && box.start < start + total,
+    )
+    .map(({ nameId }) => nameId);
   draw();
+  renderAgain();
 });
 on(['theme', 'find'], draw);
+on(['range', 'verdict'], () => (path = []));
 new ResizeObserver(draw).observe(canvas);
 
 /** @type {import('./page.js').Page} */
@@ -106,11 +119,12 @@ export const flamePage = {
   title: 'Flame graph',
   topics: ['range', 'verdict'],
   job,
-  async render(body) {
+  async render(body, again) {
+    renderAgain = again;
     const { times, streams, words } = scope();
     const { total, nodes } = await job.ask(
       'flame',
-      { ...times, samples: isOfSamples() ? 1 : undefined },
+      { ...times, path: path.join(), samples: isOfSamples() ? 1 : undefined },
       streams,
     );
     place(total, nodes);

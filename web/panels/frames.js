@@ -3,12 +3,13 @@
 import { Job } from '../api.js';
 import { button, fill, make, meter, table } from '../dom.js';
 import { count, counted, duration } from '../format.js';
-import { showFrame, stepFrame, zoomTo } from '../navigate.js';
-import { change, state } from '../state.js';
+import { closeVerdict, showFrame, stepFrame, zoomTo } from '../navigate.js';
+import { state } from '../state.js';
 import { isHitch } from '../strip.js';
 import { hint, moment } from './page.js';
 
 const job = new Job();
+let shown = state.verdict;
 
 /** @param {Verdict} verdict */
 function headline({ name, number, unfinished, dur, compared, excess }) {
@@ -46,7 +47,7 @@ function evidence({ evidence: lines }) {
       ['name', 'number', 'number', 'number', 'number', 'number'],
       lines.map(({ depth, text, dur, usual, calls, usualCalls }) => ({
         cells: [
-          '\u2003'.repeat(depth) + text,
+          Object.assign(make('span', '', '\u2003'.repeat(depth) + text), { title: text }),
           duration(dur - usual),
           duration(dur),
           usual ? duration(usual) : '',
@@ -70,7 +71,7 @@ function showVerdict(body, verdict) {
       make('h2', '', headline(verdict)),
       isFrame && button('', '‹ Previous', () => stepFrame(-1)),
       isFrame && button('', 'Next ›', () => stepFrame(1)),
-      button('', 'Close', () => change({ verdict: null }, 'verdict', 'rows')),
+      button('', 'Close', closeVerdict),
     ),
     make(
       'div',
@@ -131,7 +132,7 @@ function showHitches(body, { groups, worst, explained, advice }) {
         '',
         table(
           ['longest frames', 'at', 'took'],
-          ['name', 'number', 'number'],
+          ['word', 'number', 'number'],
           worst.map((frame) => ({
             cells: [
               `Frame ${frame.number}`,
@@ -154,6 +155,8 @@ export const framesPage = {
   job,
   async render(body) {
     job.cancel();
+    if (shown !== state.verdict) body.scrollTop = 0;
+    shown = state.verdict;
     if (state.verdict) showVerdict(body, state.verdict);
     else if (state.catalog.frames) showHitches(body, await job.ask('hitches'));
     else

@@ -3,7 +3,7 @@ import { Job } from '../api.js';
 import { afterPause, fill, make, table } from '../dom.js';
 import { count, counted } from '../format.js';
 import { goToRow } from '../navigate.js';
-import { change, on, plus, state } from '../state.js';
+import { on, plus, state } from '../state.js';
 import { severity } from '../theme.js';
 import { moment } from './page.js';
 
@@ -19,18 +19,22 @@ const input = Object.assign(make('input', ''), {
 const title = make('h2', ''),
   list = make('div', '');
 
-const refresh = afterPause(80, () => void (state.tab === 'logs' && change({}, 'text')));
-input.oninput = refresh;
-on(['view', 'tab'], refresh);
+let renderAgain = () => {};
+input.oninput = afterPause(80, () => renderAgain());
+on(
+  ['view'],
+  afterPause(80, () => void (state.range || renderAgain())),
+);
 
 /** @type {import('./page.js').Page} */
 export const logsPage = {
   id: 'logs',
   title: 'Logs',
-  topics: ['range', 'text'],
+  topics: ['range'],
   job,
   isOfUse: () => state.catalog.logs > 0,
-  async render(body) {
+  async render(body, again) {
+    renderAgain = again;
     if (!body.contains(list)) fill(body, make('div', 'bar', title, input), list);
     const { from, to } = state.range ?? { from: state.from, to: plus(state.from, state.span) };
     const { lines, more } = await job.ask('logs', { from, to }, input.value);

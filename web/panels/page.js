@@ -8,7 +8,7 @@ import { plus, sinceOrigin, state } from '../state.js';
  * @property {string} id
  * @property {string} title
  * @property {import('../state.js').Topic[]} topics that make it stale
- * @property {(body: HTMLElement) => void | Promise<void>} render
+ * @property {(body: HTMLElement, again: () => void) => void | Promise<void>} render
  * @property {import('../api.js').Job} [job] cancelled when the page is left
  * @property {() => boolean} [isOfUse] for this trace
  */
@@ -27,7 +27,12 @@ export function scope() {
     const words = `${duration(Number(to - from))} from ${moment(from)}, on ${streams.length ? 'the selected' : 'all'} tracks`;
     return { times: { from, to }, streams: streams.join(), words };
   }
-  if (!verdict) return { times: {}, streams: '', words: 'the whole trace' };
+  if (!verdict)
+    return {
+      times: {},
+      streams: '',
+      words: state.catalog.narrowed ? 'this part of the trace' : 'the whole trace',
+    };
   const words = verdict.name ? `the time of ${verdict.name}` : `frame ${verdict.number}`;
   return { times: { from: verdict.ts, to: plus(verdict.ts, verdict.dur) }, streams: '', words };
 }

@@ -1,5 +1,5 @@
 // The panel under the timeline. A page is brought up to date only while it can be seen.
-import { button, fill, find, make } from '../dom.js';
+import { button, fill, find, make, onDrag } from '../dom.js';
 import { change, on, state } from '../state.js';
 import { flamePage } from './flame.js';
 import { framesPage } from './frames.js';
@@ -19,6 +19,7 @@ const pages = [framesPage, selectionPage, tablePage, flamePage, logsPage, sqlPag
     body: make('div', `page ${page.id}`),
     tab: button('', page.title, () => change({ tab: page.id }, 'tab')),
     isStale: true,
+    isBehind: false,
     rendering: 0,
   }),
 );
@@ -27,14 +28,22 @@ const pages = [framesPage, selectionPage, tablePage, flamePage, logsPage, sqlPag
 async function render(entry) {
   const { body, page } = entry,
     mine = ++entry.rendering;
-  entry.isStale = false;
+  entry.isStale = entry.isBehind = false;
   body.ariaBusy = 'true';
   try {
-    await page.render(body);
+    await page.render(body, () => spoil(entry));
   } catch (error) {
     fill(body, make('p', 'hint alert', error instanceof Error ? error.message : String(error)));
   }
-  if (mine === entry.rendering) body.ariaBusy = 'false';
+  if (mine !== entry.rendering) return;
+  body.ariaBusy = 'false';
+  if (entry.isBehind) spoil(entry);
+}
+
+/** @param {(typeof pages)[number]} entry */
+function spoil(entry) {
+  entry.isStale = true;
+  queueMicrotask(update);
 }
 
 function update() {
@@ -59,11 +68,12 @@ export function togglePanel() {
 
 for (const entry of pages) {
   entry.tab.role = 'tab';
-  on(entry.page.topics, () => {
-    // A recording that grows must not keep a slow answer from ever coming.
-    entry.isStale ||= !(state.follow && entry.body.ariaBusy === 'true');
-    queueMicrotask(update);
-  });
+  for (const topic of entry.page.topics)
+    on([topic], () => {
+      // A recording that grows must not keep a slow answer from ever coming.
+      if (topic === 'catalog' && entry.body.ariaBusy === 'true') entry.isBehind = true;
+      else spoil(entry);
+    });
 }
 on(['catalog'], () => queueMicrotask(update));
 on(['tab'], () => {
@@ -74,12 +84,9 @@ fill(tabs, ...pages.map(({ tab }) => tab));
 fill(find('pages', HTMLElement), ...pages.map(({ body }) => body));
 
 // The row of tabs is also the handle that resizes the panel.
-tabs.addEventListener('pointerdown', (down) => {
-  if (down.target !== tabs) return;
-  const bottom = down.clientY + panel.offsetHeight;
-  tabs.setPointerCapture(down.pointerId);
-  tabs.onpointermove = ({ clientY }) =>
-    (panel.style.height = `${Math.max(bottom - clientY, LEAST_HEIGHT)}px`);
-  tabs.onlostpointercapture = () => (tabs.onpointermove = null);
-});
+onDrag(
+  tabs,
+  ({ clientY }) =>
+    (panel.style.height = `${Math.max(innerHeight - clientY + tabs.offsetHeight / 2, LEAST_HEIGHT)}px`),
+);
 tabs.addEventListener('dblclick', (event) => void (event.target === tabs && togglePanel()));

@@ -31,7 +31,7 @@ function describe(found) {
   const pairs = [
     ['start', moment(found.ts, 9)],
     found.unfinished
-      ? ['took', `no end; at least ${duration(found.dur)}`]
+      ? ['took', `no end; ${stream[0] === 'z' ? 'at least' : 'at most'} ${duration(found.dur)}`]
       : (found.dur > 0 || self >= 0) && ['took', `${duration(found.dur)} (${count(found.dur)} ns)`],
     self >= 0 && ['self', `${duration(self)} (${percent(found.dur ? self / found.dur : 1)})`],
     parent && ['within', button('link', parent.name, () => goToRow(stream, parent.ordinal))],
@@ -57,7 +57,12 @@ function showLinks() {
           button('link', name ?? '', () => goToRow(stream, ordinal)),
         ]);
     });
-  fill(links, pairs.length > 0 && make('h3', '', 'Flows'), pairs.length > 0 && fields(pairs));
+  fill(
+    links,
+    pairs.length > 0 && make('h3', '', 'Flows'),
+    pairs.length > 0 && fields(pairs),
+    picture.lacksOwn && hint('It has more arrows than are drawn.'),
+  );
 }
 
 /** @param {Histogram} histogram @param {Found} found */
@@ -119,6 +124,7 @@ export const selectionPage = {
   async render(body) {
     const found = state.selected;
     job.cancel();
+    body.scrollTop = 0;
     if (!found) return fill(body, hint('Click a zone, a thread state, a sample or a counter.'));
     const isZone = found.stream[0] === 'z',
       spread = make('div', '', isZone && hint('Measuring all its calls…'));
@@ -130,7 +136,10 @@ export const selectionPage = {
         'bar',
         make('h2', '', isZone ? found.name : TITLES[found.stream[0]]),
         button('', 'Zoom to it', () => zoomTo(found.ts, found.dur)),
-        isZone && button('', 'Why this long?', () => showVerdict({ slice: found.id }, found)),
+        isZone &&
+          button('', 'Why this long?', () =>
+            showVerdict({ stream: found.stream, ordinal: found.ordinal }, found),
+          ),
       ),
       make(
         'div',

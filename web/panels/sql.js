@@ -48,8 +48,14 @@ function leadOf(query, columns, row) {
   if (id === undefined && ts === undefined) return undefined;
   return async () => {
     const { found } = id === undefined ? {} : await selecting.ask('slice', { id });
-    // A bare `id` may be another table's, which its time gives away.
-    if (found && (named || !ts || found.ts === ts)) goTo(found);
+    // A bare `id` may be another table's, which its time or name gives away.
+    const name = row[columns.indexOf('name')];
+    const isSlice = ts
+      ? found?.ts === ts
+      : name === undefined
+        ? !/\bjoin\b/i.test(query)
+        : found?.name === name;
+    if (found && (named || isSlice)) goTo(found);
     else if (ts) bringIntoView(ts, Math.max(Number(whole('dur') ?? 0), 0));
   };
 }

@@ -1,6 +1,6 @@
 // The tracks' names, and the scroll bar. Only what is on the screen has elements.
 /** @import { Item } from './rows.js' */
-import { button, eachFrame, fill, find, make } from '../dom.js';
+import { button, eachFrame, fill, find, make, onDrag } from '../dom.js';
 import { counted } from '../format.js';
 import { change, on, state } from '../state.js';
 import {
@@ -46,9 +46,9 @@ function nameplate(item) {
   });
   const pin = button('pin', '', () => flipPin(key));
   Object.assign(pin, {
-    ariaPressed: String(item.pinned),
+    ariaPressed: String(state.pinned.includes(key)),
     ariaLabel: 'Pin',
-    title: item.pinned ? 'Unpin' : 'Pin to the top',
+    title: state.pinned.includes(key) ? 'Unpin' : 'Pin to the top',
   });
   const note = id !== undefined && make('span', 'faint', String(id));
   // Of a program's path, only the end tells it from the others.
@@ -79,7 +79,7 @@ const draw = eachFrame(() => {
         const look = [
           item.key,
           item.folded,
-          item.pinned,
+          state.pinned.includes(item.key),
           canFold(item),
           (item.row ?? item.group).name,
         ].join();
@@ -112,6 +112,12 @@ find('gutter', HTMLElement).onwheel = (event) => {
   event.preventDefault();
   scrollBy(event.deltaY);
 };
+onDrag(find('divider', HTMLElement), ({ clientX }) =>
+  document.body.style.setProperty(
+    '--gutter',
+    `${Math.max(100, Math.min(clientX, innerWidth / 2))}px`,
+  ),
+);
 filter.oninput = () => change({ filter: filter.value, scroll: 0 }, 'rows');
 on(['text'], () => (filter.value = state.filter));
 on(['rows', 'view'], draw);

@@ -38,7 +38,7 @@ function describeRun(sketch, runs, at) {
     rows = runs[at + COUNT];
   const length = rows
     ? duration(runs[at + LONGEST])
-    : `no end; at least ${duration(runs[at + LONGEST])}`;
+    : `no end; ${sketch.stream[0] === 'z' ? 'at least' : 'at most'} ${duration(runs[at + LONGEST])}`;
   switch (sketch.stream[0]) {
     case 'z':
       return rows > 1
@@ -89,23 +89,40 @@ function runAt(sketch, lane, x) {
 /** @param {Sketch} sketch @param {Row} row @param {number} x @returns {Hit | undefined} */
 function valueAt({ stream, values = [], earlier }, row, x) {
   const { left, step } = projection();
-  let at = values.length - 4;
-  while (at >= 0 && left + Number(values[at]) * step > x + 1) at -= 4;
-  if (at < 0)
+  /** @param {number} at */
+  const xAt = (at) => left + Number(values[at]) * step;
+  let end = 0,
+    first = 0;
+  for (; end < values.length && xAt(end) <= x + REACH; end += 4)
+    if (xAt(end) + step < x - REACH) first = end + 4;
+  if (!end)
     return earlier === undefined ? undefined : { tip: [row.name, quantity(earlier, row.unit)] };
-  const [cell, least, most, last] = values.slice(at, at + 4);
-  const isSpread = least !== most && left + (Number(cell) + 1) * step > x - REACH;
+  const held = first ? values[first - 1] : (earlier ?? values[3]);
+  const near = values
+    .slice(first, end)
+    .flatMap((value, i) => (i % 4 && value !== null ? value : []));
+  const least = Math.min(...near),
+    most = Math.max(...near);
+  // A click takes the value that stands out most from the one before; or with none near, that one.
+  const isDip = Number(held) - least > most - Number(held);
+  const [from, to] = [
+    startOf(Number(values[Math.min(first, end - 4)])),
+    startOf(Number(values[end - 4]) + 1) - 1n,
+  ];
   return {
     tip: [
       row.name,
-      isSpread ? `${quantity(least)} to ${quantity(most, row.unit)}` : quantity(last, row.unit),
+      least < most
+        ? `${quantity(least)} to ${quantity(most, row.unit)}`
+        : quantity(near.length ? most : held, row.unit),
     ],
     pick: {
       stream,
       lane: 0,
-      from: startOf(Number(cell)),
-      to: startOf(Number(cell) + 1) - 1n,
+      from,
+      to,
       dur: 0,
+      least: (near.length ? isDip : held === values[end - 3]) ? 1 : undefined,
     },
   };
 }

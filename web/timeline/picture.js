@@ -34,6 +34,7 @@ export const picture = {
   isCrowded: false,
   /** Of the selection. @type {ArrowEnd[][]} */
   ownArrows: [],
+  lacksOwn: false,
   isCurrent: false,
 };
 
@@ -109,13 +110,17 @@ const refreshArrows = afterPause(40, async () => {
 });
 
 async function refreshOwnArrows() {
-  picture.ownArrows = [];
+  Object.assign(picture, { ownArrows: [], lacksOwn: false });
   ownArrowsJob.cancel();
   if (!state.selected) return;
   const { stream, ordinal, ts, dur } = state.selected;
-  picture.ownArrows = (
-    await ownArrowsJob.ask('arrows', { stream, ordinal, from: ts, to: plus(ts, dur) })
-  ).arrows;
+  const { arrows, crowded } = await ownArrowsJob.ask('arrows', {
+    stream,
+    ordinal,
+    from: ts,
+    to: plus(ts, dur),
+  });
+  Object.assign(picture, { ownArrows: arrows, lacksOwn: crowded });
   change({}, 'picture', 'arrows');
 }
 

@@ -47,8 +47,7 @@ const heightOf = (items) => (items.at(-1)?.y ?? 0) + (items.at(-1)?.height ?? 0)
 const keyOf = (row) => row.streams.find((stream) => stream[0] !== 's') ?? row.streams[0];
 
 export const headHeight = () => RULER + (state.catalog.frames ? FRAME_ROW : 6);
-export const scrolledTop = () =>
-  headHeight() + Math.min(heightOf(pinned), Math.round(size.height * MOST_PINNED));
+export const scrolledTop = () => headHeight() + heightOf(pinned);
 export const scrolledHeight = () => heightOf(scrolled);
 const room = () => size.height - scrolledTop();
 /** Rows grow as they are first drawn, so `state.scroll` may be ahead of this. */
@@ -66,13 +65,13 @@ function index(item, row) {
 }
 
 /** @param {Item[]} list @param {Group} group @param {Row} row */
-function addRow(list, group, row) {
+function addRow(list, group, row, mostLanes = Infinity) {
   const key = keyOf(row),
     folded = state.flipped.has(key);
   let y = PADDING;
   const shown = folded ? row.streams.slice(0, row.streams.indexOf(key) + 1) : row.streams;
   const parts = shown.map((stream) => {
-    const lanes = stream[0] === 'z' && !folded ? depthOf(stream) : 1;
+    const lanes = stream[0] === 'z' && !folded ? Math.min(depthOf(stream), mostLanes) : 1;
     const height =
       stream[0] === 's' && stream !== key
         ? STATES_ABOVE_ZONES
@@ -125,14 +124,28 @@ function rowsOfVerdict(rows) {
   return [...threads].flatMap((utid) => rows.find((row) => row.utid === utid) ?? []);
 }
 
+/** Where they are too tall together, they lose their deepest lanes; and then the last stay in their groups. */
+function addPinned() {
+  const room = size.height * MOST_PINNED;
+  const pins = state.pinned.flatMap((key) =>
+    state.catalog.groups.flatMap((group) =>
+      group.rows.flatMap((row) => (keyOf(row) === key ? { group, row } : [])),
+    ),
+  );
+  for (let lanes = Math.ceil(room / LANE); pins.length; lanes > 1 ? lanes-- : pins.pop()) {
+    for (const { group, row } of pins) addRow(pinned, group, row, lanes);
+    if (heightOf(pinned) <= room) return;
+    pinned = [];
+    itemOf.clear();
+  }
+}
+
 function layOut() {
   const { groups } = state.catalog,
     filter = state.filter.toLowerCase();
   [pinned, scrolled] = [[], []];
   itemOf.clear();
-  for (const key of state.pinned)
-    for (const group of groups)
-      for (const row of group.rows) if (keyOf(row) === key) addRow(pinned, group, row);
+  addPinned();
   const lifted = rowsOfVerdict(groups.flatMap((group) => group.rows)).filter(
     (row) => !itemOf.has(keyOf(row)),
   );
@@ -178,10 +191,7 @@ export function locate(stream, lane = 0) {
 export function visibleItems(margin = 0) {
   const top = scrollTop() - margin,
     bottom = scrollTop() + room() + margin;
-  return [
-    ...pinned.filter((item) => topOf(item) < scrolledTop()),
-    ...scrolled.filter((item) => item.y + item.height > top && item.y < bottom),
-  ];
+  return [...pinned, ...scrolled.filter((item) => item.y + item.height > top && item.y < bottom)];
 }
 
 /** @param {number} y */
@@ -199,6 +209,7 @@ export function streamsBetween(a, b) {
     .map(({ key }) => all.findIndex((item) => item.key === key))
     .sort((x, y) => x - y);
   const keys = new Set(all.slice(first, last + 1).map((item) => item.key));
+  if (first === last && !a.row) return a.group.rows.flatMap((row) => row.streams);
   return [...itemOf].flatMap(([stream, item]) =>
     stream[0] !== 't' && keys.has(item.key) ? stream : [],
   );

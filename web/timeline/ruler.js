@@ -14,7 +14,7 @@ export function ticks() {
   const least = Math.max((state.span / size.width) * LEAST_TICK_GAP, 1);
   const decade = 10 ** Math.floor(Math.log10(least));
   const gap = decade * ([1, 2, 5].find((factor) => factor * decade >= least) ?? 10);
-  const decimals = Math.max(0, 9 - Math.floor(Math.log10(gap) + 1e-9)),
+  const decimals = gap >= 1e9 ? 0 : gap >= 1e8 ? 1 : gap >= 1e6 ? 3 : gap >= 1e3 ? 6 : 9,
     step = BigInt(Math.round(gap));
   const all = [];
   for (let ns = (sinceOrigin(state.from) / step) * step; ; ns += step) {
@@ -40,6 +40,10 @@ export function drawRuler(pen) {
       pen.fillText(label, x + 5, RULER / 2 + 1);
   }
   const height = headHeight() - RULER - 3;
+  // Of frames thinner than a column, only the longest is sent. It stands for them all.
+  pen.fillStyle = colors.dimmed;
+  for (const [left, right] of picture.frames.map(frameEdges))
+    if (right - left <= 2) pen.fillRect(left - 3, RULER, 8, height);
   // Frames may overlap, and the last drawn is on top.
   /** @param {import('../answers.js').Frame} frame */
   const rank = (frame) => (frame.ts === state.verdict?.ts ? 2 : Number(isHitch(frame)));

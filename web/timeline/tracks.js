@@ -81,7 +81,11 @@ function drawBoxes(pen, sketch, part, top) {
     eachRun(sketch, (runs, at, left, right) => {
       if (runs[at + LANE_OF] >= part.lanes || runs[at + COUNT] > 1 !== isMany) return;
       const y = top + runs[at + LANE_OF] * LANE,
-        fill = fills[runs[at + LABEL]][isMany && !sought ? 1 : 0];
+        // On a CPU, what has no end may have ended at any time.
+        fill =
+          isCpu && !runs[at + COUNT]
+            ? colors.dimmed
+            : fills[runs[at + LABEL]][isMany && !sought ? 1 : 0];
       const height =
         isCpu && isMany ? Math.max(Math.round(busyShare(runs, at) * (LANE - 1)), 2) : LANE - 1;
       if (fill !== inUse) pen.fillStyle = inUse = fill;
@@ -127,7 +131,7 @@ function drawStates(pen, sketch, part, top) {
     }
     pen.fillStyle =
       isMany || activity === RUNNING ? colors.running : isStuck ? colors.alert : colors.warning;
-    pen.globalAlpha = isMany ? 0.3 + 0.7 * busyShare(runs, at) : 1;
+    pen.globalAlpha = isMany ? 0.3 + 0.7 * busyShare(runs, at) : runs[at + COUNT] ? 1 : 0.3;
     pen.fillRect(left, top, right - left, height);
     pen.globalAlpha = 1;
   });
@@ -163,12 +167,12 @@ function drawCounter(pen, { values = [], earlier }, part, top, row) {
     most = Math.max(most, values[last + 2] ?? most);
   }
   if (least > most) return;
-  const floor = Math.min(least, 0),
-    ceiling = Math.max(most, 0),
-    bottom = top + part.height - 1;
+  const bottom = top + part.height - 1;
+  /** @param {number} value */
+  const shareOf = (value) => (least < most ? (value - least) / (most - least) : value ? 0.5 : 0);
   /** @param {number} value */
   const yOf = (value) =>
-    Math.round(bottom - ((value - floor) / (ceiling - floor || 1)) * (part.height - 3)) + 0.5;
+    Math.round(bottom - (least ? 3 : 0) - shareOf(value) * (part.height - (least ? 6 : 3))) + 0.5;
   const line = new Path2D(),
     start = held === null ? xAt(first) : -1;
   if (held !== null) line.moveTo(start, yOf(held));
@@ -179,8 +183,8 @@ function drawCounter(pen, { values = [], earlier }, part, top, row) {
   pen.strokeStyle = pen.fillStyle = colors.accent;
   pen.lineJoin = 'bevel';
   pen.stroke(line);
-  line.lineTo(end, yOf(0));
-  line.lineTo(start, yOf(0));
+  line.lineTo(end, bottom);
+  line.lineTo(start, bottom);
   pen.globalAlpha = 0.14;
   pen.fill(line);
   const label =

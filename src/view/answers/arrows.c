@@ -19,7 +19,8 @@ struct arrows {
 
 static bool is_crowded(const struct arrows *arrows)
 {
-    return arrows->count + arrows->flows.count > MOST_ARROWS || arrows->block_count > MOST_BLOCKS;
+    return arrows->count + arrows->flows.count > MOST_ARROWS || arrows->block_count > MOST_BLOCKS ||
+           arrows->question->abandoned;
 }
 
 static void put_thread_end(struct tkl_buffer *out, int64_t utid, int64_t ts)
@@ -86,8 +87,7 @@ static void put_flows(struct arrows *arrows)
 static void find_own_flows(struct arrows *arrows, int64_t track_id, int64_t ordinal, int64_t ts)
 {
     struct tkl_row_scan scan = {arrows->question->trace, TKL_KIND_FLOW, ts, INT64_MAX};
-    for (const struct tkl_flow *flow;
-         !is_crowded(arrows) && !arrows->question->abandoned && (flow = tkl_row_scan_next(&scan));)
+    for (const struct tkl_flow *flow; !is_crowded(arrows) && (flow = tkl_row_scan_next(&scan));)
         if ((flow->out_track == track_id && flow->out_ordinal == ordinal) ||
             (flow->in_track == track_id && flow->in_ordinal == ordinal))
             arrows->question->out->failed |= !tkl_array_push(&arrows->flows, *flow);

@@ -32,6 +32,8 @@ bool tkl_answer_catalog(struct tkl_question *question)
     struct tkl_bounds bounds = tkl_trace_bounds(trace);
     tkl_reply_int(out, "generation", scene->generation);
     tkl_reply_bool(out, "live", scene->is_live);
+    tkl_reply_bool(out, "narrowed",
+                   scene->filter.threads || tkl_filter_narrows_time(&scene->filter, trace));
     tkl_reply_ts(out, "origin", bounds.start_ts);
     tkl_reply_ts(out, "start", TKL_MAX(bounds.start_ts, scene->filter.from_ts));
     tkl_reply_ts(out, "end", TKL_MIN(bounds.end_ts, scene->filter.to_ts));

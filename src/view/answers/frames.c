@@ -171,10 +171,14 @@ static const struct tkl_frame *find_frame(struct tkl_question *question)
 
 static bool judge(struct tkl_question *question, struct tkl_verdict *verdict)
 {
-    if (tkl_question_has(question, "slice")) {
-        int64_t id = tkl_question_int(question, "slice", 0, INT64_MAX);
+    // A zone's id shifts as a recording grows, so it is known by its place.
+    if (tkl_question_has(question, "stream")) {
+        const struct tkl_stream *stream = tkl_question_stream(question);
+        int64_t ordinal = tkl_question_int(question, "ordinal", 0, INT64_MAX);
         return !question->failed &&
-               tkl_why_zone(verdict, question->trace, &question->filter, id, question->err);
+               tkl_why_zone(verdict, question->trace, &question->filter,
+                            tkl_trace_slice_id(question->trace, stream->owner, ordinal),
+                            question->err);
     }
     const struct tkl_frame *frame = find_frame(question);
     return frame && tkl_why_frame(verdict, question->trace, question->frames, frame, question->err);

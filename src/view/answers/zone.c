@@ -6,6 +6,9 @@
 struct target {
     int64_t from_ts, last_ts, lane;
     double length; // as it comes back from JavaScript
+    int sign;      // for a counter: 1 takes the greatest value, and -1 the least
+    double extreme;
+    int64_t ordinal; // what has been found
 };
 
 static bool is_target(const struct target *target, int64_t ts, int64_t end_ts, int64_t lane,
@@ -17,45 +20,61 @@ static bool is_target(const struct target *target, int64_t ts, int64_t end_ts, i
            (length == target->length || (is_unfinished && length > target->length));
 }
 
-static int64_t find_in_block(struct tkl_trace *trace, const struct tkl_stream *stream, size_t index,
-                             const struct target *target, struct tkl_sketch_work *work)
+static void consider_value(struct target *target, const struct tkl_counter *row, int64_t ordinal)
+{
+    double value = target->sign * tkl_real_from_bits(row->value);
+    if (is_target(target, row->ts, row->ts, 0, false) &&
+        (target->ordinal == TKL_NONE || value > target->extreme)) {
+        target->extreme = value;
+        target->ordinal = ordinal;
+    }
+}
+
+static void look_in_block(struct tkl_trace *trace, const struct tkl_stream *stream, size_t index,
+                          struct target *target, struct tkl_sketch_work *work)
 {
     const struct tkl_slices *slices = &work->slices;
+    const struct tkl_rows *rows = &work->rows;
     if (stream->kind == TKL_KIND_ZONES)
         tkl_slices_load(&work->slices, trace, stream, index);
     else
         tkl_rows_load(&work->rows, trace, stream, index);
-    for (size_t row = 1; row < slices->count; row++)
+    for (size_t row = 1; row < slices->count && target->ordinal == TKL_NONE; row++)
         if (is_target(target, slices->ts[row], slices->end_ts[row], slices->depth[row],
                       slices->self_dur[row] < 0))
-            return tkl_slices_ordinal(slices, row);
-    for (size_t row = 0; row < work->rows.count; row++) {
-        const int64_t *cells = tkl_rows_at(&work->rows, row);
-        int64_t end_ts = tkl_row_end(trace, stream->kind, cells);
-        if (is_target(target, cells[0], end_ts, 0, end_ts > cells[0] && cells[1] < 0))
-            return work->rows.first + (int64_t)row;
+            target->ordinal = tkl_slices_ordinal(slices, row);
+    for (size_t row = 0; row < rows->count; row++) {
+        const int64_t *cells = tkl_rows_at(rows, row);
+        int64_t end_ts = tkl_row_end(trace, stream, rows, row),
+                ordinal = rows->first + (int64_t)row;
+        if (stream->kind == TKL_KIND_COUNTER)
+            consider_value(target, tkl_rows_at(rows, row), ordinal);
+        else if (target->ordinal == TKL_NONE && is_target(target, cells[0], end_ts, 0, false))
+            target->ordinal = ordinal;
     }
-    return TKL_NONE;
 }
 
 bool tkl_answer_pick(struct tkl_question *question)
 {
     const struct tkl_stream *stream = tkl_question_stream(question);
-    struct target target = {tkl_question_ts(question, "from"), tkl_question_ts(question, "to"),
+    struct target target = {tkl_question_ts(question, "from"),
+                            tkl_question_ts(question, "to"),
                             tkl_question_int(question, "lane", 0, TKL_SKETCH_LANES),
-                            (double)tkl_question_int(question, "dur", 0, INT64_MAX)};
+                            (double)tkl_question_int(question, "dur", 0, INT64_MAX),
+                            tkl_question_has(question, "least") ? -1 : 1,
+                            .ordinal = TKL_NONE};
     if (question->failed)
         return false;
     struct tkl_sketch_work work = {0};
-    int64_t ordinal = TKL_NONE;
-    for (size_t i = 0; ordinal == TKL_NONE && !question->abandoned &&
-                       (i = tkl_stream_seek(question->trace, stream, i, target.from_ts,
-                                            target.last_ts)) < stream->block_count;
+    for (size_t i = 0;
+         (target.ordinal == TKL_NONE || stream->kind == TKL_KIND_COUNTER) && !question->abandoned &&
+         (i = tkl_stream_seek(question->trace, stream, i, target.from_ts, target.last_ts)) <
+             stream->block_count;
          i++)
-        ordinal = find_in_block(question->trace, stream, i, &target, &work);
+        look_in_block(question->trace, stream, i, &target, &work);
     tkl_sketch_work_deinit(&work);
-    if (ordinal != TKL_NONE)
-        tkl_reply_details(question, stream, ordinal);
+    if (target.ordinal != TKL_NONE)
+        tkl_reply_details(question, stream, target.ordinal);
     return true;
 }
 
