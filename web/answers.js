@@ -30,7 +30,8 @@
  *
  * @typedef {object} Sketch
  * @property {string} stream
- * @property {number[]} [runs] seven numbers each: see timeline/picture.js
+ * @property {number} [count] of its runs in the tail
+ * @property {Float64Array} [runs] those, once timeline/picture.js has unpacked them
  * @property {string[]} [labels]
  * @property {number[]} [activities] by label: running, runnable, blocked or unknown
  * @property {(number | null)[]} [values] four each: the cell, and the least, greatest and last
@@ -97,7 +98,7 @@
  * @property {Status} cancel
  * @property {Catalog} catalog
  * @property {{losses: {name: string, count: number, description: string, detail: string}[]}} losses
- * @property {{sketches: Sketch[], frames: Frame[], unfinished?: Frame}} timeline
+ * @property {{sketches: Sketch[], frames: Frame[], unfinished?: Frame, tail?: Uint8Array}} timeline
  * @property {{frames: Frame[]}} frames
  * @property {{explained: number, worst: Frame[], advice: string[],
  *   groups: {lost: number, count: number, text: string, worst: Frame}[]}} hitches

@@ -38,7 +38,10 @@ export async function ask(name, parameters = {}, text, signal) {
       throw new Silence('tickline has stopped, or cannot be reached.');
     });
     if (!reply.ok) throw new Refusal((await reply.text()).trim());
-    return await reply.json();
+    const bytes = new Uint8Array(await reply.arrayBuffer()),
+      end = bytes.indexOf(0);
+    const answer = JSON.parse(new TextDecoder().decode(end < 0 ? bytes : bytes.subarray(0, end)));
+    return end < 0 ? answer : { ...answer, tail: bytes.subarray(end + 1) };
   } finally {
     document.body.ariaBusy = String((asking -= weight) > 0);
   }

@@ -3,6 +3,7 @@
 import { Job } from './api.js';
 import { eachFrame, fill, find, make, pen, showTip } from './dom.js';
 import { counted, duration, seconds } from './format.js';
+import { widthOf } from './lettering.js';
 import { setView, showFrame, zoom } from './navigate.js';
 import { change, on, plus, sinceOrigin, state, traceSpan } from './state.js';
 import { colors } from './theme.js';
@@ -86,23 +87,15 @@ function drawFrames(ink, budget, worst) {
 
 /** The strip is then on another scale than the ruler. @param {CanvasRenderingContext2D} ink */
 function drawEnds(ink) {
-  ink.fillStyle = colors.faint;
-  ink.strokeStyle = colors.ground;
-  ink.lineWidth = 3;
-  for (const [x, textAlign] of /** @type {const} */ ([
-    [0, 'left'],
-    [width, 'right'],
-  ])) {
-    const label = /** @type {const} */ ([
-      seconds(sinceOrigin(timeAt(x)), 3),
-      x ? x - 4 : 4,
-      TOP + 8,
-    ]);
-    ink.textAlign = textAlign;
-    ink.strokeText(...label);
-    ink.fillText(...label);
+  for (const x of [0, width]) {
+    const label = seconds(sinceOrigin(timeAt(x)), 3),
+      room = widthOf(ink, label) + 8,
+      left = Math.max(x - room, 0);
+    ink.fillStyle = colors.ground;
+    ink.fillRect(left, TOP, room, 14);
+    ink.fillStyle = colors.faint;
+    ink.fillText(label, left + 4, TOP + 7);
   }
-  ink.lineWidth = 1;
 }
 
 const draw = eachFrame(() => {
@@ -111,14 +104,14 @@ const draw = eachFrame(() => {
   const facts = state.catalog.frames;
   if (facts) drawFrames(ink, Math.max(facts.budget, 1), facts.worst);
   if (shown.span < traceSpan()) drawEnds(ink);
-  else if (state.span >= traceSpan()) return;
+  if (state.span >= traceSpan()) return;
   const left = Math.floor(Math.max(stripX(state.from), 0));
   const right = Math.ceil(Math.min(stripX(plus(state.from, state.span)), width));
   ink.fillStyle = ink.strokeStyle = colors.accent;
   ink.strokeRect(left - 0.5, 0.5, right - left + 1, height - 1);
-  ink.globalAlpha = 0.14;
+  Object.assign(ink, { globalAlpha: 0.14, globalCompositeOperation: 'destination-over' });
   ink.fillRect(left, 0, right - left, height);
-  ink.globalAlpha = 1;
+  Object.assign(ink, { globalAlpha: 1, globalCompositeOperation: 'source-over' });
 });
 
 const chooser = Object.assign(make('select', 'faint'), { ariaLabel: 'Series' });

@@ -73,7 +73,7 @@ async function startBrowser(profile) {
   };
 }
 
-/** In the page. For each move: when its picture has come, and when that is drawn to the last pixel. */
+/** In the page. For each move: the request, the wait until its picture is ready, and until it is drawn. */
 async function move(m, first, count) {
   let seed = 12345 + first * 7919;
   const random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;
@@ -83,6 +83,7 @@ async function move(m, first, count) {
     while (!m.picture.isCurrent) await nap();
     await new Promise(requestAnimationFrame);
     await nap();
+    performance.clearResourceTimings();
     const start = performance.now();
     // Now and then a jump to any place and scale, from the whole trace down to 10 µs.
     if (i % 6 === 0) {
@@ -97,7 +98,14 @@ async function move(m, first, count) {
     const answered = performance.now();
     m.drawTimeline();
     (await createImageBitmap(m.canvas, 0, 0, 1, 1)).close();
-    times.push([answered - start, performance.now() - start]);
+    const fetched = performance
+      .getEntriesByType('resource')
+      .find(({ name }) => name.includes('/timeline?'));
+    times.push([
+      fetched ? fetched.responseEnd - fetched.requestStart : 0,
+      answered - start,
+      performance.now() - start,
+    ]);
   }
   return times;
 }
@@ -113,7 +121,7 @@ async function measure(browser, server, figures) {
       if (type === 'renderer')
         figures.page_mib = Math.max(figures.page_mib, mebibytes(id, 'RssAnon', 'RssShmem'));
   }
-  ['answered', 'drawn'].forEach((what, i) => {
+  ['served', 'answered', 'drawn'].forEach((what, i) => {
     const sorted = times.map((pair) => pair[i]).sort((a, b) => a - b);
     figures[`${what}_p50_ms`] = sorted[MOVES / 2];
     figures[`${what}_p95_ms`] = sorted[MOVES * 0.95];

@@ -43,7 +43,7 @@ struct row {
     size_t group_index;
     const struct group *group;
     enum tier tier;
-    int64_t order[3]; // within that
+    int64_t order[4]; // within that
     int64_t utid;
     const struct tkl_stream *states, *stream; // either may be NULL
 };
@@ -94,7 +94,7 @@ static void add_thread_row(struct layout *layout, int64_t utid, const struct tkl
     add_row(
         layout, PROCESS, thread->upid,
         (struct row){.tier = tier,
-                     .order = {thread->sort_hint, utid, place},
+                     .order = {thread->sort_hint, thread->tid, utid, place},
                      .utid = utid,
                      .states = place ? NULL
                                      : tkl_trace_stream(layout->trace, TKL_KIND_THREAD_STATE, utid),

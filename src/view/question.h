@@ -15,6 +15,7 @@ struct tkl_question {
     const struct tkl_frame_times *frames; // of the parameter `series`, if there is one
     struct tkl_outliner *outliner;
     struct tkl_buffer *out; // inside an object
+    struct tkl_buffer tail; // what is too much for JSON follows it, after a zero byte
     struct tkl_error *err;
     bool failed;
 

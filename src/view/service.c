@@ -12,7 +12,7 @@ static void answer(const struct tkl_service *service, struct tkl_str name,
     } else if (tkl_viewer_answer(service->viewer, name, exchange->query, exchange->body,
                                  &exchange->reply, &err)) {
         exchange->status = 200;
-        exchange->type = "application/json";
+        exchange->type = "application/octet-stream";
     } else {
         tkl_http_send_text(exchange, 400, err.message);
     }

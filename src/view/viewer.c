@@ -154,5 +154,11 @@ bool tkl_viewer_answer(struct tkl_viewer *viewer, struct tkl_str name, struct tk
     bool ok = answer(viewer, name, &question);
     tkl_reply_close(out, '}');
     leave(viewer, &question);
+    if (question.tail.size) {
+        tkl_buffer_put_u8(out, 0);
+        tkl_buffer_put_str(out, tkl_buffer_str(&question.tail));
+    }
+    out->failed |= question.tail.failed;
+    tkl_buffer_deinit(&question.tail);
     return ok && (!out->failed || tkl_fail_memory(err));
 }

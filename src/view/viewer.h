@@ -20,6 +20,6 @@ bool tkl_viewer_is_watched(struct tkl_viewer *viewer);
 // Takes over the caller's hold. Scenes of one title are one recording, as it grows.
 void tkl_viewer_show(struct tkl_viewer *viewer, const char *title, struct tkl_scene *scene);
 
-// Writes a JSON object to `out`, which must be empty. See question.h.
+// Writes a JSON object, and perhaps its tail, to `out`, which must be empty. See question.h.
 bool tkl_viewer_answer(struct tkl_viewer *viewer, struct tkl_str name, struct tkl_str query,
                        const char *text, struct tkl_buffer *out, struct tkl_error *err);

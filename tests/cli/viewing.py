@@ -1,7 +1,9 @@
 """A running `tickline view`, and the requests that its page would make."""
 
 import http.client
+import itertools
 import json
+import re
 import signal
 import subprocess
 import tempfile
@@ -19,6 +21,22 @@ def until(check):
         assert time.monotonic() < deadline, "it never came true"
         time.sleep(0.02)
     return result
+
+
+def parse(data):
+    """Gives each sketch its `runs`: first and last cell, lane, count, label, longest and busy."""
+    text, _, tail = data.partition(b"\0")
+    answer = json.loads(text)
+    numbers = (sum((byte & 127) << 7 * i for i, byte in enumerate(varint))
+               for varint in re.findall(rb"[\x80-\xff]*[\x00-\x7f]", tail))
+    for sketch in answer.get("sketches", []):
+        sketch["runs"], first = [], 0
+        for _ in range(sketch.get("count", 0)):
+            step, cells, *rest = itertools.islice(numbers, 7)
+            first += step >> 1 ^ -(step & 1)
+            sketch["runs"] += [first, first + cells, *rest]
+    assert next(numbers, None) is None
+    return answer
 
 
 class Viewer:
@@ -55,7 +73,7 @@ class Viewer:
         query = "".join(f"&{'from' if key == 'start' else key}={value}" for key, value in parameters.items())
         reply = self.get(f"/api/{name}?token={self.token}{query}", text and text.encode())
         self.case.assertEqual(reply.status, status, reply.data)
-        return json.loads(reply.data) if status == 200 else reply.data.decode()
+        return parse(reply.data) if status == 200 else reply.data.decode()
 
     def catalog(self):
         until(lambda: self.ask("status")["generation"])

@@ -32,7 +32,7 @@ const REACH = 3;
 /** @param {number} cell */
 const startOf = (cell) => plus(picture.origin, cell * picture.cell);
 
-/** @param {Sketch} sketch @param {number[]} runs @param {number} at */
+/** @param {Sketch} sketch @param {Float64Array} runs @param {number} at */
 function describeRun(sketch, runs, at) {
   const label = sketch.labels?.[runs[at + LABEL]] ?? '',
     rows = runs[at + COUNT];

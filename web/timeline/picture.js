@@ -52,6 +52,30 @@ export const projection = () => ({
 const shownStreams = (margin) =>
   visibleItems(margin).flatMap((item) => item.parts.map(({ stream }) => stream));
 
+/** Serves one picture after another. */
+let numbers = new Float64Array();
+
+/** @param {Sketch[]} sketches @param {Uint8Array} tail */
+function unpack(sketches, tail) {
+  const total = RUN * sketches.reduce((sum, { count = 0 }) => sum + count, 0);
+  if (numbers.length < total) numbers = new Float64Array(2 * total);
+  for (let at = 0, i = 0; i < total; i++) {
+    let byte = tail[at++],
+      value = byte & 127;
+    for (let weight = 128; byte > 127; weight *= 128) value += ((byte = tail[at++]) & 127) * weight;
+    numbers[i] = value;
+  }
+  let start = 0;
+  for (const sketch of sketches) {
+    const runs = (sketch.runs = numbers.subarray(start, (start += RUN * (sketch.count ?? 0))));
+    for (let at = 0, first = 0; at < runs.length; at += RUN) {
+      const step = runs[at + FIRST];
+      runs[at + FIRST] = first += (step >> 1) ^ -(step & 1);
+      runs[at + LAST] += first;
+    }
+  }
+}
+
 let asked = '',
   isAsking = false;
 
@@ -73,9 +97,10 @@ async function refresh() {
   if (picture.isCurrent) return;
   isAsking = true;
   const takeDepths = expectDepths();
-  const { sketches, frames, unfinished } = await ask('timeline', question).finally(
+  const { sketches, frames, unfinished, tail } = await ask('timeline', question).finally(
     () => (isAsking = false),
   );
+  if (tail) unpack(sketches, tail);
   if (unfinished) frames.push({ ...unfinished, hasNoEnd: true });
   const isPartial = sketches.some((sketch) => sketch.pending);
   asked = isPartial ? '' : summary;

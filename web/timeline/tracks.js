@@ -26,9 +26,9 @@ const RUNNING = 0,
 /**
  * Calls `visit` for each run on the canvas, with edges on whole pixels and at least one apart.
  * @param {Sketch} sketch
- * @param {(runs: number[], at: number, left: number, right: number) => void} visit
+ * @param {(runs: Float64Array, at: number, left: number, right: number) => void} visit
  */
-export function eachRun({ runs = [] }, visit) {
+export function eachRun({ runs = new Float64Array() }, visit) {
   const { left: origin, step } = projection(),
     width = size.width;
   for (let at = 0; at < runs.length; at += RUN) {
@@ -41,7 +41,7 @@ export function eachRun({ runs = [] }, visit) {
   }
 }
 
-/** The part of a run's cells that was spent running. @param {number[]} runs @param {number} at */
+/** The part of a run's cells that was spent running. @param {Float64Array} runs @param {number} at */
 export const busyShare = (runs, at) =>
   Math.min(runs[at + BUSY] / ((runs[at + LAST] - runs[at + FIRST] + 1) * picture.cell), 1);
 

@@ -1,4 +1,5 @@
 // A picture: the sketches of some streams, each on a core. Cells count from the picture's first.
+// Runs go in the tail, as seven varints each, of which the first is a signed step from the last.
 #include "analysis/scheduling.h"
 #include "base/map.h"
 #include "view/question.h"
@@ -22,15 +23,20 @@ struct picture {
     int64_t from_ts, last_ts;
     size_t count;
     const struct tkl_stream *streams[MOST_STREAMS];
-    struct tkl_buffer replies[MOST_STREAMS];
+    struct tkl_buffer replies[MOST_STREAMS], tails[MOST_STREAMS];
     struct worker workers[TKL_MAX_WORKERS];
 };
 
-static void put_cell(struct tkl_buffer *out, const struct tkl_sketch *sketch, int64_t cell)
+static int64_t cell_in_picture(const struct tkl_sketch *sketch, int64_t cell)
 {
     cell =
         TKL_MAX(sketch->from_cell - MARGIN_CELLS, TKL_MIN(cell, sketch->last_cell + MARGIN_CELLS));
-    tkl_reply_int(out, NULL, cell - sketch->from_cell);
+    return cell - sketch->from_cell;
+}
+
+static void put_cell(struct tkl_buffer *out, const struct tkl_sketch *sketch, int64_t cell)
+{
+    tkl_reply_int(out, NULL, cell_in_picture(sketch, cell));
 }
 
 static void put_values(struct tkl_buffer *out, const struct tkl_sketch *sketch)
@@ -48,27 +54,31 @@ static void put_values(struct tkl_buffer *out, const struct tkl_sketch *sketch)
     tkl_reply_close(out, ']');
 }
 
-static void put_runs(struct tkl_buffer *out, struct worker *worker)
+static void put_runs(struct tkl_buffer *tail, struct worker *worker)
 {
     const struct tkl_sketch *sketch = &worker->work.sketch;
-    tkl_reply_open(out, "runs", '[');
+    int64_t before = 0;
     for (size_t i = 0; i < sketch->runs.count; i++) {
         const struct tkl_run *run = &sketch->runs.items[i];
         size_t label = tkl_map_get(&worker->label_of, (uint64_t)run->name, 0);
         if (!label) {
             label = worker->names.count + 1;
-            out->failed |= !tkl_array_push(&worker->names, run->name) ||
-                           !tkl_map_set(&worker->label_of, (uint64_t)run->name, 0, label);
+            tail->failed |= !tkl_array_push(&worker->names, run->name) ||
+                            !tkl_map_set(&worker->label_of, (uint64_t)run->name, 0, label);
         }
-        put_cell(out, sketch, run->cell);
-        put_cell(out, sketch, tkl_add_clamped(run->cell, run->cells));
-        tkl_reply_int(out, NULL, run->lane);
-        tkl_reply_int(out, NULL, run->count == 1 && run->unfinished ? 0 : run->count);
-        tkl_reply_int(out, NULL, (int64_t)label - 1);
-        tkl_reply_int(out, NULL, run->longest);
-        tkl_reply_int(out, NULL, run->count > 1 ? run->busy : 0);
+        int64_t first = cell_in_picture(sketch, run->cell);
+        int64_t last = cell_in_picture(sketch, tkl_add_clamped(run->cell, run->cells));
+        const int64_t numbers[] = {(int64_t)tkl_zigzag(first - before),
+                                   last - first,
+                                   run->lane,
+                                   run->count == 1 && run->unfinished ? 0 : run->count,
+                                   (int64_t)label - 1,
+                                   run->longest,
+                                   run->count > 1 ? run->busy : 0};
+        for (size_t k = 0; k < TKL_COUNT_OF(numbers); k++)
+            tkl_buffer_put_varint(tail, (uint64_t)numbers[k]);
+        before = first;
     }
-    tkl_reply_close(out, ']');
 }
 
 static void put_labels(struct tkl_buffer *out, struct tkl_trace *trace, enum tkl_kind kind,
@@ -121,7 +131,8 @@ static bool draw(void *context, unsigned worker_index, size_t index, struct tkl_
     if (stream->kind == TKL_KIND_COUNTER) {
         put_values(out, &worker->work.sketch);
     } else {
-        put_runs(out, worker);
+        tkl_reply_int(out, "count", (int64_t)worker->work.sketch.runs.count);
+        put_runs(&picture->tails[index], worker);
         put_labels(out, question->trace, stream->kind, worker);
         for (; worker->names.count; worker->names.count--)
             tkl_map_set(&worker->label_of, (uint64_t)worker->names.items[worker->names.count - 1],
@@ -132,7 +143,8 @@ static bool draw(void *context, unsigned worker_index, size_t index, struct tkl_
         tkl_outliner_want(question->outliner, question->scene, stream);
     }
     tkl_reply_close(out, '}');
-    return (!out->failed && !worker->work.sketch.failed) || tkl_fail_memory(err);
+    return (!out->failed && !picture->tails[index].failed && !worker->work.sketch.failed) ||
+           tkl_fail_memory(err);
 }
 
 bool tkl_answer_timeline(struct tkl_question *question)
@@ -153,7 +165,9 @@ bool tkl_answer_timeline(struct tkl_question *question)
     tkl_reply_open(question->out, "sketches", '[');
     for (size_t i = 0; i < picture.count; i++) {
         tkl_reply_json(question->out, NULL, tkl_buffer_str(&picture.replies[i]));
+        tkl_buffer_put_str(&question->tail, tkl_buffer_str(&picture.tails[i]));
         tkl_buffer_deinit(&picture.replies[i]);
+        tkl_buffer_deinit(&picture.tails[i]);
     }
     tkl_reply_close(question->out, ']');
     for (size_t i = 0; i < TKL_MAX_WORKERS; i++) {

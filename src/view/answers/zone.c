@@ -1,4 +1,6 @@
 // One zone or row: found by a click, by its id or by a search, and set among its like.
+#include <math.h>
+
 #include "analysis/histogram.h"
 #include "view/details.h"
 
@@ -17,7 +19,8 @@ static bool is_target(const struct target *target, int64_t ts, int64_t end_ts, i
     double length = (double)tkl_sub_clamped(end_ts, ts);
     // What has not ended may have grown since it was drawn.
     return lane == target->lane && ts <= target->last_ts && end_ts >= target->from_ts &&
-           (length == target->length || (is_unfinished && length > target->length));
+           (fabs(length - target->length) <= length * 1e-15 ||
+            (is_unfinished && length > target->length));
 }
 
 static void consider_value(struct target *target, const struct tkl_counter *row, int64_t ordinal)
