@@ -178,7 +178,10 @@ static unsigned roles_of(const struct plan *plan, const struct tkl_ctf_field *fi
             return 1U << names[i].role;
     }
     bool is_time = field->type->clock.size && field->scope == TKL_CTF_EVENT_HEADER;
-    return field->type->roles | (unsigned)is_time << TKL_CTF_TIME;
+    unsigned declared = field->type->roles;
+    if (field->scope == TKL_CTF_EVENT_HEADER) // a packet's size is checked once, and must then stay
+        declared &= 1U << TKL_CTF_TIME | 1U << TKL_CTF_EVENT_ID;
+    return declared | (unsigned)is_time << TKL_CTF_TIME;
 }
 
 static void describe_number(struct plan *plan, struct tkl_ctf_field *field)
