@@ -87,7 +87,7 @@ TEST(a_builder_that_forgets_keeps_the_recent_ones)
     }
     struct tkl_trace *trace = finish_builder(tkl_builder_fork(builder, &err));
     losses all = losses_of(trace);
-    assert_int_equal(all.count, 2);
+    require(all.count == 2);
     assert_int_equal(all.items[0].count, 200);
     assert_int_equal(all.items[1].count, 300);
     free(all.items);
