@@ -51,7 +51,7 @@ test-threads:
 	@$(MAKE) --no-print-directory PRESET=threads all
 	@cmake --build build/threads --target tests/programs/all readers-ring_reader $(GENERATORS:%=bench-make_%)
 	ctest --test-dir build/threads --output-on-failure --parallel 2 \
-	      -R '^(readers-ring_reader|cli-(workers_linux|record|flight|marks|ring_file|view|view_answers))$$'
+	      -R '^(readers-ring_reader|cli-(workers_linux|record|flight|marks|ring_file|record_view|view_answers))$$'
 
 # Only to check and test the viewer's page, which is built in as it stands.
 node_modules: package-lock.json

@@ -76,7 +76,12 @@ class AsAnOrdinaryUser(Planted):
     def test_a_rival_that_was_started_with_the_game(self):
         self.record("--", "sh", "-c", f"./swarm {FRAMES} rival | ./hog",
                     preexec_fn=lambda: os.sched_setaffinity(0, [max(os.sched_getaffinity(0))]))
-        self.require_rival()
+        # With no wakers in the trace, a wait for a CPU after a sleep reads as part of the sleep.
+        frame = self.value("t.tkl", """select number from frame f join thread_state s using (utid)
+            where s.state like 'R%' and s.state != 'Running' and s.ts between f.ts and f.ts + f.dur
+            group by 1 order by sum(s.dur) desc limit 1""")
+        causes = self.why("t.tkl", "--frame", frame)["causes"]
+        self.assertRegex(next(cause for cause in causes if cause["kind"] != "blocked")["text"], r"was preempted by hog\b")
 
 
 @guest.needs_guest
