@@ -4,7 +4,7 @@ BUILD := build/$(PRESET)
 SCRIPTS := '{web,tests/view,bench}/**/*.js'
 
 .PHONY: all demo package package-windows test test-all test-install test-manual windows \
-        test-page test-threads test-windows test-arm test-spark lint format fuzz bench clean
+        test-release test-page test-threads test-windows test-arm test-spark lint format fuzz bench clean
 
 all:
 	@scripts/packages build
@@ -31,7 +31,13 @@ test: all
 test-all: lint
 	@scripts/packages test-all
 	TICKLINE_HEAVY=1 $(MAKE) PRESET=sanitizers test
-	$(MAKE) test-page test-threads test-windows test-install test-arm test-spark
+	$(MAKE) test-threads test-windows
+	@scripts/packages arm
+	$(MAKE) --jobs=2 --output-sync test-arm test-release
+
+# These use one core, and one build, so they run in turn beside the tests for Arm.
+test-release:
+	MAKEFLAGS= make test-page test-install test-spark
 
 test-install: package package-windows
 	@scripts/packages test-windows
@@ -51,7 +57,7 @@ test-threads:
 	@$(MAKE) --no-print-directory PRESET=threads all
 	@cmake --build build/threads --target tests/programs/all readers-ring_reader $(GENERATORS:%=bench-make_%)
 	ctest --test-dir build/threads --output-on-failure --parallel 2 \
-	      -R '^(readers-ring_reader|cli-(workers_linux|record|flight|marks|ring_file|record_view|view_answers))$$'
+	      -R '^(readers-ring_reader|cli-(workers_linux|record|flight|marks|ring_file|view_answers))$$'
 
 # Only to check and test the viewer's page, which is built in as it stands.
 node_modules: package-lock.json

@@ -67,6 +67,7 @@ class Files(ProbeCase):
         self.assertEqual((self.tmp / "game").read_text(), "#!/bin/sh\n")
 
     @linux_only("shell scripts")
+    @native_only("the failure to run a file")
     def test_a_script_needs_no_interpreter_line(self):
         (self.tmp / "play").write_text('"$@"; exit $#\n')
         (self.tmp / "foreign").write_bytes(b"\x7fELF" + bytes(60))

@@ -54,7 +54,12 @@ bool tkl_process_open_browser(const char *address, struct tkl_error *err)
                                 .lpFile = program ? program : wide_address,
                                 .lpParameters = program ? wide_address : NULL,
                                 .nShow = SW_SHOWNORMAL};
-    bool opened = (wide_address && ShellExecuteExW(&launch)) ||
+    // Linking the shell would have every command load a dozen libraries more.
+    HMODULE shell = LoadLibraryExW(L"shell32.dll", NULL, LOAD_LIBRARY_SEARCH_SYSTEM32);
+    __typeof__(ShellExecuteExW) *execute =
+        shell ? (__typeof__(execute))(void (*)(void))GetProcAddress(shell, "ShellExecuteExW")
+              : NULL;
+    bool opened = (wide_address && execute && execute(&launch)) ||
                   tkl_fail_native(err, chosen ? chosen : "the browser", "cannot run");
     free(wide_address);
     free(program);
