@@ -107,4 +107,7 @@ on(['jump'], () => {
   }
   lastJump = performance.now();
 });
-addEventListener('hashchange', restore);
+addEventListener('hashchange', ({ newURL }) => {
+  history.replaceState(null, '', newURL); // a save that was due may have come in between
+  restore();
+});

@@ -190,8 +190,11 @@ test('a hitch in the strip leads to its verdict and its chain', async (t) => {
     [...'[[[[['].forEach((key) => dispatchEvent(new KeyboardEvent('keydown', { key }))),
   );
   await until(async () => (await page.textContent('.table h2')).endsWith(`in frame ${number - 5}`));
-  while (page.url().includes('frame=')) await page.goBack();
-  await until(async () => (await page.view()).span > 20 * dur);
+  // Jumps in quick succession are one step back, so there may be one step or several.
+  await page.evaluate(() =>
+    navigation.traverseTo(navigation.entries()[0].key).committed.then(() => {}),
+  );
+  await until(() => page.inside((m) => m.state.span >= m.traceSpan() && !m.state.verdict));
 });
 
 test('the example, looked at closely', async (t) => {
