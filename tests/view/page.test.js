@@ -190,6 +190,7 @@ test('a hitch in the strip leads to its verdict and its chain', async (t) => {
     [...'[[[[['].forEach((key) => dispatchEvent(new KeyboardEvent('keydown', { key }))),
   );
   await until(async () => (await page.textContent('.table h2')).endsWith(`in frame ${number - 5}`));
+  await until(() => page.url().includes(`frame=${number - 5},`));
   // Jumps in quick succession are one step back, so there may be one step or several.
   await page.evaluate(() =>
     navigation.traverseTo(navigation.entries()[0].key).committed.then(() => {}),
