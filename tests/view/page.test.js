@@ -190,12 +190,21 @@ test('a hitch in the strip leads to its verdict and its chain', async (t) => {
     [...'[[[[['].forEach((key) => dispatchEvent(new KeyboardEvent('keydown', { key }))),
   );
   await until(async () => (await page.textContent('.table h2')).endsWith(`in frame ${number - 5}`));
-  await until(() => page.url().includes(`frame=${number - 5},`));
-  // Jumps in quick succession are one step back, so there may be one step or several.
-  await page.evaluate(() =>
-    navigation.traverseTo(navigation.entries()[0].key).committed.then(() => {}),
-  );
-  await until(() => page.inside((m) => m.state.span >= m.traceSpan() && !m.state.verdict));
+});
+
+test("the browser's Back undoes a jump", async (t) => {
+  const page = await view(t, example);
+  const { from } = await page.view();
+  await page
+    .locator('.frames tr', { hasText: /^Frame/ })
+    .first()
+    .click();
+  await until(() => page.inside(({ state }) => state.verdict));
+  await page.rest();
+  await page.waitForTimeout(400); // longer than it takes to keep a view in the address
+  assert.notEqual((await page.view()).from, from);
+  await page.goBack();
+  await until(() => page.inside(({ state }, from) => state.from === from && !state.verdict, from));
 });
 
 test('the example, looked at closely', async (t) => {
