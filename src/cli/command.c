@@ -183,3 +183,10 @@ int tkl_command_fail(const struct tkl_arguments *args, const struct tkl_error *e
     tkl_message("Try 'tickline %s --help'.", args->command->name);
     return TKL_EXIT_USAGE;
 }
+
+bool tkl_option_port(const struct tkl_arguments *args, int64_t *port, struct tkl_error *err)
+{
+    return tkl_option_count(args, "port", port, err) &&
+           (*port <= UINT16_MAX ||
+            tkl_fail_usage(err, "--port takes a number up to %d", UINT16_MAX));
+}

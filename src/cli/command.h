@@ -67,6 +67,7 @@ bool tkl_option_size(const struct tkl_arguments *args, const char *name, int64_t
                      struct tkl_error *err);
 bool tkl_option_count(const struct tkl_arguments *args, const char *name, int64_t *count,
                       struct tkl_error *err);
+bool tkl_option_port(const struct tkl_arguments *args, int64_t *port, struct tkl_error *err);
 
 #define tkl_fail_usage(err, ...) tkl_fail(err, TKL_ERROR_USAGE, TKL_NO_OFFSET, __VA_ARGS__)
 

@@ -104,11 +104,9 @@ static bool read_options(const struct tkl_arguments *args, struct tkl_unreal_opt
                               "--unreal runs no program: start \"%s\" yourself, with -tracehost",
                               args->operands[0]);
     int64_t port = -1;
-    if (!tkl_option_count(args, "port", &port, err) ||
+    if (!tkl_option_port(args, &port, err) ||
         !tkl_option_duration(args, "duration", &options->duration_ns, err))
         return false;
-    if (port > UINT16_MAX)
-        return tkl_fail_usage(err, "--port takes a number up to %d", UINT16_MAX);
     const char *host = tkl_option(args, "listen");
     options->host = host && strcmp(host, "localhost") != 0 ? host : NULL;
     options->port = (int)port;

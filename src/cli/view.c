@@ -129,8 +129,7 @@ static int run(const struct tkl_arguments *args)
 {
     struct tkl_error err;
     int64_t port = TKL_NONE;
-    if (!tkl_option_count(args, "port", &port, &err) ||
-        (port > UINT16_MAX && !tkl_fail_usage(&err, "--port takes a number up to %d", UINT16_MAX)))
+    if (!tkl_option_port(args, &port, &err))
         return tkl_command_fail(args, &err);
     if (tkl_option(args, "perfetto"))
         return tkl_report_close(&report, hand_over(args, (int)port, &err), &err);
