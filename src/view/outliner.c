@@ -34,7 +34,7 @@ static void work(void *context)
     struct tkl_outline_work memory = {0};
     tkl_os_thread_lower_priority();
     tkl_mutex_lock(&outliner->mutex);
-    while (!outliner->closing) {
+    for (;;) {
         const struct tkl_stream *stream = choose(outliner);
         if (!stream) {
             tkl_condition_wait(&outliner->has_work, &outliner->mutex);
@@ -51,19 +51,6 @@ static void work(void *context)
             cross_off(outliner, stream);
         tkl_scene_release(scene);
     }
-    tkl_mutex_unlock(&outliner->mutex);
-    tkl_outline_work_deinit(&memory);
-}
-
-void tkl_outliner_deinit(struct tkl_outliner *outliner)
-{
-    tkl_mutex_lock(&outliner->mutex);
-    outliner->closing = true;
-    tkl_condition_wake_all(&outliner->has_work);
-    tkl_mutex_unlock(&outliner->mutex);
-    while (outliner->thread_count)
-        tkl_os_thread_join(&outliner->threads[--outliner->thread_count]);
-    tkl_scene_release(outliner->scene);
 }
 
 void tkl_outliner_take(struct tkl_outliner *outliner, struct tkl_scene *scene)

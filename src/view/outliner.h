@@ -6,7 +6,7 @@
 
 #define TKL_MOST_WANTED 64
 
-// A zeroed one is ready. It must not move.
+// A zeroed one is ready. It must not move, and its threads last as long as the process.
 struct tkl_outliner {
     struct tkl_mutex mutex;
     struct tkl_condition has_work;
@@ -14,12 +14,9 @@ struct tkl_outliner {
     const struct tkl_stream *wanted[TKL_MOST_WANTED];
     size_t wanted_count;
     size_t kind, stream; // the next of the others
-    bool closing;
     unsigned thread_count;
     struct tkl_os_thread threads[TKL_MAX_WORKERS];
 };
-
-void tkl_outliner_deinit(struct tkl_outliner *outliner);
 
 // Drops the scene before it.
 void tkl_outliner_take(struct tkl_outliner *outliner, struct tkl_scene *scene);

@@ -24,15 +24,6 @@ struct tkl_viewer *tkl_viewer_create(struct tkl_error *err)
     return viewer;
 }
 
-void tkl_viewer_destroy(struct tkl_viewer *viewer)
-{
-    if (!viewer)
-        return;
-    tkl_outliner_deinit(&viewer->outliner);
-    tkl_scene_release(viewer->scene);
-    free(viewer);
-}
-
 void tkl_viewer_tell(struct tkl_viewer *viewer, const char *news, bool is_failure)
 {
     tkl_mutex_lock(&viewer->mutex);

@@ -6,9 +6,8 @@
 
 struct tkl_viewer;
 
+// It lasts until the process ends.
 struct tkl_viewer *tkl_viewer_create(struct tkl_error *err);
-// Once no question is being answered.
-void tkl_viewer_destroy(struct tkl_viewer *viewer);
 
 // Until there is a scene: a few words on what is going on, and how far that is.
 void tkl_viewer_tell(struct tkl_viewer *viewer, const char *news, bool is_failure);
