@@ -7,6 +7,7 @@
 
 #include "../../tests/readers/support/utrace_writer.h"
 #include "base/random.h"
+#include "platform_events.h"
 
 enum {
     CARRIER = 2,
@@ -16,16 +17,6 @@ enum {
     MODULE_BASE = 0x400000,
     PACKET_BYTES = 3800,
 };
-
-// clang-format off
-static const struct utrace_type
-    module_load = {30, "Diagnostics", "ModuleLoad", UTRACE_IMPORTANT,
-                   {{"Base", U64}, {"Size", U32}, {"Name", ANSI}}},
-    context_switch = {31, "PlatformEvent", "ContextSwitch", TKL_UTRACE_NO_SYNC,
-                      {{"StartTime", U64}, {"EndTime", U64}, {"ThreadId", U32}, {"CoreNumber", U8}}},
-    stack_sample = {32, "PlatformEvent", "StackSample", UTRACE_QUIET,
-                    {{"Time", U64}, {"ThreadId", U32}, {"Addresses", BYTES | U64}}};
-// clang-format on
 
 // Fills the end of `stack`, innermost first. A function's first callee is by far its hottest.
 static struct tkl_str random_stack(uint64_t stack[MAX_DEPTH], uint64_t *seed)

@@ -10,6 +10,7 @@
 #include "model/scheduler.h"
 #include "model/stacks.h"
 #include "model/zones.h"
+#include "platform_events.h"
 #include "shapes.h"
 
 enum {
@@ -152,12 +153,6 @@ static void write_ftrace(FILE *file)
 
 // clang-format off
 static const struct utrace_type
-    module_load = {30, "Diagnostics", "ModuleLoad", UTRACE_IMPORTANT,
-                   {{"Base", U64}, {"Size", U32}, {"Name", ANSI}}},
-    context_switch = {31, "PlatformEvent", "ContextSwitch", TKL_UTRACE_NO_SYNC,
-                      {{"StartTime", U64}, {"EndTime", U64}, {"ThreadId", U32}, {"CoreNumber", U8}}},
-    stack_sample = {32, "PlatformEvent", "StackSample", UTRACE_QUIET,
-                    {{"Time", U64}, {"ThreadId", U32}, {"Addresses", BYTES | U64}}},
     counter_spec = {33, "Counters", "Spec", UTRACE_IMPORTANT, {{"Id", U16}, {"Name", ANSI}}},
     counter_value = {34, "Counters", "SetValueInt", 0,
                      {{"Cycle", U64}, {"Value", U64}, {"CounterId", U16}}};
