@@ -11,6 +11,7 @@ from harness import Bench
 
 ZONES = int(os.environ.get("ZONES", 1_000_000_000))
 SHAPED_EVENTS = 10_000_000
+SHAPES = "plain", "threads", "names", "deep", "arguments", "counters", "samples", "switches"
 BENCH = Path(__file__).resolve().parents[1]
 QUESTIONS = {"hitches": "the causes of the hitches", "row": "a zone's details", "find": "a search",
              "histogram": "a histogram of all of a zone's calls", "table": "a table of all zones"}
@@ -40,7 +41,7 @@ def run(bench: Bench) -> None:
         report(bench, f"{threads} threads", figures)
         for name, words in QUESTIONS.items():
             bench.report(f"{threads} threads: {words}", figures[f"{name}_ms"], "ms")
-    for shape in ("threads", "names", "deep", "counters", "samples", "switches"):
-        trace = bench.input(f"view-{shape}.tkl", lambda path: subprocess.run(
-            [bench.program("make_shape"), "tkl", shape, str(SHAPED_EVENTS), path], check=True))
-        report(bench, shape, drive(bench, trace))
+    for shape, events in [("plain", 10_000), *((shape, SHAPED_EVENTS) for shape in SHAPES)]:
+        trace = bench.input(f"view-{shape}-{events}.tkl", lambda path: subprocess.run(
+            [bench.program("make_shape"), "tkl", shape, str(events), path], check=True))
+        report(bench, f"{shape}, {events:,}", drive(bench, trace))

@@ -106,7 +106,8 @@ class Answers(Case):
 
     @needs_corpus
     def test_nor_any_row_of_a_real_capture(self):
-        for name in ["perfetto/android13-app-startup.pftrace", "etl/filtrace-etw.etl", "utrace/ue56-platform.utrace"]:
+        for name in ["perfetto/android13-app-startup.pftrace", "etl/filtrace-etw.etl", "utrace/ue56-platform.utrace",
+                     "systrace/gpuvis-amdgpu.zip"]:
             with self.subTest(name):
                 self.open(CORPUS / name)
                 self.check_that_nothing_disappears()
