@@ -137,11 +137,11 @@ class Recorded(ModeCase, Stacks):
         recorder.stdin.write(b"\n")
         recorder.stdout.readline()
         deadline = time.monotonic() + 20
-        while (self.switches().get("S", 0) < 190 or len(self.crunches("t.tkl")) < 2) and time.monotonic() < deadline:
+        while (self.switches().get("S", 0) < 200 or len(self.crunches("t.tkl")) < 2) and time.monotonic() < deadline:
             time.sleep(0.2)
         recorder.kill()
         recorder.wait()
-        self.assertGreaterEqual(self.switches()["S"], 190)
+        self.assertGreaterEqual(self.switches()["S"], 200)
         self.assertEqual(set(self.crunches("t.tkl")), FAMILY)
 
     def test_zones_share_their_threads_and_clock_with_switches_and_samples(self):
@@ -184,7 +184,7 @@ class Recorded(ModeCase, Stacks):
     def test_the_flight_recorder_has_them_too(self):
         self.record(WORKLOAD, "family", "naps", options=["--last", "1min"])
         self.assertEqual(set(self.crunches("t.tkl")), FAMILY)
-        self.assertGreaterEqual(self.switches()["S"], 190)
+        self.assertGreaterEqual(self.switches()["S"], 200)
 
     def test_no_system(self):
         self.record(WORKLOAD, "signal", options=["--no-system"])
@@ -199,7 +199,7 @@ class Recorded(ModeCase, Stacks):
         self.heed(done.stderr)
         self.assertEqual(self.losses("t.tkl"), {})
         self.assertEqual(set(self.crunches("t.tkl")), FAMILY)
-        self.assertGreaterEqual(self.switches()["S"], 190)
+        self.assertGreaterEqual(self.switches()["S"], 200)
 
 
 @guest.needs_guest

@@ -90,9 +90,11 @@ FRAME static void ask_time(void)
             clock_gettime(CLOCK_MONOTONIC, &now);
 }
 
+// On a busy host the timer can expire before the thread has left the CPU, so the kernel counts.
 static void *nap(void *count)
 {
-    for (int i = *(const int *)count; i--;)
+    struct rusage usage;
+    while (getrusage(RUSAGE_THREAD, &usage) == 0 && usage.ru_nvcsw < *(const int *)count)
         usleep(200);
     return NULL;
 }
