@@ -30,5 +30,11 @@ static inline bool tkl_fail_memory(struct tkl_error *err)
     return tkl_fail(err, TKL_ERROR_NO_MEMORY, TKL_NO_OFFSET, "out of memory");
 }
 
+// Such a failure says nothing about the input, so no reader may go on past it.
+static inline bool tkl_error_blames_machine(const struct tkl_error *err)
+{
+    return err->kind == TKL_ERROR_IO || err->kind == TKL_ERROR_NO_MEMORY;
+}
+
 // Names the file, unless something nearer the cause already has.
 void tkl_error_name_file(struct tkl_error *err, const char *file);

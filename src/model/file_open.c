@@ -24,25 +24,24 @@ static bool check_header(const struct tkl_file *file, struct tkl_error *err)
                     version, TKL_FILE_VERSION);
 }
 
-// From here on, false means only that the index cannot be used.
+// From here on, false means that the index cannot be used. `err` says why only if a read failed.
 
-static bool read_root(struct tkl_trace *trace, struct tkl_rows *root)
+static bool read_root(struct tkl_trace *trace, struct tkl_rows *root, struct tkl_error *err)
 {
     int64_t end = trace->file.size_bytes - TKL_TRAILER_BYTES;
     uint8_t bytes[TKL_ENVELOPE_BYTES];
     size_t got;
-    struct tkl_error err;
-    if (!tkl_file_read_at(&trace->file, end, bytes, TKL_TRAILER_BYTES, &got, &err) ||
+    if (!tkl_file_read_at(&trace->file, end, bytes, TKL_TRAILER_BYTES, &got, err) ||
         got < TKL_TRAILER_BYTES || memcmp(bytes + 8, TKL_TRAILER_MAGIC, 8) != 0)
         return false;
     int64_t offset = (int64_t)tkl_load(bytes, 8);
     struct tkl_envelope envelope;
     if (offset < 0 || offset > end ||
-        !tkl_file_read_at(&trace->file, offset, bytes, sizeof bytes, &got, &err) ||
+        !tkl_file_read_at(&trace->file, offset, bytes, sizeof bytes, &got, err) ||
         got < sizeof bytes || !tkl_envelope_parse(&envelope, bytes))
         return false;
     struct tkl_block block = {TKL_KIND_BLOCK, offset, end - offset, 0, envelope.count};
-    return tkl_rows_get(root, &trace->stored, &block, &err);
+    return tkl_rows_get(root, &trace->stored, &block, err);
 }
 
 static bool add_streams(struct tkl_trace *trace, const struct tkl_rows *rows, int64_t *listed)
@@ -72,9 +71,9 @@ static bool add_streams(struct tkl_trace *trace, const struct tkl_rows *rows, in
 static bool read_index(struct tkl_trace *trace)
 {
     struct tkl_rows root = {0}, rows = {0};
-    struct tkl_error err;
+    struct tkl_error err = {.kind = TKL_ERROR_MALFORMED};
     int64_t listed = 0, paged = 0;
-    bool ok = read_root(trace, &root);
+    bool ok = read_root(trace, &root, &err);
     for (size_t i = 0; ok && i < root.count; i++) {
         const struct tkl_block *block = tkl_rows_at(&root, i);
         if (block->kind == TKL_KIND_STREAM_ROW) {
@@ -82,18 +81,21 @@ static bool read_index(struct tkl_trace *trace)
                  add_streams(trace, &rows, &listed);
         } else if (block->kind == TKL_KIND_BLOCK) {
             ok = block->first == paged && block->count > 0 && block->count <= TKL_BLOCK_ROWS &&
-                 tkl_array_push(&trace->pages, (struct tkl_index_page){*block});
+                 tkl_trace_allocated(
+                     trace, tkl_array_push(&trace->pages, (struct tkl_index_page){*block}));
             paged += block->count;
         }
     }
     tkl_rows_deinit(&root);
     tkl_rows_deinit(&rows);
+    if (!ok && tkl_error_blames_machine(&err))
+        tkl_trace_fail(trace, &err);
     if (!ok || !paged || listed != paged || paged > trace->file.size_bytes / TKL_ENVELOPE_BYTES)
         return false;
     trace->checked = calloc((size_t)paged, sizeof *trace->checked);
     for (size_t i = 0; trace->pages.count <= EAGER_PAGES && i < trace->pages.count; i++)
         tkl_trace_load_page(trace, &trace->pages.items[i]);
-    return trace->checked != NULL;
+    return tkl_trace_allocated(trace, trace->checked != NULL);
 }
 
 // A scan finds the earlier copies of these tables.
@@ -129,7 +131,11 @@ struct tkl_trace *tkl_trace_load(struct tkl_file *file, size_t memory_bytes, str
     bool indexed = trace && read_index(trace);
     if (indexed)
         tkl_trace_count_names(trace);
-    if (trace && !(indexed && read_catalog(trace))) {
+    bool whole = indexed && read_catalog(trace);
+    if (trace && !tkl_trace_check(trace, err)) { // a scan mends the file, not the machine
+        abandon(trace);
+        trace = NULL;
+    } else if (trace && !whole) {
         abandon(trace);
         trace = start(file, memory_bytes, err);
         if (trace && !tkl_trace_scan_file(trace, err)) {

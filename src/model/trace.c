@@ -116,7 +116,7 @@ void tkl_trace_tally(struct tkl_trace *trace, const struct tkl_stat *stat, int64
 void tkl_trace_lose_block(struct tkl_trace *trace, const struct tkl_block *block,
                           const struct tkl_error *err)
 {
-    if (err->kind == TKL_ERROR_IO || err->kind == TKL_ERROR_NO_MEMORY) {
+    if (tkl_error_blames_machine(err)) {
         tkl_trace_fail(trace, err);
         return;
     }

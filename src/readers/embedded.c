@@ -49,6 +49,5 @@ bool tkl_embedded_read(struct tkl_embedded *embedded, const struct tkl_reader *r
         input && (sink ? reader->dump(input, sink, builder, err)
                        : reader->import(input, &(struct tkl_read_options){0}, builder, err));
     tkl_input_close(input);
-    return embedded->was_readable ||
-           (err->kind != TKL_ERROR_IO && err->kind != TKL_ERROR_NO_MEMORY);
+    return embedded->was_readable || !tkl_error_blames_machine(err);
 }

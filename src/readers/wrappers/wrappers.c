@@ -76,7 +76,7 @@ static bool pick_member(struct tkl_input *input, tkl_recognize_fn *is_trace, str
         struct tkl_input *member = tkl_zip_open_member(zip, i, err);
         bool is_open = member && peel_streams(member, err);
         bool wanted = is_open && is_trace(tkl_input_head(member));
-        ok = is_open || (err->kind != TKL_ERROR_NO_MEMORY && err->kind != TKL_ERROR_IO);
+        ok = is_open || !tkl_error_blames_machine(err);
         if (wanted && !found && strcmp(tkl_zip_file_name(zip, i), "metadata") == 0) {
             tkl_input_close(member); // CTF, whose traces are the whole archive
             found = unpack_folder(zip, tkl_input_name(input), err);
