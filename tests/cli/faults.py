@@ -3,8 +3,8 @@
 A command must then give its usual result, or say what is wrong. It never crashes, hangs or leaks,
 and the files around it are either as they were or as they should be.
 
-By default a sample of the places in the code is tried. TICKLINE_FAULTS=N tries every place, told
-apart by N callers; 4 takes some minutes.
+Every place in the code is tried once, told apart by three callers. TICKLINE_FAULTS=N tells them
+apart by N, and adds more traces; 4 takes some minutes.
 """
 
 import os
@@ -67,10 +67,9 @@ class FaultCase(Case):
         return Outcome(done.returncode, done.stdout, done.stderr.decode(errors="replace"),
                        {path.name: path.read_bytes() for path in self.folder.iterdir()}, calls, struck)
 
-    def at_each_place(self, args, kind, one_in=1):
+    def at_each_place(self, args, kind):
         """The outcomes of a fault at each place that no earlier command has come to."""
-        settings = {"depth": THOROUGH or 3, "one_in": 1 if THOROUGH else one_in}
-        while (outcome := self.attempt(args, kind, **settings)).struck:
+        while (outcome := self.attempt(args, kind, depth=THOROUGH or 3)).struck:
             yield outcome
 
     def at_random(self, args, kind, usual, count, **settings):
@@ -125,10 +124,10 @@ class FaultCase(Case):
         with self.subTest(" ".join(map(str, args))):
             self.fail(f"{flaw}, after {kind} fault {outcome.struck} in\n{callers}{outcome.err[:2000]}")
 
-    def withstands(self, args, kind, one_in=1, randomly=0):
+    def withstands(self, args, kind, randomly=0):
         usual = self.usual(args, kind)
         if usual.status == 1:  # such as the frames of a trace that has none
             return
-        for outcomes in self.at_each_place(args, kind, one_in), self.at_random(args, kind, usual, randomly):
+        for outcomes in self.at_each_place(args, kind), self.at_random(args, kind, usual, randomly):
             for outcome in outcomes:
                 self.report(self.flaw(kind, usual, outcome), args, kind, outcome)

@@ -46,24 +46,28 @@ def reports(trace):
 
 
 class Commands(FaultCase):
-    def sweep(self, kind, one_in):
+    def sweep(self, kind):
         self.start_files = {"out.tkl": b"precious"}
         every = [args for trace in TRACES for args in commands(trace)]
         every += [args for trace in (TRACES if THOROUGH else [KNOWN]) for args in reports(trace)]
         for args in every if THOROUGH else every[::4 if SANITIZED else 1]:
-            self.withstands(args, kind, one_in)
+            self.withstands(args, kind)
 
     def test_memory_runs_out(self):
-        self.sweep("memory", one_in=4)
+        self.sweep("memory")
 
     def test_memory_runs_out_for_the_stacks_of_a_trace_with_no_zones(self):
-        self.withstands(["convert", FIXTURES / "etl/samples.etl", "-o", "out.folded"], "memory", one_in=2)
+        self.withstands(["convert", FIXTURES / "etl/samples.etl", "-o", "out.folded"], "memory")
+
+    def test_a_failure_under_the_index_is_not_taken_for_damage(self):
+        for kind in "memory", "read":
+            self.withstands(["dump", KNOWN, "--sizes"], kind)
 
     def test_the_disk_fills(self):
-        self.sweep("write", one_in=1)
+        self.sweep("write")
 
     def test_a_read_fails(self):
-        self.sweep("read", one_in=1)
+        self.sweep("read")
 
     def test_the_input_shrinks(self):
         for trace in filter(os.path.isfile, TRACES):
@@ -114,7 +118,7 @@ class Recorder(FaultCase):
         return f"ended with {outcome.status}"
 
     def test_memory_runs_out(self):
-        self.withstands(self.ARGS, "memory", one_in=8)
+        self.withstands(self.ARGS, "memory")
 
     def test_the_disk_fills(self):
         self.withstands(self.ARGS, "write", randomly=4)

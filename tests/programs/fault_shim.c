@@ -4,7 +4,6 @@
 //   FAULT_NTH     the call that goes wrong, from 1. Without it, the first from a place that is not
 //                 yet in the book, so that repeated runs try each place once.
 //   FAULT_DEPTH   how many of the program's own callers make a place
-//   FAULT_ONE_IN  only so many places are tried
 //   FAULT_LASTS   if 1, all later calls go wrong too
 //   FAULT_BOOK    a file that holds a `struct book`
 //   FAULT_FILE    for "shrink": the file, which is cut to FAULT_SIZE
@@ -39,7 +38,7 @@ struct book {
 
 static struct {
     enum kind kind;
-    uint64_t nth, depth, one_in, lasts, size;
+    uint64_t nth, depth, lasts, size;
     const char *file;
     struct book *book;
     uintptr_t base, end; // of the program
@@ -79,7 +78,6 @@ __attribute__((constructor)) static void arm(void)
     fault.book->calls = fault.book->struck = 0;
     fault.nth = number("FAULT_NTH");
     fault.depth = number("FAULT_DEPTH");
-    fault.one_in = number("FAULT_ONE_IN");
     fault.lasts = number("FAULT_LASTS");
     fault.size = number("FAULT_SIZE");
     fault.file = getenv("FAULT_FILE");
@@ -111,8 +109,7 @@ static bool is_new(const uint64_t place[MOST_CALLERS])
     uint64_t hash = 0;
     for (size_t i = 0; i < fault.depth && i < MOST_CALLERS; i++)
         hash = (hash ^ (hash >> 29) ^ place[i]) * 0x9e3779b97f4a7c15;
-    return (!fault.one_in || (hash >> 20) % fault.one_in == 0) &&
-           !atomic_exchange(&fault.book->tried[hash >> 42], 1);
+    return !atomic_exchange(&fault.book->tried[hash >> 42], 1);
 }
 
 static bool strikes(enum kind kind, int error)
