@@ -126,11 +126,21 @@ static bool run_query(struct shell *shell, struct tkl_str query, struct tkl_erro
     return run_pending(shell, err);
 }
 
+// Gives CRLF and CR as LF, the only line end that SQLite knows. It does not wait for what follows.
+static int read_byte(bool *follows_cr)
+{
+    int byte = getchar();
+    if (*follows_cr && byte == '\n')
+        byte = getchar();
+    *follows_cr = byte == '\r';
+    return *follows_cr ? '\n' : byte;
+}
+
 // With its newline, if it has one. False at the end of the input.
-static bool read_line(struct tkl_buffer *line)
+static bool read_line(struct tkl_buffer *line, bool *follows_cr)
 {
     line->size = 0;
-    for (int byte = 0; byte != '\n' && (byte = getchar()) != EOF;)
+    for (int byte = 0; byte != '\n' && (byte = read_byte(follows_cr)) != EOF;)
         tkl_buffer_put_u8(line, (uint8_t)byte);
     return line->size || line->failed;
 }
@@ -138,8 +148,8 @@ static bool read_line(struct tkl_buffer *line)
 static bool run_script(struct shell *shell, struct tkl_error *err)
 {
     struct tkl_buffer line = {0};
-    bool ok = true;
-    while (ok && !shell->has_quit && read_line(&line)) {
+    bool ok = true, follows_cr = false;
+    while (ok && !shell->has_quit && read_line(&line, &follows_cr)) {
         struct tkl_str text = tkl_buffer_str(&line);
         if (shell->text.size == 0)
             text = tkl_text_skip_byte_order_mark(text);

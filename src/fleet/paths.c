@@ -97,7 +97,6 @@ bool tkl_paths_in_folder(const char *folder, tkl_path_visitor *visit, void *cont
 static bool visit_line(struct tkl_buffer *line, tkl_path_visitor *visit, void *context,
                        struct tkl_error *err)
 {
-    line->size -= line->size && line->data[line->size - 1] == '\r';
     tkl_buffer_put_u8(line, 0);
     const char *path = tkl_text_skip_byte_order_mark(tkl_buffer_str(line)).data;
     line->size = 0;
@@ -116,7 +115,7 @@ bool tkl_paths_in_list(struct tkl_file *list, tkl_path_visitor *visit, void *con
         uint8_t bytes[READ_BYTES];
         ok = tkl_file_read(list, bytes, sizeof bytes, &got, err);
         for (size_t i = 0; ok && i < got; i++, offset++) {
-            if (bytes[i] == '\n') {
+            if (bytes[i] == '\n' || bytes[i] == '\r') {
                 ok = visit_line(&line, visit, context, err);
             } else if (bytes[i] && line.size < MAX_LINE_BYTES) {
                 tkl_buffer_put_u8(&line, bytes[i]);

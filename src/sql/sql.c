@@ -145,6 +145,15 @@ bool tkl_sql_prepare(struct tkl_sql *sql, const char *text, size_t *offset,
     const char *rest;
     if (sqlite3_prepare_v2(sql->db, text + start, -1, &prepared, &rest) != SQLITE_OK)
         return fail(sql, text, start + error_offset(sql->db, text + start), err);
+    const char *hidden = tkl_sql_find_hidden_line(text + start, rest);
+    if (hidden) {
+        sqlite3_finalize(prepared);
+        struct position at = position_of(text, (size_t)(hidden - text));
+        return tkl_fail(
+            err, TKL_ERROR_MALFORMED, TKL_NO_OFFSET,
+            "line %zu, column %zu: a CR alone does not end a comment; end lines with LF", at.line,
+            at.column);
+    }
     *offset = (size_t)(rest - text);
     if (!prepared)
         return true;

@@ -3,12 +3,20 @@
 #include <ctype.h>
 #include <sqlite3.h>
 
+// To SQLite only LF ends a comment.
+static bool hides_line(const char *comment)
+{
+    const char *after = comment + strcspn(comment, "\r\n");
+    after += strspn(after, " \t\r");
+    return *after && *after != '\n';
+}
+
 size_t tkl_sql_skip_blanks(const char *text, size_t offset)
 {
     for (;;) {
         offset += strspn(text + offset, " \t\r\n\f;");
         const char *at = text + offset, *end;
-        if (strncmp(at, "--", 2) == 0)
+        if (strncmp(at, "--", 2) == 0 && !hides_line(at))
             offset += strcspn(at, "\n");
         else if (strncmp(at, "/*", 2) == 0 && (end = strstr(at + 2, "*/")))
             offset += (size_t)(end + 2 - at);
@@ -34,6 +42,17 @@ struct tkl_str tkl_token_take(const char **text)
     }
     *text = end;
     return (struct tkl_str){start, (size_t)(end - start)};
+}
+
+const char *tkl_sql_find_hidden_line(const char *text, const char *end)
+{
+    if (!memchr(text, '\r', (size_t)(end - text)))
+        return NULL;
+    for (struct tkl_str token; (token = tkl_token_take(&text)).data < end;) {
+        if (strncmp(token.data, "--", 2) == 0)
+            return token.data;
+    }
+    return NULL;
 }
 
 bool tkl_token_is_word(struct tkl_str token)

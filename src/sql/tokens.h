@@ -3,8 +3,11 @@
 
 #include "base/str.h"
 
-// Passes over space, comments and empty statements.
+// Passes over space, comments and empty statements; but not a `--` comment that runs on past a CR,
+// and so hides what looks like the next line.
 size_t tkl_sql_skip_blanks(const char *text, size_t offset);
+// The first such comment that starts before `end`, or NULL.
+const char *tkl_sql_find_hidden_line(const char *text, const char *end);
 
 // A word, something in quotes, or a single sign; empty at the end.
 struct tkl_str tkl_token_take(const char **text);

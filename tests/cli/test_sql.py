@@ -71,7 +71,16 @@ class Queries(Case):
     def test_a_script_as_people_save_it(self):
         script = ("\ufeff-- a report\r\n\r\ncreate view v as\r\n  select ';' as a\r\n;\r\n"
                   "/* its\r\ncolumns */\r\n.schema v\r\nselect a\r\nfrom v")
-        self.assertEqual(self.tsv(input=script.encode()).out, "name\tcolumns\nv\ta\na\n;\n")
+        for end in "\r\n", "\n", "\r":
+            saved = script.replace("\r\n", end).encode()
+            self.assertEqual(self.tsv(input=saved).out, "name\tcolumns\nv\ta\na\n;\n")
+            self.assertIn("line 11, column 1", self.tsv(input=saved + f";{end}selec".encode(), status=1).err)
+
+    def test_a_comment_hides_no_line_of_a_query(self):
+        for query in "-- one\rselect 1", "select 1 -- one\r+ 1", "select 1; -- one\r\rselect 2":
+            self.assertIn("a CR alone does not end a comment", self.tsv("--", query, status=1).err)
+            self.tickline("sql", "--each", "--", query, TRACE, status=1)
+        self.assertEqual(self.value(TRACE, "select /* --\r. */ '--\r.' -- one\r\n as a -- two\r"), "--\r.")
 
     def test_a_script_that_fails(self):
         done = self.tsv(input=b".help\nselect 1;\n\nselec 2;\nselect 'never';\n", status=1)

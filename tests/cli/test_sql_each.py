@@ -76,7 +76,7 @@ class Each(Case):
 
     def test_lists(self):
         self.write("a b.json", 1), self.write("in/é.json", 2), self.write("c.json", 3)
-        text = "\ufeffa b.json\r\n\nin\nc.json".encode()
+        text = "\ufeffa b.json\r\n\nin\rc.json".encode()
         (self.tmp / "list").write_bytes(text)
         rows = [("a b.json", 1), ("in/é.json", 2), ("c.json", 3)]
         self.assertEqual(self.each(COUNT, "--list", "-", input=text), (rows, []))
