@@ -73,7 +73,7 @@ static bool read_index(struct tkl_trace *trace)
     struct tkl_rows root = {0}, rows = {0};
     struct tkl_error err = {.kind = TKL_ERROR_MALFORMED};
     int64_t listed = 0, paged = 0;
-    bool ok = read_root(trace, &root, &err);
+    bool ok = read_root(trace, &root, &err) && tkl_trace_claim_blocks(trace, &root, &err);
     for (size_t i = 0; ok && i < root.count; i++) {
         const struct tkl_block *block = tkl_rows_at(&root, i);
         if (block->kind == TKL_KIND_STREAM_ROW) {

@@ -93,14 +93,36 @@ int64_t tkl_trace_slice_id(const struct tkl_trace *trace, int64_t track_id, int6
                                                                  : TKL_NONE;
 }
 
+bool tkl_trace_claim_blocks(struct tkl_trace *trace, const struct tkl_rows *rows,
+                            struct tkl_error *err)
+{
+    uint64_t file_bytes = (uint64_t)trace->file.size_bytes;
+    if (!trace->claimed && !(trace->claimed = calloc(file_bytes / TKL_ENVELOPE_BYTES / 8 + 1, 1)))
+        return tkl_fail_memory(err);
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct tkl_block *block = tkl_rows_at(rows, i);
+        uint64_t bit = (uint64_t)block->offset / TKL_ENVELOPE_BYTES;
+        if ((uint64_t)block->offset >= file_bytes || (trace->claimed[bit / 8] >> bit % 8 & 1) ||
+            (uint64_t)block->size > file_bytes - (uint64_t)trace->claimed_bytes)
+            return tkl_fail(err, TKL_ERROR_MALFORMED, TKL_NO_OFFSET,
+                            "the index lists blocks that overlap, or lie outside the file");
+        trace->claimed[bit / 8] |= (uint8_t)(1 << bit % 8);
+        trace->claimed_bytes += block->size;
+    }
+    return true;
+}
+
 const struct tkl_rows *tkl_trace_load_page(struct tkl_trace *trace, struct tkl_index_page *page)
 {
     if (!page->rows) {
         tkl_mutex_lock(&trace->loading_pages);
         struct tkl_rows *rows = page->rows ? NULL : calloc(1, sizeof *rows);
         struct tkl_error err;
-        if (rows && !tkl_rows_get(rows, &trace->stored, &page->block, &err))
+        if (rows && !(tkl_rows_get(rows, &trace->stored, &page->block, &err) &&
+                      tkl_trace_claim_blocks(trace, rows, &err))) {
+            tkl_rows_deinit(rows);
             tkl_trace_lose_block(trace, &page->block, &err);
+        }
         if (rows)
             page->rows = rows;
         tkl_mutex_unlock(&trace->loading_pages);

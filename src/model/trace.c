@@ -52,6 +52,7 @@ void tkl_trace_destroy(struct tkl_trace *trace)
     free(trace->lists.items);
     free(trace->pages.items);
     free(trace->checked);
+    free(trace->claimed);
     free(trace->tallies.items);
     tkl_map_deinit(&trace->damaged);
     tkl_name_table_deinit(&trace->names);
@@ -118,6 +119,11 @@ void tkl_trace_lose_block(struct tkl_trace *trace, const struct tkl_block *block
 {
     if (tkl_error_blames_machine(err)) {
         tkl_trace_fail(trace, err);
+        return;
+    }
+    struct tkl_error refusal;
+    if (!tkl_store_check(&trace->stored, &refusal)) {
+        tkl_trace_fail(trace, &refusal);
         return;
     }
     if (block->kind == TKL_KIND_RUN) // an outline only saves reading its blocks

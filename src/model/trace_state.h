@@ -39,6 +39,8 @@ struct tkl_trace {
     TKL_ARRAY(struct tkl_block_list *) lists;
     TKL_ARRAY(struct tkl_index_page) pages;
     atomic_bool *checked; // for each block in those pages
+    uint8_t *claimed; // a bit for each TKL_ENVELOPE_BYTES of the file: a listed block starts there
+    int64_t claimed_bytes; // in the blocks listed so far
     struct tkl_mutex loading_tables, loading_pages;
 
     struct tkl_mutex mutex; // for the rest
@@ -56,7 +58,7 @@ void tkl_trace_fail(struct tkl_trace *trace, const struct tkl_error *err);
 bool tkl_trace_allocated(struct tkl_trace *trace, bool allocated);
 
 // Takes note of a block that could not be read: as damage, or as a failure if it is not the
-// file's fault.
+// file's fault or the file is past a limit.
 void tkl_trace_lose_block(struct tkl_trace *trace, const struct tkl_block *block,
                           const struct tkl_error *err);
 
@@ -80,6 +82,10 @@ bool tkl_trace_add_stream(struct tkl_trace *trace, struct tkl_stream stream);
 // A row of the file's index with its bytes, or an empty block if its page cannot be read.
 const struct tkl_block *tkl_stream_entry(struct tkl_trace *trace, const struct tkl_stream *stream,
                                          size_t index, struct tkl_str *outcomes);
+// Of the rows of the root or a page. False if a block was listed before, or there is no room for it
+// in the file: such an index could make a small file stand for terabytes.
+bool tkl_trace_claim_blocks(struct tkl_trace *trace, const struct tkl_rows *rows,
+                            struct tkl_error *err);
 // NULL if it cannot be read.
 const struct tkl_rows *tkl_trace_load_page(struct tkl_trace *trace, struct tkl_index_page *page);
 

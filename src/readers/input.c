@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
-#include "readers/expansion.h"
+#include "base/expansion.h"
 
 struct tkl_input {
     char *name;
