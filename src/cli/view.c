@@ -96,7 +96,8 @@ static bool view(const struct tkl_arguments *args, int port, struct tkl_error *e
     if (!tkl_report_read(&report, path, &reading, err))
         return false;
     tkl_message_losses(report.trace, report.file);
-    struct tkl_scene *scene = tkl_scene_create(report.trace, &report.filter, &frames, NULL, err);
+    struct tkl_scene *scene =
+        tkl_scene_create(report.trace, &report.filter, &frames, NULL, false, err);
     report.trace = NULL;
     if (!scene)
         return false;

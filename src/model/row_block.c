@@ -108,7 +108,7 @@ static struct tkl_bounds key_range(const struct tkl_rows *rows, enum tkl_kind ki
         range.start_ts = TKL_MIN(range.start_ts, block->min_key);
         range.end_ts = TKL_MAX(range.end_ts, block->max_key);
     }
-    if (shape < TKL_SHAPE_KEYED || !rows->count)
+    if ((shape < TKL_SHAPE_KEYED && kind != TKL_KIND_THREAD_SAMPLE) || !rows->count)
         return range;
     size_t step;
     const int64_t *keys = column_of(rows, 0, &step);

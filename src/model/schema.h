@@ -84,6 +84,8 @@ enum tkl_column_type {
 #define TKL_RUN_COLUMNS(X) \
     X(cell, INT) X(cells, INT) X(lane, INT) X(count, INT) X(name, INT) X(longest, INT) \
     X(busy, INT) X(unfinished, INT) X(least, REAL) X(most, REAL) X(last, REAL) X(shift, INT)
+// Made in memory and never stored: see thread_samples.h. The ordinal is among all samples.
+#define TKL_THREAD_SAMPLE_COLUMNS(X) X(ts, INT) X(ordinal, INT)
 
 //    number, KIND, struct, SQL name, shape, what the bytes are
 #define TKL_TABLES(X) \
@@ -111,7 +113,8 @@ enum tkl_column_type {
     X(23, BLOCK, block, NULL, INTERNAL, OUTCOMES) \
     X(24, WAIT, wait, "wait", SPANS, NOTHING) \
     X(25, LOSS, loss, "loss", SPANS, NOTHING) \
-    X(26, RUN, run, NULL, INTERNAL, NOTHING)                       /* owner: see outlines.h */
+    X(26, RUN, run, NULL, INTERNAL, NOTHING)                       /* owner: see outlines.h */ \
+    X(27, THREAD_SAMPLE, thread_sample, NULL, INTERNAL, NOTHING)   /* owner: the utid */
 // clang-format on
 
 enum tkl_kind {

@@ -8,7 +8,7 @@ bool tkl_can_sketch(enum tkl_kind kind)
 {
     return kind == TKL_KIND_ZONES || kind == TKL_KIND_COUNTER || kind == TKL_KIND_SCHED ||
            kind == TKL_KIND_THREAD_STATE || kind == TKL_KIND_SAMPLE || kind == TKL_KIND_LOG ||
-           kind == TKL_KIND_EVENT || kind == TKL_KIND_LOSS;
+           kind == TKL_KIND_EVENT || kind == TKL_KIND_LOSS || kind == TKL_KIND_THREAD_SAMPLE;
 }
 
 void tkl_sketch_deinit(struct tkl_sketch *sketch)

@@ -21,7 +21,7 @@
 //     sched          0       the utid    the time not idle, which is left out
 //     log            0       the level
 //     event, loss    0       its own
-//     perf_sample    0       0
+//     samples        0       0
 //
 // A counter has a run for each cell with values: the least, the greatest and the last of them.
 bool tkl_can_sketch(enum tkl_kind kind);

@@ -51,13 +51,17 @@ static void put_args(struct tkl_buffer *out, struct tkl_trace *trace, struct tkl
     tkl_reply_close(out, ']');
 }
 
-static void open_found(struct tkl_buffer *out, const struct tkl_stream *stream, int64_t ordinal,
-                       int64_t ts, int64_t end_ts, bool is_unfinished)
+static void open_found(struct tkl_buffer *out, const struct tkl_stream *stream, int64_t ordinal)
 {
     tkl_reply_open(out, "found", '{');
     tkl_reply_stream(out, "stream", stream->kind, stream->owner);
     tkl_reply_int(out, "ordinal", ordinal);
-    tkl_reply_int(out, "id", stream->first_id + ordinal);
+}
+
+static void put_id_and_times(struct tkl_buffer *out, int64_t id, int64_t ts, int64_t end_ts,
+                             bool is_unfinished)
+{
+    tkl_reply_int(out, "id", id);
     tkl_reply_ts(out, "ts", ts);
     tkl_reply_int(out, "dur", tkl_sub_clamped(end_ts, ts));
     tkl_reply_bool(out, "unfinished", is_unfinished);
@@ -68,8 +72,8 @@ static void put_zone(struct tkl_buffer *out, struct tkl_trace *trace,
 {
     int64_t ordinal = tkl_slices_ordinal(slices, row);
     const struct tkl_name *site = tkl_trace_name(trace, slices->name[row]);
-    open_found(out, stream, ordinal, slices->ts[row], slices->end_ts[row],
-               slices->self_dur[row] < 0);
+    put_id_and_times(out, stream->first_id + ordinal, slices->ts[row], slices->end_ts[row],
+                     slices->self_dur[row] < 0);
     tkl_reply_text(out, "name", tkl_name_text(site));
     tkl_reply_int(out, "lane", slices->depth[row]);
     tkl_reply_int(out, "self", slices->self_dur[row]);
@@ -98,7 +102,6 @@ static void put_zone(struct tkl_buffer *out, struct tkl_trace *trace,
     out->failed |= !tkl_zone_arg_sets_load(&sets, trace, stream->owner, ordinal, 1);
     put_args(out, trace, out->failed ? TKL_STR("") : tkl_zone_arg_set(&sets, ordinal));
     tkl_zone_arg_sets_deinit(&sets);
-    tkl_reply_close(out, '}');
 }
 
 static void put_column(struct tkl_buffer *out, struct tkl_trace *trace,
@@ -146,8 +149,8 @@ static void put_row(struct tkl_buffer *out, struct tkl_trace *trace,
     const struct tkl_schema *schema = tkl_schema_of(stream->kind);
     const int64_t *cells = tkl_rows_at(rows, row);
     bool is_span = schema->shape == TKL_SHAPE_SPANS;
-    open_found(out, stream, rows->first + (int64_t)row, cells[0],
-               tkl_row_end(trace, stream, rows, row), is_span && cells[1] < 0);
+    put_id_and_times(out, stream->first_id + rows->first + (int64_t)row, cells[0],
+                     tkl_row_end(trace, stream, rows, row), is_span && cells[1] < 0);
     tkl_reply_text(out, "name", tkl_str_of(schema->name));
     tkl_reply_int(out, "lane", 0);
     tkl_reply_open(out, "fields", '[');
@@ -162,20 +165,39 @@ static void put_row(struct tkl_buffer *out, struct tkl_trace *trace,
     put_args(out, trace, schema->bytes == TKL_BYTES_ARGS ? tkl_rows_bytes(rows, row) : TKL_STR(""));
     if (stream->kind == TKL_KIND_SAMPLE)
         put_stack(out, trace, ((const struct tkl_sample *)cells)->callsite_id);
-    tkl_reply_close(out, '}');
+}
+
+// Returns its stream, or NULL. For an entry of a thread's index of samples, loads the sample.
+static const struct tkl_stream *load_row(struct tkl_rows *rows, size_t *row,
+                                         struct tkl_trace *trace, const struct tkl_stream *stream,
+                                         int64_t ordinal)
+{
+    if (!stream || !tkl_rows_load_row(rows, trace, stream, ordinal))
+        return NULL;
+    *row = (size_t)(ordinal - rows->first);
+    if (stream->kind != TKL_KIND_THREAD_SAMPLE)
+        return stream;
+    const struct tkl_thread_sample *entry = tkl_rows_at(rows, *row);
+    return load_row(rows, row, trace, tkl_trace_stream(trace, TKL_KIND_SAMPLE, 0), entry->ordinal);
 }
 
 void tkl_reply_details(struct tkl_question *question, const struct tkl_stream *stream,
                        int64_t ordinal)
 {
     struct tkl_sketch_work work = {0};
-    if (stream->kind == TKL_KIND_ZONES) {
-        size_t row = tkl_slices_load_zone(&work.slices, question->trace, stream->owner, ordinal);
-        if (row)
-            put_zone(question->out, question->trace, stream, &work.slices, row);
-    } else if (tkl_rows_load_row(&work.rows, question->trace, stream, ordinal)) {
-        put_row(question->out, question->trace, stream, &work.rows,
-                (size_t)(ordinal - work.rows.first));
+    struct tkl_trace *trace = question->trace;
+    bool is_zone = stream->kind == TKL_KIND_ZONES;
+    size_t row = is_zone ? tkl_slices_load_zone(&work.slices, trace, stream->owner, ordinal) : 0;
+    const struct tkl_stream *source = !is_zone ? load_row(&work.rows, &row, trace, stream, ordinal)
+                                      : row    ? stream
+                                               : NULL;
+    if (source) {
+        open_found(question->out, stream, ordinal);
+        if (is_zone)
+            put_zone(question->out, trace, source, &work.slices, row);
+        else
+            put_row(question->out, trace, source, &work.rows, row);
+        tkl_reply_close(question->out, '}');
     }
     tkl_sketch_work_deinit(&work);
 }

@@ -10,7 +10,7 @@
 static const char letters[TKL_KIND_COUNT] = {
     [TKL_KIND_ZONES] = 'z',        [TKL_KIND_COUNTER] = 'n', [TKL_KIND_SCHED] = 'c',
     [TKL_KIND_THREAD_STATE] = 's', [TKL_KIND_SAMPLE] = 'p',  [TKL_KIND_LOG] = 'l',
-    [TKL_KIND_EVENT] = 'e',        [TKL_KIND_LOSS] = 'x',
+    [TKL_KIND_EVENT] = 'e',        [TKL_KIND_LOSS] = 'x',    [TKL_KIND_THREAD_SAMPLE] = 'm',
 };
 
 void tkl_reply_stream(struct tkl_buffer *out, const char *key, enum tkl_kind kind, int64_t owner)

@@ -35,7 +35,7 @@ enum tier {
 struct group {
     enum group_kind kind;
     int64_t upid;
-    int64_t zones, states, counters;
+    int64_t zones, activity, counters; // activity: threads' states and samples
     bool leads;
 };
 
@@ -45,7 +45,7 @@ struct row {
     enum tier tier;
     int64_t order[4]; // within that
     int64_t utid;
-    const struct tkl_stream *states, *stream; // either may be NULL
+    const struct tkl_stream *states, *samples, *stream; // at least one
 };
 
 struct layout {
@@ -73,7 +73,8 @@ static void add_row(struct layout *layout, enum group_kind kind, int64_t upid, s
     }
     struct group *group = &layout->groups.items[row.group_index];
     group->zones += row.stream && row.stream->kind == TKL_KIND_ZONES ? row.stream->row_count : 0;
-    group->states += row.states ? row.states->row_count : 0;
+    group->activity +=
+        (row.states ? row.states->row_count : 0) + (row.samples ? row.samples->row_count : 0);
     group->counters += row.tier == COUNTER;
     group->leads |= row.tier == FRAME_THREAD || (upid != TKL_NONE && upid == layout->frame_upid);
 }
@@ -91,16 +92,16 @@ static void add_thread_row(struct layout *layout, int64_t utid, const struct tkl
                      : process && process->pid == thread->tid ? MAIN_THREAD
                      : stream                                 ? THREAD_WITH_ZONES
                                                               : OTHER_THREAD;
-    add_row(
-        layout, PROCESS, thread->upid,
-        (struct row){.tier = tier,
-                     .order = {thread->sort_hint, thread->tid, utid, place},
-                     .utid = utid,
-                     .states = place ? NULL
-                                     : tkl_trace_stream(layout->trace, TKL_KIND_THREAD_STATE, utid),
-                     .stream = stream});
-    if (!place)
+    struct row row = {.tier = tier,
+                      .order = {thread->sort_hint, thread->tid, utid, place},
+                      .utid = utid,
+                      .stream = stream};
+    if (!place) {
+        row.states = tkl_trace_stream(layout->trace, TKL_KIND_THREAD_STATE, utid);
+        row.samples = tkl_trace_stream(layout->trace, TKL_KIND_THREAD_SAMPLE, utid);
         layout->failed |= !tkl_map_set(&layout->thread_row, (uint64_t)utid, 0, 1);
+    }
+    add_row(layout, PROCESS, thread->upid, row);
 }
 
 // Zones that overlap are on several tracks of one name. They share a place, and so a row.
@@ -152,7 +153,7 @@ static void add_stream(struct layout *layout, const struct tkl_stream *stream)
                       .stream = stream};
     if (stream->kind == TKL_KIND_ZONES || stream->kind == TKL_KIND_COUNTER)
         add_track(layout, stream);
-    else if (stream->kind != TKL_KIND_THREAD_STATE)
+    else if (stream->kind != TKL_KIND_THREAD_STATE && stream->kind != TKL_KIND_THREAD_SAMPLE)
         add_row(layout, stream->kind == TKL_KIND_SCHED ? CPUS : WHOLE_TRACE, TKL_NONE, row);
     else if (stream->owner != TKL_IDLE &&
              !tkl_map_get(&layout->thread_row, (uint64_t)stream->owner, 0) &&
@@ -162,11 +163,11 @@ static void add_stream(struct layout *layout, const struct tkl_stream *stream)
 
 static int compare_groups(const struct group *a, const struct group *b)
 {
-    return a->leads != b->leads     ? TKL_ORDER(b->leads, a->leads)
-           : a->kind != b->kind     ? TKL_ORDER(a->kind, b->kind)
-           : a->zones != b->zones   ? TKL_ORDER(b->zones, a->zones)
-           : a->states != b->states ? TKL_ORDER(b->states, a->states)
-                                    : TKL_ORDER(a->upid, b->upid);
+    return a->leads != b->leads         ? TKL_ORDER(b->leads, a->leads)
+           : a->kind != b->kind         ? TKL_ORDER(a->kind, b->kind)
+           : a->zones != b->zones       ? TKL_ORDER(b->zones, a->zones)
+           : a->activity != b->activity ? TKL_ORDER(b->activity, a->activity)
+                                        : TKL_ORDER(a->upid, b->upid);
 }
 
 static int compare_rows(const void *first, const void *second)
@@ -226,13 +227,15 @@ static void open_group(struct tkl_buffer *out, struct tkl_trace *trace, const st
 static const struct row *put_row(struct tkl_buffer *out, struct tkl_trace *trace,
                                  const struct row *row, const struct row *end)
 {
-    const struct tkl_stream *stream = row->stream ? row->stream : row->states;
+    const struct tkl_stream *stream = row->stream   ? row->stream
+                                      : row->states ? row->states
+                                                    : row->samples;
     const struct tkl_thread *thread = tkl_trace_row(trace, TKL_KIND_THREAD, row->utid);
     struct tkl_buffer label = {0};
     tkl_reply_open(out, NULL, '{');
     if (stream->kind == TKL_KIND_ZONES || stream->kind == TKL_KIND_COUNTER)
         tkl_put_track_label(&label, trace, stream->owner);
-    else if (stream->kind == TKL_KIND_THREAD_STATE)
+    else if (!row->stream)
         tkl_put_thread_label(&label, trace, stream->owner);
     else if (stream->kind == TKL_KIND_SCHED)
         tkl_buffer_printf(&label, "CPU %" PRId64, stream->owner);
@@ -250,9 +253,10 @@ static const struct row *put_row(struct tkl_buffer *out, struct tkl_trace *trace
         tkl_reply_name(out, "unit", trace, track->unit);
     }
     tkl_reply_open(out, "streams", '[');
-    if (row->states && row->stream)
-        tkl_reply_stream(out, NULL, row->states->kind, row->states->owner);
-    tkl_reply_stream(out, NULL, stream->kind, stream->owner);
+    const struct tkl_stream *parts[] = {row->states, row->samples, row->stream};
+    for (size_t i = 0; i < TKL_COUNT_OF(parts); i++)
+        if (parts[i])
+            tkl_reply_stream(out, NULL, parts[i]->kind, parts[i]->owner);
     const struct row *next = row + 1;
     for (; next < end && next - row < MOST_JOINED_TRACKS && !compare_rows(row, next); next++)
         tkl_reply_stream(out, NULL, next->stream->kind, next->stream->owner);
@@ -286,10 +290,10 @@ static void put_groups(struct tkl_buffer *out, const struct layout *layout)
 
 bool tkl_reply_layout(struct tkl_buffer *out, const struct tkl_scene *scene)
 {
-    // Threads get their rows with their zones, and only then for their states.
+    // Threads get their rows with their zones, and only then for their states or samples.
     static const enum tkl_kind kinds[] = {TKL_KIND_ZONES, TKL_KIND_THREAD_STATE, TKL_KIND_COUNTER,
                                           TKL_KIND_SCHED, TKL_KIND_SAMPLE,       TKL_KIND_LOG,
-                                          TKL_KIND_EVENT};
+                                          TKL_KIND_EVENT, TKL_KIND_THREAD_SAMPLE};
     const struct tkl_frame_times *times = &scene->frames;
     const struct tkl_frame *frame =
         times->frames.count ? tkl_frame_times_worst(times, times->frames.count / 2) : NULL;

@@ -40,13 +40,11 @@ static void show(struct tkl_live *live, const struct tkl_live_file *file, struct
         tkl_trace_destroy(trace);
         return;
     }
-    struct tkl_scene *scene =
-        tkl_scene_create(trace, &TKL_FILTER_ALL, &(struct tkl_frame_options){0},
-                         file->is_tkl ? live->outlines : NULL, &(struct tkl_error){0});
-    if (scene) {
-        scene->is_live = !file->is_complete;
+    struct tkl_scene *scene = tkl_scene_create(
+        trace, &TKL_FILTER_ALL, &(struct tkl_frame_options){0},
+        file->is_tkl ? live->outlines : NULL, !file->is_complete, &(struct tkl_error){0});
+    if (scene)
         tkl_viewer_show(live->viewer, tkl_path_name(file->path), scene);
-    }
 }
 
 static bool has_news(const struct tkl_live *live, const struct tkl_live_file *known)

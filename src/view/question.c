@@ -98,7 +98,9 @@ bool tkl_question_select(struct tkl_question *question, struct tkl_arena *arena)
         const struct tkl_stream *stream = tkl_take_stream(&list, trace);
         if (!stream)
             continue;
-        int64_t utid = stream->kind == TKL_KIND_THREAD_STATE ? stream->owner : TKL_NONE;
+        bool is_of_thread =
+            stream->kind == TKL_KIND_THREAD_STATE || stream->kind == TKL_KIND_THREAD_SAMPLE;
+        int64_t utid = is_of_thread ? stream->owner : TKL_NONE;
         if (stream->kind == TKL_KIND_ZONES && (uint64_t)stream->owner < track_count) {
             tracks[stream->owner] = true;
             utid = all[stream->owner].utid;

@@ -1,8 +1,11 @@
 #include "view/scene.h"
 
+#include "model/thread_samples.h"
+
 struct tkl_scene *tkl_scene_create(struct tkl_trace *trace, const struct tkl_filter *filter,
                                    const struct tkl_frame_options *options,
-                                   struct tkl_outlines *outlines, struct tkl_error *err)
+                                   struct tkl_outlines *outlines, bool is_live,
+                                   struct tkl_error *err)
 {
     struct tkl_scene *scene = malloc(sizeof *scene);
     if (!scene) {
@@ -12,12 +15,15 @@ struct tkl_scene *tkl_scene_create(struct tkl_trace *trace, const struct tkl_fil
     }
     *scene = (struct tkl_scene){trace,
                                 *filter,
+                                is_live,
                                 .budget_ns = options->budget_ns,
                                 .holders = 1,
                                 .owns_outlines = !outlines,
                                 .outline_store.memory_left = TKL_OUTLINE_MEMORY_BYTES};
     scene->outlines = outlines ? outlines : tkl_outlines_create(&scene->outline_store);
+    // The index's last blocks would change as a recording grows, which an outline's may not.
     if ((scene->outlines || tkl_fail_memory(err)) &&
+        (is_live || tkl_trace_index_samples(trace, err)) &&
         tkl_frame_times_init(&scene->frames, trace, filter, options, err))
         return scene;
     tkl_scene_release(scene);

@@ -28,7 +28,8 @@ struct tkl_scene {
 // must `outlines`, if they are not NULL.
 struct tkl_scene *tkl_scene_create(struct tkl_trace *trace, const struct tkl_filter *filter,
                                    const struct tkl_frame_options *options,
-                                   struct tkl_outlines *outlines, struct tkl_error *err);
+                                   struct tkl_outlines *outlines, bool is_live,
+                                   struct tkl_error *err);
 
 // The frames of one of `frames.all_series`; for any other index, `frames`. NULL on failure.
 const struct tkl_frame_times *tkl_scene_series(struct tkl_scene *scene, int64_t index,

@@ -54,6 +54,7 @@ class Answers(Case):
                   "s": "select utid, count(*) from thread_state where utid > 0 group by 1",
                   "c": "select cpu, sum(utid > 0) from sched group by 1",
                   "p": "select 0, count(*) from perf_sample group by null",
+                  "m": "select utid, count(*) from perf_sample where utid > 0 group by 1",
                   "l": "select 0, count(*) from log group by null"}
         expected = {f"{kind}{owner}": count for kind, query in counts.items() for owner, count in self.sql(self.trace, query)}
         self.assertEqual(sorted(stream for stream in self.streams if stream[0] in counts), sorted(expected))
@@ -91,6 +92,22 @@ class Answers(Case):
         self.open(trace, "--thread", tid)
         self.assertEqual(self.ask("flame", "p0", samples=1)["total"], of_thread)
 
+    def test_each_thread_has_its_own_samples(self):
+        self.tickline("convert", FIXTURES / "perfetto/samples.pftrace", "-o", "few.tkl")
+        self.open("few.tkl")
+        self.check_that_nothing_disappears()
+        rows = [row for group in self.catalog["groups"] for row in group["rows"] if "utid" in row]
+        self.assertTrue(rows)
+        for row in rows:
+            samples = self.sql("few.tkl", f"select id, ts, callsite_id from perf_sample where utid = {row['utid']} order by ts, id")
+            stream = f"m{row['utid']}"
+            for ordinal, (id, ts, _) in enumerate(samples):
+                found = self.ask("row", stream=stream, ordinal=ordinal)["found"]
+                self.assertEqual((found["stream"], found["id"], int(found["ts"])), (stream, id, ts))
+                self.assertIn(["thread", row["name"]], found["fields"])
+                self.assertEqual(self.ask("pick", stream=stream, lane=0, dur=0, start=ts, to=ts)["found"]["ts"], str(ts))
+            self.assertEqual(self.ask("flame", stream, samples=1)["total"], sum(stack is not None for *_, stack in samples))
+
     def test_every_order_of_a_long_table_and_a_flame_graph_of_a_sliver(self):
         events = [{"name": "Huge", "ts": 0, "dur": 10**10}, {"name": "Small", "ts": 2 * 10**10, "dur": 10**7}]
         events += [{"name": f"Part {i}", "ts": 2 * 10**10 + 10**4 * i, "dur": 9000 + i} for i in range(600)]
@@ -107,7 +124,7 @@ class Answers(Case):
     @needs_corpus
     def test_nor_any_row_of_a_real_capture(self):
         for name in ["perfetto/android13-app-startup.pftrace", "etl/filtrace-etw.etl", "utrace/ue56-platform.utrace",
-                     "systrace/gpuvis-amdgpu.zip"]:
+                     "systrace/gpuvis-amdgpu.zip", "etl/perfview-net452-x64.etl"]:
             with self.subTest(name):
                 self.open(CORPUS / name)
                 self.check_that_nothing_disappears()

@@ -12,7 +12,8 @@ static struct tkl_viewer *view(const char *path)
     struct tkl_viewer *viewer = tkl_viewer_create(&err);
     struct tkl_trace *trace = tkl_trace_open(path, NULL, &err);
     struct tkl_scene *scene =
-        trace ? tkl_scene_create(trace, &TKL_FILTER_ALL, &(struct tkl_frame_options){0}, NULL, &err)
+        trace ? tkl_scene_create(trace, &TKL_FILTER_ALL, &(struct tkl_frame_options){0}, NULL,
+                                 false, &err)
               : NULL;
     if (!viewer || !scene)
         abort();

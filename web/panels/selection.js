@@ -15,6 +15,7 @@ const TITLES = {
   c: 'On a CPU',
   s: 'Thread state',
   p: 'Sample',
+  m: 'Sample',
   l: 'Log message',
   e: 'Event',
   x: 'Lost data',

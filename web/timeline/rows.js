@@ -8,10 +8,10 @@ export const RULER = 22;
 const FRAME_ROW = 18;
 const GROUP = 24;
 const PADDING = 3;
-const STATES_ABOVE_ZONES = 7;
+const STRIP = 7; // a thread's states or samples, beside more
 const MOST_PINNED = 0.6; // of the height
 /** @type {Record<string, number>} */
-const HEIGHTS = { n: 36, c: LANE, s: LANE - 3, p: LANE - 3, l: LANE - 3, e: LANE - 3 };
+const HEIGHTS = { n: 36, c: LANE };
 
 /**
  * @typedef {{stream: string, y: number, height: number, lanes: number}} Part its y is within its item
@@ -43,8 +43,10 @@ let revealed = null;
 
 /** @param {Item[]} items */
 const heightOf = (items) => (items.at(-1)?.y ?? 0) + (items.at(-1)?.height ?? 0);
+/** @param {string} stream */
+const isStrip = (stream) => 'sm'.includes(stream[0]);
 /** @param {Row} row */
-const keyOf = (row) => row.streams.find((stream) => stream[0] !== 's') ?? row.streams[0];
+const keyOf = (row) => row.streams.find((stream) => !isStrip(stream)) ?? row.streams[0];
 
 export const headHeight = () => RULER + (state.catalog.frames ? FRAME_ROW : 6);
 export const scrolledTop = () => headHeight() + heightOf(pinned);
@@ -73,11 +75,11 @@ function addRow(list, group, row, mostLanes = Infinity) {
   const parts = shown.map((stream) => {
     const lanes = stream[0] === 'z' && !folded ? Math.min(depthOf(stream), mostLanes) : 1;
     const height =
-      stream[0] === 's' && stream !== key
-        ? STATES_ABOVE_ZONES
+      isStrip(stream) && stream !== key
+        ? STRIP
         : stream[0] === 'z' || folded
           ? lanes * LANE
-          : HEIGHTS[stream[0]];
+          : (HEIGHTS[stream[0]] ?? LANE - 3);
     return { stream, y: (y += height) - height, height, lanes };
   });
   const item = {
