@@ -8,12 +8,6 @@
 #include "cli/message.h"
 #include "os/path.h"
 
-static void note_omission(void *list, const char *what, int64_t count)
-{
-    tkl_buffer_printf(list, "%s%s %s", ((struct tkl_buffer *)list)->size ? ", " : "",
-                      tkl_label_count(count).text, what);
-}
-
 static bool lies_in(const char *folder, const char *path)
 {
     struct tkl_buffer parent = {0};
@@ -74,13 +68,11 @@ static int run(const struct tkl_arguments *args)
               tkl_convert(exporter,
                           (struct tkl_export){
                               report.trace, report.filter, tkl_option(args, "samples") != NULL,
-                              file.path ? &file : NULL, stdout, note_omission, &omissions},
+                              file.path ? &file : NULL, stdout, tkl_hold_omission, &omissions},
                           &err) &&
               (!file.path || tkl_file_publish(&file, &err));
-    if (ok && (omissions.size || omissions.failed))
-        tkl_message("tickline: left out, as %s has no place for them: %.*s", exporter->name,
-                    TKL_STR_ARGS(omissions.failed ? TKL_STR("(out of memory for the list)")
-                                                  : tkl_buffer_str(&omissions)));
+    if (ok)
+        tkl_message_omissions(&omissions, exporter->name);
     tkl_buffer_deinit(&omissions);
     tkl_file_close(&file);
     return tkl_report_close(&report, ok, &err);

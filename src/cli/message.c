@@ -99,3 +99,17 @@ void tkl_message_losses(struct tkl_trace *trace, const char *file)
     tkl_message_held(&held);
     tkl_buffer_deinit(&held);
 }
+
+void tkl_hold_omission(void *list, const char *what, int64_t count)
+{
+    tkl_buffer_printf(list, "%s%s %s", ((struct tkl_buffer *)list)->size ? ", " : "",
+                      tkl_label_count(count).text, what);
+}
+
+void tkl_message_omissions(const struct tkl_buffer *list, const char *format)
+{
+    if (list->size || list->failed)
+        tkl_message("tickline: left out, as %s has no place for them: %.*s", format,
+                    TKL_STR_ARGS(list->failed ? TKL_STR("(out of memory for the list)")
+                                              : tkl_buffer_str(list)));
+}

@@ -15,6 +15,10 @@ void tkl_message_losses(struct tkl_trace *trace, const char *file);
 void tkl_hold_losses(struct tkl_buffer *held, struct tkl_trace *trace, const char *file);
 void tkl_message_held(const struct tkl_buffer *held);
 
+// An export's `omitted`, whose context is a buffer; and the line that says what that holds.
+void tkl_hold_omission(void *list, const char *what, int64_t count);
+void tkl_message_omissions(const struct tkl_buffer *list, const char *format);
+
 // A tkl_progress_fn. Draws a bar if standard error is a terminal and the reading takes a while.
 void tkl_progress_show(void *context, int64_t done_bytes, int64_t total_bytes);
 void tkl_progress_clear(void);

@@ -1,8 +1,8 @@
 #include "cli/record_unreal.h"
 
 #include "base/units.h"
+#include "cli/live_view.h"
 #include "cli/message.h"
-#include "cli/view.h"
 #include "os/clock.h"
 #include "os/escape.h"
 #include "os/terminal.h"

@@ -1,4 +1,4 @@
-// What `record --view` needs of `view`. Each does nothing if that option was not given.
+// `record --view`. Each does nothing if that option was not given.
 #pragma once
 
 #include "cli/command.h"
