@@ -1,6 +1,6 @@
 // Keeps the view in the address, after its #.
 import { afterPause } from './dom.js';
-import { explain, selecting, setView, showAll } from './navigate.js';
+import { closeVerdict, explain, selecting, setView, showAll } from './navigate.js';
 import { change, on, state } from './state.js';
 
 const MOST_ZONES_UNASKED = 2e7;
@@ -19,6 +19,7 @@ function describe() {
     flipped: state.flipped.size && [...state.flipped],
     arrows: Number(state.arrows),
     series: state.series,
+    budget: state.budget,
     ...Object.fromEntries(TEXTS.map((key) => [key, encodeURIComponent(state[key])])),
   };
   return (
@@ -47,7 +48,10 @@ const save = afterPause(
   () => state.catalog.generation && history.replaceState(null, '', describe()),
 );
 
-export const seriesInAddress = () => location.hash.match(/[#&]series=(\d+)/)?.[1] ?? '';
+export const framesInAddress = () => ({
+  series: location.hash.match(/[#&]series=(\d+)/)?.[1] ?? '',
+  budget: location.hash.match(/[#&]budget=([1-9]\d{0,14})(&|$)/)?.[1] ?? '',
+});
 
 /** What does not make sense is passed over: an address may be cut short, or of another trace. */
 export async function restore() {
@@ -59,7 +63,10 @@ export async function restore() {
   const [frame, ts] = list('frame', /^-?\d+,-?\d+$/);
   const [track, zone] = list('zone', /^z\d+,\d+$/);
   const [start, end, ...streams] = list('range', /^-?\d+,-?\d+(,[a-z]\d+)*$/);
-  if (state.series !== seriesInAddress()) change({ series: seriesInAddress() }, 'series');
+  const frames = framesInAddress();
+  if (state.series !== frames.series || state.budget !== frames.budget) change(frames, 'frames');
+  selecting.cancel();
+  closeVerdict();
   for (const key of TEXTS) state[key] = given.get(key) ?? '';
   change(
     {
@@ -70,8 +77,6 @@ export async function restore() {
       arrows: given.has('arrows'),
       range: end ? { from: BigInt(start), to: BigInt(end), streams } : null,
       selected: null,
-      verdict: null,
-      subject: {},
     },
     'theme',
     'text',
@@ -80,7 +85,6 @@ export async function restore() {
     'rows',
     'range',
     'selected',
-    'verdict',
     'tab',
   );
   if (span) setView(BigInt(from), Number(span));
@@ -96,7 +100,19 @@ export async function restore() {
 }
 
 on(
-  ['view', 'rows', 'selected', 'verdict', 'range', 'tab', 'find', 'arrows', 'theme', 'text'],
+  [
+    'view',
+    'rows',
+    'selected',
+    'verdict',
+    'range',
+    'tab',
+    'find',
+    'arrows',
+    'theme',
+    'text',
+    'frames',
+  ],
   save,
 );
 on(['jump'], () => {
@@ -107,7 +123,8 @@ on(['jump'], () => {
   }
   lastJump = performance.now();
 });
-addEventListener('hashchange', ({ newURL }) => {
-  history.replaceState(null, '', newURL); // a save that was due may have come in between
+// Unlike `hashchange`, this comes with the new address, before a save that is due can replace it.
+addEventListener('popstate', () => {
+  lastJump = -Infinity;
   restore();
 });

@@ -23,7 +23,8 @@ const jobs = new Set();
  */
 export async function ask(name, parameters = {}, text, signal) {
   let address = `api/${name}?token=${token}`;
-  for (const [key, value] of Object.entries({ series: state.series || undefined, ...parameters }))
+  const frames = { series: state.series || undefined, budget: state.budget || undefined };
+  for (const [key, value] of Object.entries({ ...frames, ...parameters }))
     if (value !== undefined) address += `&${key}=${value}`;
   const weight = name === 'status' ? 0 : 1;
   document.body.ariaBusy = String((asking += weight) > 0);

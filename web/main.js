@@ -1,6 +1,6 @@
 // Waits for the trace, shows it, and keeps up with it if it grows.
 /** @import { Status } from './answers.js' */
-import { restore, seriesInAddress } from './address.js';
+import { framesInAddress, restore } from './address.js';
 import { ask, Refusal, Silence } from './api.js';
 import { find } from './dom.js';
 import { counted, duration } from './format.js';
@@ -42,13 +42,13 @@ function showProgress({ news, done, total }) {
 
 const showNewest = () => setView(plus(state.catalog.end, 0), followedSpan, true);
 
-/** @param {Status} status */
-async function showCatalog(status) {
-  if (!state.catalog.generation) state.series = seriesInAddress();
+/** @param {string} ofTitle */
+async function showCatalog(ofTitle) {
+  if (!state.catalog.generation) change(framesInAddress());
   const catalog = await ask('catalog');
   const isFirst = !state.catalog.generation,
-    isAnother = !isFirst && status.title !== title;
-  title = find('title', HTMLElement).textContent = status.title;
+    isAnother = !isFirst && ofTitle !== title;
+  title = find('title', HTMLElement).textContent = ofTitle;
   document.title = `${title} · tickline`;
   document.body.classList.remove('waiting');
   if (isAnother)
@@ -80,7 +80,7 @@ async function watch() {
       if (status.failed) throw new Refusal(status.news);
       if (wasSilent) [notice.hidden, wasSilent] = [true, false];
       if (!status.generation) showProgress(status);
-      else if (status.generation > state.catalog.generation) await showCatalog(status);
+      else if (status.generation > state.catalog.generation) await showCatalog(status.title);
     } catch (error) {
       if (!(error instanceof Silence)) throw error;
       if (!wasSilent) complain(error);
@@ -102,7 +102,7 @@ follow.onclick = () => {
   if (state.follow) setView(state.from, state.span);
   else showNewest();
 };
-on(['series'], async () => showCatalog(await ask('status')));
+on(['frames'], () => showCatalog(title));
 notice.onclick = () => (notice.hidden = true);
 on(['view'], () => (follow.ariaPressed = String(state.follow)));
 addEventListener('unhandledrejection', (event) => {

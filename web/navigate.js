@@ -14,7 +14,7 @@ const explaining = new Job();
 /** Keeps it within the trace. @param {bigint} from @param {number} span */
 export function setView(from, span, follow = false) {
   const whole = traceSpan();
-  span = Math.max(LEAST_SPAN, Math.min(span, whole * (1 + 2 * MARGIN)));
+  span = Math.max(LEAST_SPAN, Math.min(span, Math.round(whole * (1 + 2 * MARGIN))));
   const first = plus(state.catalog.start, -span * MARGIN);
   const last = plus(state.catalog.end, span * MARGIN - span);
   from = last < first ? (first + last) / 2n : from < first ? first : from > last ? last : from;

@@ -3,7 +3,7 @@
 
 /**
  * @typedef {'catalog' | 'view' | 'rows' | 'picture' | 'selected' | 'verdict' | 'range' | 'tab' |
- *   'find' | 'arrows' | 'theme' | 'text' | 'series' | 'jump'} Topic
+ *   'find' | 'arrows' | 'theme' | 'text' | 'frames' | 'jump'} Topic
  * @typedef {{from: bigint, to: bigint, streams: string[]}} Range of all streams, if it lists none
  */
 
@@ -33,6 +33,8 @@ export const state = {
   filter: '',
   /** An index of the catalog's choices, or empty for the default. */
   series: '',
+  /** In nanoseconds, or empty for the command line's. */
+  budget: '',
   /** @type {Found | null} */
   selected: null,
   /** @type {Verdict | null} */

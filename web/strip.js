@@ -119,9 +119,20 @@ chooser.addEventListener('change', () =>
   change(
     { series: String(chooser.selectedIndex), verdict: null, subject: {} },
     'verdict',
-    'series',
+    'frames',
   ),
 );
+
+const budgetBox = Object.assign(make('input', ''), {
+  ariaLabel: 'Budget in milliseconds',
+  title: 'The budget: a longer frame is a hitch. Empty restores it.',
+  inputMode: 'decimal',
+});
+budgetBox.addEventListener('change', () => {
+  const ns = Math.round(Number(budgetBox.value.replace(',', '.')) * 1e6);
+  budgetBox.blur();
+  change({ budget: ns >= 1 && ns < 1e15 ? String(ns) : '' }, 'frames');
+});
 
 /** @param {NonNullable<Catalog['frames']>} facts */
 function showFacts({ count, series, choices, p50, p99, hitches, budget }) {
@@ -130,15 +141,19 @@ function showFacts({ count, series, choices, p50, p99, hitches, budget }) {
   Object.assign(chooser, { selectedIndex: choices.indexOf(series), disabled: choices.length < 2 });
   total.textContent = counted(count, 'frame');
   usual.textContent = `median ${duration(p50)}, p99 ${duration(p99)}`;
-  fill(
-    over,
-    make('span', hitches ? 'alert' : '', counted(hitches, 'hitch', 'hitches')),
-    ` ┄ over ${duration(budget)}`,
-  );
+  over.textContent = counted(hitches, 'hitch', 'hitches');
+  over.className = hitches ? 'alert' : '';
+  if (document.activeElement !== budgetBox)
+    budgetBox.value = String(Number((budget / 1e6).toPrecision(4)));
 }
 
-const [total, usual, over] = [make('b', ''), make('span', 'faint'), make('span', 'faint')];
-fill(find('frame-facts', HTMLElement), make('span', '', total, chooser), usual, over);
+const [total, usual, over] = [make('b', ''), make('span', 'faint'), make('span', '')];
+fill(
+  find('frame-facts', HTMLElement),
+  make('span', '', total, chooser),
+  usual,
+  make('span', 'faint', over, ' ┄ over ', budgetBox, ' ms'),
+);
 
 async function load() {
   const facts = state.catalog.frames;

@@ -152,18 +152,24 @@ static bool measure_rate(struct tkl_frame_times *times)
     return ok;
 }
 
+void tkl_frame_times_set_budget(struct tkl_frame_times *times, int64_t budget_ns)
+{
+    const struct tkl_ranked *longest = times->longest.items;
+    TKL_BISECT(hitch_count, times->longest.count, longest[at].measure <= budget_ns)
+    times->budget_ns = budget_ns;
+    times->hitch_count = hitch_count;
+    times->hitch_cost_ns = 0;
+    for (size_t i = 0; i < hitch_count; i++)
+        times->hitch_cost_ns =
+            tkl_add_clamped(times->hitch_cost_ns, longest[i].measure - budget_ns);
+}
+
 static void measure(struct tkl_frame_times *times, int64_t budget_ns)
 {
-    times->budget_ns =
-        budget_ns ? budget_ns : tkl_mul_clamped(tkl_frame_times_percentile(times, 50), 2);
-    for (size_t i = 0; i < times->frames.count; i++) {
-        const struct tkl_frame *frame = &times->frames.items[i];
-        times->total_ns = tkl_add_clamped(times->total_ns, frame->dur);
-        if (frame->dur > times->budget_ns) {
-            times->hitch_count++;
-            times->hitch_cost_ns += frame->dur - times->budget_ns;
-        }
-    }
+    for (size_t i = 0; i < times->frames.count; i++)
+        times->total_ns = tkl_add_clamped(times->total_ns, times->frames.items[i].dur);
+    tkl_frame_times_set_budget(
+        times, budget_ns ? budget_ns : tkl_mul_clamped(tkl_frame_times_percentile(times, 50), 2));
 }
 
 bool tkl_default_series(struct tkl_str *series, struct tkl_trace *trace,

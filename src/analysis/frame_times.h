@@ -40,6 +40,9 @@ bool tkl_frame_times_init(struct tkl_frame_times *times, struct tkl_trace *trace
                           struct tkl_error *err);
 void tkl_frame_times_deinit(struct tkl_frame_times *times);
 
+// Allocates nothing, so it may be given a copy that borrows the frames.
+void tkl_frame_times_set_budget(struct tkl_frame_times *times, int64_t budget_ns);
+
 // The series that would be picked; left alone if there is none. False when memory runs out.
 bool tkl_default_series(struct tkl_str *series, struct tkl_trace *trace,
                         const struct tkl_filter *filter);

@@ -39,8 +39,8 @@ static bool gather_part(void *context, unsigned worker, size_t part, struct tkl_
     (void)worker;
     struct tkl_summary *summary = context;
     return part == 0 ? add_up(summary, err)
-                     : tkl_why_hitches(&summary->hitches, summary->report.trace, &summary->frames,
-                                       true, err);
+                     : tkl_why_hitches(&summary->hitches, summary->report.trace,
+                                       &summary->report.filter, &summary->frames, true, err);
 }
 
 static bool gather(struct tkl_summary *summary, const struct tkl_frame_options *frame_options,

@@ -222,7 +222,7 @@ static bool explain_all(const struct tkl_report *report, const struct tkl_frame_
                         struct tkl_error *err)
 {
     struct tkl_hitch_groups hitches;
-    bool ok = tkl_why_hitches(&hitches, report->trace, times, false, err);
+    bool ok = tkl_why_hitches(&hitches, report->trace, &report->filter, times, false, err);
     if (ok)
         show_groups(report, times, &hitches);
     tkl_hitch_groups_deinit(&hitches);

@@ -10,9 +10,9 @@ struct tkl_question {
     struct tkl_str query;
     const char *text;
     struct tkl_scene *scene;
-    struct tkl_trace *trace;              // the scene's
-    struct tkl_filter filter;             // likewise, but it can be abandoned
-    const struct tkl_frame_times *frames; // of the parameter `series`, if there is one
+    struct tkl_trace *trace;       // the scene's
+    struct tkl_filter filter;      // likewise, but it can be abandoned
+    struct tkl_frame_times frames; // borrowed; by the parameters `series` and `budget`
     struct tkl_outliner *outliner;
     struct tkl_buffer *out; // inside an object
     struct tkl_buffer tail; // what is too much for JSON follows it, after a zero byte

@@ -100,6 +100,20 @@ static void leave(struct tkl_viewer *viewer, struct tkl_question *question)
     tkl_scene_release(question->scene);
 }
 
+static bool choose_frames(struct tkl_question *question)
+{
+    int64_t series = TKL_NONE;
+    tkl_parse_number(tkl_parameter(question->query, "series"), &series);
+    const struct tkl_frame_times *frames = tkl_scene_series(question->scene, series, question->err);
+    if (!frames)
+        return false;
+    question->frames = *frames;
+    if (tkl_question_has(question, "budget"))
+        tkl_frame_times_set_budget(&question->frames,
+                                   tkl_question_int(question, "budget", 1, INT64_MAX));
+    return !question->failed;
+}
+
 static bool answer(struct tkl_viewer *viewer, struct tkl_str name, struct tkl_question *question)
 {
 #define ROW(name) {#name, tkl_answer_##name},
@@ -118,9 +132,7 @@ static bool answer(struct tkl_viewer *viewer, struct tkl_str name, struct tkl_qu
     question->trace = question->scene->trace;
     question->filter = question->scene->filter;
     question->filter.abandoned = &question->abandoned;
-    int64_t series = TKL_NONE;
-    tkl_parse_number(tkl_parameter(question->query, "series"), &series);
-    if (!(question->frames = tkl_scene_series(question->scene, series, question->err)))
+    if (!choose_frames(question))
         return false;
     for (size_t i = 0; i < TKL_COUNT_OF(answers); i++)
         if (tkl_str_is(name, answers[i].name))

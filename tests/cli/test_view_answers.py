@@ -214,6 +214,10 @@ class Answers(Case):
         rows = self.sql(self.trace, "select number, ts, dur from frame where series = 'game' and dur >= 0 order by ts")
         self.assertEqual([(frame["number"], int(frame["ts"]), frame["dur"]) for frame in frames][:len(rows)], rows)
         self.assertEqual(self.catalog["frames"]["hitches"], len(rows))
+        longest = max(dur for *_, dur in rows)
+        for budget in longest - 1, longest:
+            facts = self.ask("catalog", budget=budget)["frames"]
+            self.assertEqual((facts["budget"], facts["hitches"]), (budget, sum(dur > budget for *_, dur in rows)))
         worst = self.ask("frames", start=self.start, to=self.end + 1, columns=1)["frames"][0]
         verdict, said = self.ask("why", frame=worst["number"], ts=worst["ts"]), self.json("why", self.trace)
         self.assertEqual((verdict["number"], verdict["excess"], [cause["text"] for cause in verdict["causes"]]),

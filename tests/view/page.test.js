@@ -194,17 +194,90 @@ test('a hitch in the strip leads to its verdict and its chain', async (t) => {
 
 test("the browser's Back undoes a jump", async (t) => {
   const page = await view(t, example);
-  const { from } = await page.view();
-  await page
-    .locator('.frames tr', { hasText: /^Frame/ })
-    .first()
-    .click();
-  await until(() => page.inside(({ state }) => state.verdict));
+  const whole = await page.view();
+  const verdict = () => page.inside(({ state }) => state.verdict);
+  const jumpAndReturn = async (between) => {
+    await page
+      .locator('.frames tr', { hasText: /^Frame/ })
+      .first()
+      .click();
+    assert.ok((await page.view()).span < whole.span);
+    await between();
+    await page.goBack();
+    await until(async () => (await page.view()).span === whole.span);
+  };
+  await jumpAndReturn(() => until(verdict));
   await page.rest();
-  await page.waitForTimeout(400); // longer than it takes to keep a view in the address
-  assert.notEqual((await page.view()).from, from);
-  await page.goBack();
-  await until(() => page.inside(({ state }, from) => state.from === from && !state.verdict, from));
+  assert.deepEqual([await page.view(), await verdict()], [whole, null]);
+
+  // A verdict that comes too late is not shown.
+  let held;
+  await page.route('**/api/why?*', (route) => (held = route));
+  await jumpAndReturn(() => until(() => held));
+  await held.continue();
+  await page.rest();
+  assert.deepEqual([await page.view(), await verdict()], [whole, null]);
+});
+
+test('the budget can be changed, and the strip draws it and marks the hitches', async (t) => {
+  const lengths = [10, 10, 10, 15, 10, 10, 40, 10, 10, 10];
+  const events = lengths.map((ms, i) => ({
+    ph: 'X',
+    name: 'Frame',
+    pid: 1,
+    tid: 1,
+    ts: i * 5e4,
+    dur: ms * 1e3,
+  }));
+  const page = await view(t, write('budget.json', events), '--frame-zone', 'Frame');
+  const drawn = () =>
+    page.inside((m, events) => {
+      const strip = document.getElementById('strip');
+      const pixels = (...box) => [...strip.getContext('2d').getImageData(...box).data];
+      const alphas = (...box) => pixels(...box).filter((_, i) => i % 4 === 3);
+      const middles = events.map(({ ts, dur }) => m.stripX(BigInt((ts + dur / 2) * 1000)));
+      const gap = m.stripX(20_000_000n);
+      const line = [...Array(strip.height).keys()].find((y) => Math.max(...alphas(gap, y, 6, 1)));
+      const where = (test) => middles.flatMap((x, i) => (test(x) ? i : []));
+      return {
+        marked: where((x) => pixels(x, 4, 1, 1)[0] > 150 && pixels(x, 4, 1, 1)[1] < 100),
+        above: where((x) => alphas(x, line - 2, 1, 1)[0]),
+      };
+    }, events);
+  const box = page.getByRole('textbox', { name: 'Budget' });
+  for (const [act, budget, hitches] of [
+    [() => {}, '20', [6]],
+    [() => box.fill('12,5').then(() => box.press('Enter')), '12.5', [3, 6]],
+    [
+      () => until(() => page.url().includes('budget=12500000')).then(() => page.reload()),
+      '12.5',
+      [3, 6],
+    ],
+    [() => box.fill('').then(() => box.press('Enter')), '20', [6]],
+  ]) {
+    await act();
+    await page.rest();
+    assert.equal(await box.inputValue(), budget);
+    assert.match(await page.textContent('.frames h2'), RegExp(`^${hitches.length} of 10 frames`));
+    assert.deepEqual(await drawn(), { marked: hitches, above: hitches });
+  }
+});
+
+test('with nothing but samples, each thread has its own', async (t) => {
+  const trace = path.join(ROOT, 'tests/fixtures/perfetto/samples.pftrace');
+  const [[id, utid, ts]] = sql(
+    trace,
+    'select min(id), utid, ts from perf_sample where utid > 0 group by utid, ts having count(*) = 1 order by ts limit 1',
+  );
+  const page = await view(t, trace);
+  const [x, y] = await page.point(`m${utid}`, ts);
+  assert.equal((await page.pixel([x + 1, y]))[3], 255);
+  await page.mouse.click(x + 1, y);
+  await page.rest();
+  assert.deepEqual(
+    [await page.textContent('.selection h2'), await page.field('id')],
+    ['Sample', id],
+  );
 });
 
 test('the example, looked at closely', async (t) => {

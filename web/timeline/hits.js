@@ -61,7 +61,10 @@ function describeRun(sketch, runs, at) {
         rows > 1 ? `${count(rows)} times; the longest: ${label}` : label,
       ];
     default:
-      return [counted(rows, { p: 'sample', m: 'sample', l: 'message' }[sketch.stream[0]] ?? 'event'), label];
+      return [
+        counted(rows, { p: 'sample', m: 'sample', l: 'message' }[sketch.stream[0]] ?? 'event'),
+        label,
+      ];
   }
 }
 

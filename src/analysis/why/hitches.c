@@ -79,13 +79,14 @@ static int compare_groups(const void *left, const void *right)
 }
 
 bool tkl_why_hitches(struct tkl_hitch_groups *hitches, struct tkl_trace *trace,
-                     const struct tkl_frame_times *times, bool briefly, struct tkl_error *err)
+                     const struct tkl_filter *filter, const struct tkl_frame_times *times,
+                     bool briefly, struct tkl_error *err)
 {
     *hitches = (struct tkl_hitch_groups){0};
     struct grouping grouping = {hitches, times, {trace}};
     bool ok = true;
     for (size_t rank = 0;
-         ok && rank < times->hitch_count &&
+         ok && rank < times->hitch_count && tkl_filter_is_wanted(filter, err) &&
          !(briefly && rank && (rank == BRIEF_HITCHES || grouping.window.effort >= BRIEF_EFFORT));
          rank++)
         ok = add_hitch(&grouping, tkl_frame_times_worst(times, rank));
@@ -99,7 +100,8 @@ bool tkl_why_hitches(struct tkl_hitch_groups *hitches, struct tkl_trace *trace,
     tkl_map_deinit(&grouping.group_of);
     tkl_buffer_deinit(&grouping.text);
     tkl_window_deinit(&grouping.window);
-    return ok ? tkl_trace_check(trace, err) : tkl_fail_memory(err);
+    return ok ? tkl_filter_is_wanted(filter, err) && tkl_trace_check(trace, err)
+              : tkl_fail_memory(err);
 }
 
 void tkl_hitch_groups_deinit(struct tkl_hitch_groups *hitches)

@@ -84,7 +84,9 @@ static inline const struct tkl_frame *tkl_why_lone_overdue(const struct tkl_fram
 }
 
 // Of all hitches, or else of that frame; or, `briefly`, of as many of the longest finished ones as
-// take a few milliseconds. Call tkl_hitch_groups_deinit whatever this returns.
+// take a few milliseconds. The filter can abandon it. Call tkl_hitch_groups_deinit whatever this
+// returns.
 bool tkl_why_hitches(struct tkl_hitch_groups *hitches, struct tkl_trace *trace,
-                     const struct tkl_frame_times *times, bool briefly, struct tkl_error *err);
+                     const struct tkl_filter *filter, const struct tkl_frame_times *times,
+                     bool briefly, struct tkl_error *err);
 void tkl_hitch_groups_deinit(struct tkl_hitch_groups *hitches);

@@ -40,8 +40,8 @@ bool tkl_answer_catalog(struct tkl_question *question)
     tkl_reply_int(out, "zones", tkl_trace_row_count(trace, TKL_KIND_ZONES));
     tkl_reply_int(out, "samples", tkl_trace_row_count(trace, TKL_KIND_SAMPLE));
     tkl_reply_int(out, "logs", tkl_trace_row_count(trace, TKL_KIND_LOG));
-    if (question->frames->frames.count)
-        put_frames(out, trace, question->frames);
+    if (question->frames.frames.count)
+        put_frames(out, trace, &question->frames);
     return tkl_reply_layout(out, scene) || tkl_fail_memory(question->err);
 }
 

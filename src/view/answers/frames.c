@@ -28,7 +28,7 @@ static size_t frame_from(const struct tkl_frame_times *times, int64_t ts)
 // The longest that begins in each column, so that no hitch is hidden; and one on either side.
 bool tkl_answer_frames(struct tkl_question *question)
 {
-    const struct tkl_frame_times *times = question->frames;
+    const struct tkl_frame_times *times = &question->frames;
     int64_t from_ts = tkl_question_ts(question, "from"), to_ts = tkl_question_ts(question, "to");
     int64_t columns = tkl_question_int(question, "columns", 1, MOST_COLUMNS);
     if (question->failed)
@@ -68,11 +68,11 @@ static void put_advice(struct tkl_buffer *out, struct tkl_trace *trace, unsigned
 bool tkl_answer_hitches(struct tkl_question *question)
 {
     struct tkl_buffer *out = question->out;
-    const struct tkl_frame_times *times = question->frames;
+    const struct tkl_frame_times *times = &question->frames;
     struct tkl_hitch_groups hitches = {0};
     bool briefly = times->hitch_count > MOST_HITCHES_IN_FULL || question->scene->is_live;
-    bool ok = !times->hitch_count ||
-              tkl_why_hitches(&hitches, question->trace, times, briefly, question->err);
+    bool ok = !times->hitch_count || tkl_why_hitches(&hitches, question->trace, &question->filter,
+                                                     times, briefly, question->err);
     tkl_reply_int(out, "explained", (int64_t)hitches.hitch_count);
     tkl_reply_open(out, "groups", '[');
     for (size_t i = 0; ok && i < TKL_MIN(hitches.groups.count, MOST_GROUPS); i++) {
@@ -154,7 +154,7 @@ static void put_verdict(struct tkl_buffer *out, struct tkl_trace *trace,
 // Processes number their frames apart, so a frame is known by its time as well.
 static const struct tkl_frame *find_frame(struct tkl_question *question)
 {
-    const struct tkl_frame_times *times = question->frames;
+    const struct tkl_frame_times *times = &question->frames;
     int64_t number = tkl_question_int(question, "frame", INT64_MIN, INT64_MAX);
     int64_t ts = tkl_question_ts(question, "ts");
     if (question->failed)
@@ -181,7 +181,8 @@ static bool judge(struct tkl_question *question, struct tkl_verdict *verdict)
                             question->err);
     }
     const struct tkl_frame *frame = find_frame(question);
-    return frame && tkl_why_frame(verdict, question->trace, question->frames, frame, question->err);
+    return frame &&
+           tkl_why_frame(verdict, question->trace, &question->frames, frame, question->err);
 }
 
 bool tkl_answer_why(struct tkl_question *question)

@@ -22,7 +22,7 @@ static void explain_frames(struct tkl_trace *trace, const struct tkl_frame_times
     tkl_why_frame(&verdict, trace, times, tkl_frame_times_worst(times, 0), &err);
     tkl_verdict_deinit(&verdict);
     struct tkl_hitch_groups hitches;
-    tkl_why_hitches(&hitches, trace, times, true, &err);
+    tkl_why_hitches(&hitches, trace, &TKL_FILTER_ALL, times, true, &err);
     tkl_hitch_groups_deinit(&hitches);
 }
 
