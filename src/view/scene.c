@@ -2,6 +2,18 @@
 
 #include "model/thread_samples.h"
 
+static void destroy(struct tkl_scene *scene)
+{
+    if (scene->owns_outlines)
+        tkl_outlines_destroy(scene->outlines);
+    tkl_store_deinit(&scene->outline_store);
+    tkl_frame_times_deinit(&scene->frames);
+    for (size_t i = 0; i < TKL_MOST_SERIES; i++)
+        tkl_frame_times_deinit(&scene->series[i]);
+    tkl_trace_destroy(scene->trace);
+    free(scene);
+}
+
 struct tkl_scene *tkl_scene_create(struct tkl_trace *trace, const struct tkl_filter *filter,
                                    const struct tkl_frame_options *options,
                                    struct tkl_outlines *outlines, bool is_live,
@@ -26,7 +38,7 @@ struct tkl_scene *tkl_scene_create(struct tkl_trace *trace, const struct tkl_fil
         (is_live || tkl_trace_index_samples(trace, err)) &&
         tkl_frame_times_init(&scene->frames, trace, filter, options, err))
         return scene;
-    tkl_scene_release(scene);
+    destroy(scene);
     return NULL;
 }
 
@@ -59,14 +71,6 @@ struct tkl_scene *tkl_scene_hold(struct tkl_scene *scene)
 
 void tkl_scene_release(struct tkl_scene *scene)
 {
-    if (!scene || --scene->holders)
-        return;
-    if (scene->owns_outlines)
-        tkl_outlines_destroy(scene->outlines);
-    tkl_store_deinit(&scene->outline_store);
-    tkl_frame_times_deinit(&scene->frames);
-    for (size_t i = 0; i < TKL_MOST_SERIES; i++)
-        tkl_frame_times_deinit(&scene->series[i]);
-    tkl_trace_destroy(scene->trace);
-    free(scene);
+    if (scene && !--scene->holders)
+        destroy(scene);
 }
