@@ -65,8 +65,7 @@ static tkl_name_id add_site(struct tkl_builder *builder, struct tkl_site site, b
             id = 0;
     }
     tkl_mutex_unlock(&names->mutex);
-    tkl_builder_allocated(builder, id != 0);
-    return id;
+    return tkl_trace_named(builder->trace, id);
 }
 
 tkl_name_id tkl_builder_site(struct tkl_builder *builder, struct tkl_site site)

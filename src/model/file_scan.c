@@ -25,7 +25,7 @@ bool tkl_trace_can_hold(const struct tkl_trace *trace, int64_t kind, int64_t row
     const struct tkl_schema *schema = tkl_schema_of(kind);
     if (!schema || schema->shape >= TKL_SHAPE_KEYED)
         return row_count >= 0 && row_count < INT64_C(1) << 40;
-    return row_count >= 0 && row_count < TKL_MAX_NAMES &&
+    return row_count >= 0 && row_count <= TKL_MAX_NAMES &&
            row_count / TKL_BLOCK_ROWS <= trace->file.size_bytes / TKL_ENVELOPE_BYTES;
 }
 

@@ -195,13 +195,22 @@ tkl_name_id tkl_trace_find_name(struct tkl_trace *trace, struct tkl_str text)
     return look_up(trace, text, false);
 }
 
+tkl_name_id tkl_trace_named(struct tkl_trace *trace, tkl_name_id id)
+{
+    struct tkl_error err;
+    if (!id && trace->names.count == TKL_MAX_NAMES &&
+        !tkl_fail(&err, TKL_ERROR_UNSUPPORTED, TKL_NO_OFFSET,
+                  "has more distinct names than the limit of 268 million"))
+        tkl_trace_fail(trace, &err);
+    tkl_trace_allocated(trace, id != 0);
+    return id;
+}
+
 tkl_name_id tkl_trace_intern(struct tkl_trace *trace, struct tkl_str text)
 {
     if (text.size > TKL_MAX_NAME_BYTES) {
         text.size = TKL_MAX_NAME_BYTES;
         tkl_trace_tally(trace, &names_cut, 1, TKL_NO_OFFSET, NULL);
     }
-    tkl_name_id id = look_up(trace, text, true);
-    tkl_trace_allocated(trace, id != 0);
-    return id;
+    return tkl_trace_named(trace, look_up(trace, text, true));
 }

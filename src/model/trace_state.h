@@ -97,6 +97,8 @@ static inline struct tkl_store *tkl_stream_store(struct tkl_trace *trace,
 
 // Adds a row of defaults to a catalog table, and returns it; or NULL.
 void *tkl_trace_add_row(struct tkl_trace *trace, enum tkl_kind kind);
+// Passes a new name's id on, having failed the trace with the cause if it is 0.
+tkl_name_id tkl_trace_named(struct tkl_trace *trace, tkl_name_id id);
 // 0 on failure. Text past the limit is cut.
 tkl_name_id tkl_trace_intern(struct tkl_trace *trace, struct tkl_str text);
 

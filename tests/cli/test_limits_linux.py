@@ -1,4 +1,8 @@
-"""Each limit of docs/limits.md is passed, under caps on memory and processor time."""
+"""Each limit of docs/limits.md is passed, under caps on memory and processor time.
+
+A sanitizer reserves more memory than any cap, so its builds skip these unless TICKLINE_FAULTS is set.
+The limit on names is in tests/model/file_test.c.
+"""
 
 import gzip
 import io
@@ -297,6 +301,31 @@ class Unreal(CappedCase):
         writer.declare("CpuProfiler.EventBatchV3", "Data:bytes")(b"\5\3\4")
         self.assertEqual(self.reads(writer.data, {}, "select count(*) from args where key like '%values%'"), [64])
 
+    def test_items_inside_an_event(self):
+        def lost(depth, leaves):
+            writer = self.scopes([b"\3\1\2"])
+            writer.declare("Game.Event", "Text:str", utrace_writer.NO_SYNC)
+            start = pack("<H", writer.uids["Game.Event"] << 1 | 1)
+            writer.packet(2, start * depth + b"\x0a" * leaves + b"\6" * depth)
+            return self.losses(self.write(writer.data))
+        for within, past in ((1, 32_766), (1, 32_767)), ((64, 0), (65, 0)):
+            self.assertEqual((lost(*within), lost(*past)), ({}, {"utrace_lost_terminators": 1}))
+
+    def test_cpu_events_that_wait_for_their_batch(self):
+        for count, depth in (131_072, 1), (131_073, 0):
+            writer = self.scopes([b"\3\1\2"])
+            writer.declare("Cpu.Inner", "", utrace_writer.NO_SYNC)
+            event = pack("<H", writer.uids["Cpu.Inner"] << 1 | 1)
+            stamped = [pack("<Q", ts << 8 | 0x10) + event + pack("<Q", ts + 1 << 8 | 0x12)
+                       for ts in range(10, 10 + 2 * count, 2)]
+            for i in range(0, count, 3000):
+                writer.packet(2, b"".join(stamped[i:i + 3000]))
+            around = utrace_writer.varint(utrace_writer.START + 5 << 1 | 1) + b"\1" + utrace_writer.varint(10**6)
+            writer.packet(2, writer.event(writer.uids["CpuProfiler.EventBatch"], utrace_writer.HAS_AUX,
+                                          [("bytes", around)], b""))
+            self.assertEqual(self.sql(self.write(writer.data), "select depth, count(*) from slice "
+                                                               "where name = 'Inner' group by 1"), [(depth, count)])
+
     def test_markers_that_never_leave(self):
         writer = self.scopes([b"\3\1\2"])
         for _ in range(1000):
@@ -335,6 +364,15 @@ class Perf(CappedCase):
         event = perf_writer.Event()
         self.refuses(perf_writer.as_file([event] * 65_537, []), "more than 65,536 events")
 
+    def test_a_section(self):
+        event = perf_writer.Event()
+        whole = perf_writer.as_file([event], [event.fork(2, 2, 2, 1)])
+        names = perf_writer.event_names([event])
+        place = pack("<QQ", len(whole) - len(names), len(names))
+        for size, losses in (256 * MIB, {}), (256 * MIB + 1, {"perf_features_damaged": 1}):
+            os.truncate(self.write(whole.replace(place, place[:8] + pack("<Q", size))), 300 * MIB)
+            self.assertEqual(self.losses("trace"), losses)
+
     def test_mappings_that_forks_copy(self):
         event, count = perf_writer.Event(), 5000
         records = [event.mmap(1, 1, i << 12, 1 << 12, 0, "/absent") for i in range(1, count)]
@@ -357,6 +395,19 @@ class TraceDat(CappedCase):
         with open(self.write(start[:start.index(b"header_page") + 12] + pack("<Q", 256 * MIB + 1)), "ab") as file:
             file.truncate(300 * MIB)
         self.assertIn("in the layout of pages", self.tickline("top", "trace", status=1).err)
+
+    def test_buffers(self):
+        """Nine instances have 8,192 each, of one page with one event."""
+        layout = b"name: e\nID: 7\nformat:\n\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n"
+        start = self.file(64, 8192).removesuffix(bytes(24) + pack("<I", 8192) + b"flyrecord\0")
+        start += pack("<IQ", 1, len(layout)) + layout + bytes(20) + pack("<I", 8192) + b"options  \0"
+        tables = [b"flyrecord\0" + b"".join(pack("<QQ", 2 * MIB + 64 * (8192 * i + cpu), 64) for cpu in range(8192))
+                  for i in range(9)]
+        options = b"".join(pack("<HIQ2s", 3, 10, len(start) + 8 * 16 + 2 + i * len(tables[0]), b"%d" % i)
+                           for i in range(1, 9))
+        pages = b"".join(pack("<QQIH2xI36x", 1 + i, 12, 2, 7, i) for i in range(9 * 8192))
+        self.assertEqual(self.reads((start + options + bytes(2) + b"".join(tables)).ljust(2 * MIB, b"\0") + pages,
+                                    {"tracedat_damaged": 8192}, "select count from event_type"), [65_536])
 
     def test_pages_together(self):
         self.memory_bytes, cause = ((2200 * MIB, "one chunk of each buffer comes to more") if THOROUGH else

@@ -1,5 +1,6 @@
 #include "support/test.h"
 
+#include "model/builder_state.h"
 #include "model/slices.h"
 #include "model/support/sample.h"
 #include "model/tkl_file.h"
@@ -196,6 +197,21 @@ TEST(names_fetched_alone_are_those_of_their_pages_and_load_none)
     tkl_buffer_deinit(&bytes);
 }
 
+// So many would take 8 GiB, so the count starts near the limit.
+TEST(the_last_name_is_given_and_the_next_is_refused)
+{
+    struct tkl_builder *builder = new_builder();
+    struct tkl_site site = {tkl_builder_intern_text(builder, "a"), .line = 1};
+    builder->trace->names.count = TKL_MAX_NAMES - 1;
+    assert_int_equal(tkl_builder_site(builder, site), TKL_MAX_NAMES - 1);
+    struct tkl_error err;
+    assert_ok(tkl_builder_check(builder, &err));
+    site.line++;
+    require(!tkl_builder_site(builder, site) && !tkl_builder_check(builder, &err));
+    assert_string_equal(err.message, "has more distinct names than the limit of 268 million");
+    tkl_builder_destroy(builder);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -205,6 +221,7 @@ int main(void)
         cmocka_unit_test(any_damaged_byte_costs_one_block_at_most_and_never_silently),
         cmocka_unit_test(a_large_index_and_many_names_are_read_in_pages),
         cmocka_unit_test(names_fetched_alone_are_those_of_their_pages_and_load_none),
+        cmocka_unit_test(the_last_name_is_given_and_the_next_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

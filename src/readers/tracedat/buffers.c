@@ -8,10 +8,14 @@ static void add_buffer(struct tkl_tracedat *dat, struct tkl_tracedat_buffer buff
     if (!size)
         return;
     if (offset > INT64_MAX / 2 || size > INT64_MAX / 2 || buffer.cpu >= TKL_MAX_CPUS ||
-        buffer.page_bytes > TKL_TRACEDAT_MAX_PAGE_BYTES ||
-        dat->buffers.count == TKL_TRACEDAT_MAX_BUFFERS) {
+        buffer.page_bytes > TKL_TRACEDAT_MAX_PAGE_BYTES) {
         tkl_builder_report(dat->builder, &tkl_tracedat_damaged, 1, TKL_NO_OFFSET,
                            "the place of CPU %u's pages is not valid", buffer.cpu);
+        return;
+    }
+    if (dat->buffers.count == TKL_TRACEDAT_MAX_BUFFERS) {
+        tkl_builder_report(dat->builder, &tkl_tracedat_damaged, 1, (int64_t)offset,
+                           "a buffer past the limit of 65,536");
         return;
     }
     buffer.offset = (int64_t)offset;
