@@ -112,6 +112,16 @@ class Starting(Case):
         self.assertEqual(viewer.get(path).status, 403)
         viewer.stop()
 
+    @linux_only("xdg-open")
+    def test_the_browser_is_the_desktops_unless_one_is_named(self):
+        script = self.tmp / "xdg-open"
+        script.write_text('#!/bin/sh\necho "$@" >opening && mv opening opened\n')
+        script.chmod(0o755)
+        viewer = Viewer(self, "view", TRACE, env={**os.environ, "BROWSER": "", "PATH": f"{self.tmp}:{os.environ['PATH']}"})
+        until((self.tmp / "opened").exists)
+        self.assertRegex((self.tmp / "opened").read_text(), rf"^http://127.0.0.1:{viewer.port}/\S+\n$")
+        viewer.stop()
+
     def test_no_browser_is_no_failure(self):
         viewer = Viewer(self, "view", TRACE, env={**os.environ, "BROWSER": "no-such-browser"})
         until(lambda: "open the address yourself" in viewer.said())

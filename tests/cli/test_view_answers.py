@@ -108,6 +108,17 @@ class Answers(Case):
                 self.assertEqual(self.ask("pick", stream=stream, lane=0, dur=0, start=ts, to=ts)["found"]["ts"], str(ts))
             self.assertEqual(self.ask("flame", stream, samples=1)["total"], sum(stack is not None for *_, stack in samples))
 
+    def test_a_flame_graph_of_samples_has_the_folded_stacks(self):
+        self.open(FIXTURES / "etl/samples.etl")
+        path, stacks = [], {}
+        for node in self.ask("flame", samples=1)["nodes"]:
+            path[node["depth"]:] = [node["name"]]
+            if node["self"]:
+                stacks[";".join(path)] = node["self"]
+        folded = self.tickline("convert", self.trace, "--samples", "--format", "folded", "-o", "-").out
+        self.assertGreater(len(stacks), 1)
+        self.assertEqual(stacks, {stack: int(count) for stack, count in (line.rsplit(" ", 1) for line in folded.splitlines())})
+
     def test_every_order_of_a_long_table_and_a_flame_graph_of_a_sliver(self):
         events = [{"name": "Huge", "ts": 0, "dur": 10**10}, {"name": "Small", "ts": 2 * 10**10, "dur": 10**7}]
         events += [{"name": f"Part {i}", "ts": 2 * 10**10 + 10**4 * i, "dur": 9000 + i} for i in range(600)]

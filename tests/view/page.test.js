@@ -2,6 +2,7 @@
 // SCREENSHOTS names a folder for pictures of it.
 import assert from 'node:assert/strict';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
 import { after, before, test } from 'node:test';
@@ -487,6 +488,59 @@ test('what is thin, brief or lost can be seen from afar', async (t) => {
   assert.ok((await other.cells('.losses')).some((cells) => cells[3] === name));
 });
 
+test('states, CPUs and wakings are drawn where they happened', async (t) => {
+  const trace = path.join(folder, 'switches.txt');
+  const line = (pid, cpu, ms, event) =>
+    `t${pid}-${pid} [00${cpu}] d..2 ${(1 + ms / 1e3).toFixed(6)}: ${event}\n`;
+  const turn = (cpu, ms, from, state, to) =>
+    line(
+      from,
+      cpu,
+      ms,
+      `sched_switch: prev_comm=t${from} prev_pid=${from} prev_prio=120 prev_state=${state} ==> next_comm=t${to} next_pid=${to} next_prio=120`,
+    );
+  writeFileSync(
+    trace,
+    [
+      turn(0, 0, 0, 'R', 1),
+      turn(1, 0, 0, 'R', 2),
+      turn(0, 10, 1, 'D', 0),
+      line(2, 1, 20, 'sched_waking: comm=t1 pid=1 prio=120 target_cpu=000'),
+      turn(0, 30, 0, 'R', 1),
+      turn(0, 40, 1, 'S', 0),
+      turn(1, 50, 2, 'S', 0),
+    ].join(''),
+  );
+  const [[sleeper], [waker]] = sql(
+    trace,
+    'select utid from thread where tid in (1, 2) order by tid',
+  );
+  const page = await view(t, trace);
+  const at = (stream, ms) => page.point(stream, 1e9 + ms * 1e6);
+  const color = async (stream, ms) =>
+    Buffer.from(await page.pixel(await at(stream, ms))).toString('hex');
+  assert.deepEqual(await Promise.all([7, 17, 27, 37].map((ms) => color(`s${sleeper}`, ms))), [
+    '3da56fff',
+    'd9402bff',
+    'dd9510ff',
+    '3da56fff',
+  ]);
+  const [first, idle, again, other] = await Promise.all([
+    color('c0', 7),
+    color('c0', 17),
+    color('c0', 37),
+    color('c1', 37),
+  ]);
+  assert.deepEqual([again, idle], [first, '00000000']);
+  assert.ok(first.endsWith('ff') && other.endsWith('ff') && other !== first);
+
+  const ends = () => Promise.all([color(`s${waker}`, 20), color(`s${waker}`, 37)]);
+  assert.deepEqual(await ends(), ['3da56fff', '3da56fff']);
+  await press(page, 'e');
+  await until(async () => (await ends())[0] !== '3da56fff');
+  assert.equal((await ends())[1], '3da56fff');
+});
+
 test('names from a trace stay text', async (t) => {
   const name = '<img src=x onerror="document.title=1"><b>&amp;';
   const page = await view(
@@ -646,6 +700,30 @@ test('a running program is followed until one looks closer', async (t) => {
   await page.click('#follow');
   const resumed = await grown(await look());
   assert.ok(resumed.edge >= resumed.end);
+});
+
+test('an Unreal connection is shown as it comes', async (t) => {
+  const trace = path.join(ROOT, 'tests/fixtures/utrace/frames.utrace');
+  const [[frames]] = sql(trace, "select count(*) from frame where series = 'game' and dur >= 0");
+  const page = await visit(t, [
+    'record',
+    '--unreal',
+    '--port',
+    '0',
+    '--view',
+    '--no-browser',
+    '-o',
+    path.join(folder, 'live.utrace'),
+  ]);
+  await until(async () => /^Waiting/.test(await page.textContent('#news')));
+  const [, port] = await until(() => page.server.messages.match(/listening on 127.0.0.1:(\d+)/));
+  const game = connect(port, '127.0.0.1');
+  t.after(() => game.destroy());
+  game.write(readFileSync(trace));
+  await until(async () => (await page.textContent('#frame-facts')).startsWith(`${frames} frame`));
+  assert.ok(await page.isVisible('#follow'));
+  game.end();
+  await until(() => page.isHidden('#follow'));
 });
 
 test('from another port, a page passes the trace to a stand-in for the Perfetto UI', async (t) => {

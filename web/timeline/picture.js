@@ -92,7 +92,12 @@ async function refresh() {
     columns: Math.ceil(width / 3),
     streams: [LOSSES, ...shownStreams(ABOVE_AND_BELOW)].join(),
   };
-  const summary = [state.catalog.generation, state.series, ...Object.values(question)].join();
+  const summary = [
+    state.catalog.generation,
+    state.series,
+    state.budget,
+    ...Object.values(question),
+  ].join();
   picture.isCurrent = summary === asked;
   if (picture.isCurrent) return;
   isAsking = true;
