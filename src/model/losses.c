@@ -1,5 +1,7 @@
 #include "model/losses.h"
 
+#include <assert.h>
+
 #include "model/builder_state.h"
 #include "model/scheduler.h"
 
@@ -81,6 +83,27 @@ void tkl_builder_lose(struct tkl_builder *builder, const struct tkl_stat *stat, 
     tkl_builder_count(builder, stat, count);
     if (count > 0)
         tkl_builder_mark_loss(builder, stat, count, gap);
+}
+
+void tkl_bracket_add(struct tkl_bracket *bracket, const struct tkl_stat *stat, int64_t count)
+{
+    size_t i = 0;
+    while (i < bracket->cause_count && bracket->causes[i].stat != stat)
+        i++;
+    assert(i < TKL_COUNT_OF(bracket->causes));
+    if (i == bracket->cause_count)
+        bracket->causes[bracket->cause_count++] = (struct tkl_bracket_cause){stat};
+    bracket->causes[i].count = tkl_add_clamped(bracket->causes[i].count, count);
+}
+
+void tkl_bracket_close(struct tkl_bracket *bracket, int64_t ts)
+{
+    int64_t before = bracket->has_ts ? bracket->ts : ts;
+    struct tkl_gap gap = {TKL_MIN(before, ts), TKL_MAX(before, ts), TKL_NONE, TKL_NONE};
+    for (size_t i = 0; i < bracket->cause_count; i++)
+        tkl_builder_mark_loss(bracket->builder, bracket->causes[i].stat, bracket->causes[i].count,
+                              gap);
+    bracket->cause_count = 0;
 }
 
 void tkl_builder_write_losses(struct tkl_builder *builder)

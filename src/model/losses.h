@@ -41,6 +41,40 @@ void tkl_builder_lose(struct tkl_builder *builder, const struct tkl_stat *stat, 
 void tkl_builder_mark_loss(struct tkl_builder *builder, const struct tkl_stat *stat, int64_t count,
                            struct tkl_gap gap);
 
+// For losses that have no time but a place among timed records: each lies between the record before
+// it and the one after. Set `builder` and leave the rest zero.
+struct tkl_bracket {
+    struct tkl_builder *builder;
+    bool has_ts;
+    int64_t ts; // of the latest record
+    size_t cause_count;
+    struct tkl_bracket_cause {
+        const struct tkl_stat *stat;
+        int64_t count;
+    } causes[4]; // since then; no reader has more
+};
+
+// Only notes the loss, which is counted elsewhere.
+void tkl_bracket_add(struct tkl_bracket *bracket, const struct tkl_stat *stat, int64_t count);
+// Marks what was noted as lying between the latest record and `ts`.
+TKL_COLD void tkl_bracket_close(struct tkl_bracket *bracket, int64_t ts);
+
+// At each timed record.
+static inline void tkl_bracket_pass(struct tkl_bracket *bracket, int64_t ts)
+{
+    if (TKL_UNLIKELY(bracket->cause_count))
+        tkl_bracket_close(bracket, ts);
+    bracket->has_ts = true;
+    bracket->ts = ts;
+}
+
+// After the last.
+static inline void tkl_bracket_finish(struct tkl_bracket *bracket)
+{
+    tkl_bracket_close(bracket, bracket->has_ts ? bracket->ts : INT64_MIN);
+    bracket->has_ts = false;
+}
+
 // A loss that names no thread may have been any thread's, so no choice of threads leaves it out.
 static inline bool tkl_filter_has_loss(const struct tkl_filter *filter, const struct tkl_loss *loss)
 {

@@ -1,6 +1,7 @@
 #include "model/scheduler.h"
 
 #include "model/builder_state.h"
+#include "model/losses.h"
 #include "model/step_log.h"
 
 const struct tkl_stat tkl_stat_invalid_state = {
@@ -150,10 +151,10 @@ static TKL_INLINE void set_state(struct tkl_scheduler *scheduler, int64_t utid,
         tkl_builder_allocated(scheduler->store.builder, false);
 }
 
-static TKL_COLD bool add_cpus(struct tkl_scheduler *scheduler, uint32_t cpu)
+static TKL_COLD bool add_cpus(struct tkl_scheduler *scheduler, uint32_t cpu, int64_t ts)
 {
     if (cpu >= TKL_MAX_CPUS) {
-        tkl_builder_count(scheduler->store.builder, &tkl_stat_invalid_cpu, 1);
+        tkl_builder_lose(scheduler->store.builder, &tkl_stat_invalid_cpu, 1, tkl_gap_at(ts));
         return false;
     }
     while (scheduler->cpus.count <= cpu) {
@@ -194,7 +195,12 @@ void tkl_scheduler_lose(struct tkl_scheduler *scheduler, uint32_t cpu)
 // A thread leaves a CPU that it was not seen to enter, so its last state ended at an unknown time.
 static TKL_COLD void note_unseen_entry(struct tkl_scheduler *scheduler, uint32_t cpu, int64_t utid)
 {
-    scheduler->mismatched += tkl_scheduler_running(scheduler, cpu) != TKL_NONE;
+    if (tkl_scheduler_running(scheduler, cpu) != TKL_NONE) {
+        const struct tkl_step_log *log = &scheduler->cpus.items[cpu].log;
+        scheduler->mismatched++;
+        tkl_builder_mark_loss(scheduler->store.builder, &mismatches, 1,
+                              tkl_gap_of_cpu(cpu, log->steps[log->count - 1].ts, scheduler->now));
+    }
     tkl_scheduler_lose(scheduler, cpu);
     struct tkl_step *state = state_of(scheduler, utid);
     if (state)
@@ -229,7 +235,8 @@ void tkl_scheduler_switch(struct tkl_scheduler *scheduler, const struct tkl_swit
         switch_somewhere(scheduler, event);
         return;
     }
-    if (TKL_UNLIKELY(event->cpu >= scheduler->cpus.count) && !add_cpus(scheduler, event->cpu))
+    if (TKL_UNLIKELY(event->cpu >= scheduler->cpus.count) &&
+        !add_cpus(scheduler, event->cpu, event->ts))
         return;
     struct cpu *cpu = &scheduler->cpus.items[event->cpu];
     int16_t number = (int16_t)event->cpu;

@@ -1,6 +1,7 @@
 #include "model/zones.h"
 
 #include "model/builder_state.h"
+#include "model/losses.h"
 #include "model/row_writer.h"
 #include "model/zone_block.h"
 
@@ -34,7 +35,7 @@ struct tkl_zone_writer {
     size_t dropped_depth;
 
     struct tkl_row_writer *args;
-    int64_t unmatched, adjusted, dropped; // since the last seal
+    int64_t unmatched, adjusted; // since the last seal
 };
 
 #define EVENTS_AT_ONCE 256 // bounds the work that an event needing care throws away
@@ -102,7 +103,6 @@ static void seal(struct tkl_writer *base)
     struct tkl_zone_writer *zones = (struct tkl_zone_writer *)base;
     count(zones, &tkl_stat_unmatched_ends, &zones->unmatched);
     count(zones, &times_adjusted, &zones->adjusted);
-    count(zones, &too_deep, &zones->dropped);
     if (!zones->event_count)
         return;
     int64_t first_ordinal = base->list->row_count;
@@ -270,7 +270,9 @@ static void append_carefully(struct tkl_zone_writer *zones, int64_t time, tkl_na
     bool is_begin = name != TKL_ZONE_END;
     if (is_begin ? zones->depth == TKL_MAX_DEPTH : zones->dropped_depth > 0) {
         zones->dropped_depth += is_begin ? 1 : -1;
-        zones->dropped += is_begin;
+        if (is_begin)
+            tkl_builder_lose(builder, &too_deep, 1,
+                             tkl_gap_at(tkl_mul_clamped(time, zones->unit_ns)));
         return;
     }
     if ((zones->event_count == zones->capacity && (is_begin || zones->depth) &&

@@ -182,6 +182,15 @@ class Damage(Case):
         self.assertRegex(self.tickline("summary", "t").err, r"byte \d+.*does not expand")
         self.assertEqual(self.gaps("t"), [("etl_damaged_buffers", 200, 0, 1, None, 0)])
 
+    def test_a_ruined_header_is_marked_wherever_its_buffer_may_have_been(self):
+        t = Trace()
+        for ts, cpu in (1, 0), (3, 1), (4, 0), (5, 1), (6, 0), (8, 1), (9, 0):
+            t.event(ts, PROVIDER, 1, b"", cpu=cpu)
+            t.flush(cpu)
+        t.buffers[3] = bytes(72) + t.buffers[3][72:]
+        self.assertEqual(self.read(t.bytes()), ("134689", {"etl_damaged_buffers": 1}))
+        self.assertEqual(self.gaps("t"), [("etl_damaged_buffers", 300, 500, 1, None, None)])
+
     def test_a_wrong_size_does_not_take_the_next_buffers_with_it(self):
         for change in [-8, 100, 1000]:
             t = self.numbered(compressed=True)
@@ -199,6 +208,8 @@ class Damage(Case):
         self.assertEqual(self.read(whole[:-4096]), ("1234", {"etl_buffers_missing": 1}))
         self.assertEqual(self.read(whole[:-4086]), ("1234", {"truncated_bytes": 10}))
         self.assertEqual(self.read(whole[:-100]), ("12345", {"truncated_bytes": 100}))
+        self.assertEqual(self.read(whole[:-4000])[0], "1234")
+        self.assertEqual(self.gaps("t"), [("truncated_bytes", 400, 0, 0, None, 0)])
 
     def test_what_windows_lost(self):
         t = self.numbered(events_lost=7, buffers_lost=2)

@@ -150,6 +150,7 @@ class Damage(FtraceCase):
         self.assertEqual(self.zones(trace), [("a", 1, 1000, 2000)])
         self.assertEqual(self.losses(trace),
                          {"ftrace_unreadable_lines": 2, "ftrace_events_lacking_fields": 1})
+        self.assertEqual(self.gaps(trace), [("ftrace_unreadable_lines", 1000, 2000, 2, None, None)])
         self.assertRegex(self.tickline("summary", trace).err, r"byte 73.*line 2: expected")
 
     def test_a_cut_is_reported(self):

@@ -101,6 +101,7 @@ class Scenes(Case):
         for table in ["sched", "thread_state"]:
             self.assertEqual(self.sql(trace, f"select ts, dur from {table} where dur > 0"), [(500, 100)])
         self.assertEqual(self.losses(trace), {"mismatched_sched_switch_tids": 1})
+        self.assertEqual(self.gaps(trace), [("mismatched_sched_switch_tids", 100, 800, 1, None, 0)])
 
     def test_a_waking_counts_at_the_very_time_its_thread_blocks(self):
         trace = self.write(bundle(0, compact([], [(200, 7)]))

@@ -100,6 +100,7 @@ class EveryTrace(CappedCase):
         count = 65_535 + 10
         deep = events(*(zone("a", ts, dur=2 * (count - ts)) for ts in range(count)))
         self.assertEqual(self.reads(deep, {"zones_too_deep": 10}, "select max(depth) from slice"), [65_534])
+        self.assertEqual([gap[1] for gap in self.gaps("trace")], list(range(65_535_000, count * 1000, 1000)))
         self.survives_every_command("trace")
 
     def test_threads(self):
@@ -129,6 +130,7 @@ class EveryTrace(CappedCase):
                   "==> next_comm=b next_pid=2 next_prio=120\n")
         self.assertEqual(self.reads((switch.format(8191) + switch.format(8192)).encode(),
                                     {"cpu_invalid": 1}, "select cpu from sched"), [8191])
+        self.assertEqual(self.gaps("trace"), [("cpu_invalid", 10**9, 0, 1, None, None)])
 
 
 class Compression(CappedCase):

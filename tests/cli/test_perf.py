@@ -183,6 +183,14 @@ class Assembled(Case):
             trace = self.write(data)
             self.assertEqual((len(self.sql(trace, STACKS)), self.losses(trace)), (count, losses))
 
+    def test_damage_lies_between_the_records_around_it(self):
+        for damage, name, count in [(bytes(13), "perf_bytes_skipped", 13),
+                                    (w.record(81, b"not zstd"), "perf_compression_damaged", 1),
+                                    (w.record(9, bytes(8)), "perf_records_malformed", 1)]:
+            before, *after = (CLOCK.sample(ts, 10, 10, ip=1) for ts in (2, 7, 9))
+            self.assertEqual(self.gaps(self.write(as_file([CLOCK], [before, damage, *after]))),
+                             [(name, 2, 5, count, None, None)])
+
     def test_refusals_name_the_cause(self):
         for data, cause in [(b"2ELIFREP" + bytes(96), "big-endian"), (b"PERFILE2\x68", "header"),
                             (as_file([CLOCK], [])[:150], "list of recorded events"),

@@ -167,7 +167,17 @@ class Damage(PerfettoCase):
         self.assertEqual(self.sql(trace, SLICES),
                          [("spans", 1, -1), ("elsewhere", 2, 97), ("after", 70, 10)])
         self.assertEqual(self.losses(trace), {"previous_packet_dropped": 1, "packets_without_state": 2})
-        self.assertEqual(self.gaps(trace), [("previous_packet_dropped", 1, 69, 1, None, None)])
+        self.assertEqual(self.gaps(trace), [("packets_without_state", 1, 69, 2, None, None),
+                                            ("previous_packet_dropped", 1, 69, 1, None, None)])
+
+    def test_a_loss_at_the_end_of_a_sequence_has_its_place(self):
+        self.assertEqual(self.gaps(self.file(thread(), zone(1, 2, "a"), packet(*LOSS))),
+                         [("previous_packet_dropped", 2, 0, 1, None, None)])
+
+    def test_events_on_the_wrong_kind_of_track_have_their_places(self):
+        trace = self.file(thread(), track(5, 8, b""), event(3, BEGIN, "a", track=5), event(4, 4, None, 30, 1))
+        self.assertEqual(self.gaps(trace), [("slices_on_counter_tracks", 3, 0, 1, None, None),
+                                            ("counter_values_without_track", 4, 0, 1, None, None)])
 
     def test_a_clear_forgets_names(self):
         trace = self.file(packet(*CLEAR, *interned((2, 1, "old"))), packet(*CLEAR), zone(1, 2, 1))
@@ -187,6 +197,7 @@ class Damage(PerfettoCase):
     def test_damage_may_have_held_an_end(self):
         trace = self.file(thread(), event(1, BEGIN, "a"), bytes(9), event(9, END))
         self.assertEqual(self.sql(trace, SLICES), [("a", 1, -1)])
+        self.assertEqual(self.gaps(trace), [("damaged_packet_bytes", 1, 8, 9, None, None)])
 
     def test_compressed_packets_and_their_limits(self):
         self.assertEqual(self.sql(self.file(COMPRESSED), SLICES), [("zlib", 1, 1), ("zstd", 3, 1)])
@@ -198,6 +209,7 @@ class Damage(PerfettoCase):
             trace = self.file(thread(), bad, zone(7, 8, "kept"))
             self.assertEqual(self.losses(trace)["compressed_packets_lost"], 1)
             self.assertIn(("kept", 7, 1), self.sql(trace, SLICES))
+            self.assertIn(("compressed_packets_lost", 7), [(name, ts + dur) for name, ts, dur, *_ in self.gaps(trace)])
 
     def test_loops_of_parents_and_deep_annotations(self):
         deep = message(4, 1)

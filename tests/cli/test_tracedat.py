@@ -32,6 +32,19 @@ class Samples(Case):
         marker = next(record for record in records if record["name"] == "print")
         self.assertEqual(marker["fields"]["ip"], "tracing_mark_write")
 
+    def test_damage_and_a_cut_are_marked_on_their_cpu(self):
+        whole = (SAMPLES / "6.dat").read_bytes()
+        records = map(json.loads, self.tickline("dump", "--format", "json", SAMPLES / "6.dat").out.splitlines())
+        last = max(records, key=lambda record: record["offset"])
+        at = last["offset"]
+        for name, count, data in [("truncated_bytes", 0, whole[:at]),
+                                  ("tracedat_damaged", 1, whole[:at] + bytes(4) + b"\xff" * 4 + whole[at + 8:])]:
+            (self.tmp / "t").write_bytes(data)
+            ts = max(record["ts"] for record in self.dump("t") if record["cpu"] == last["cpu"])
+            self.assertIn((name, ts, 0, count, None, last["cpu"]), self.gaps("t"))
+        (self.tmp / "t").write_bytes(whole[:at + 4] + b"\xfe\xff" + whole[at + 6:])
+        self.assertIn(("tracedat_unknown_events", last["ts"], 0, 1, None, last["cpu"]), self.gaps("t"))
+
     def test_a_compressed_pipe(self):
         trace = SAMPLES / "zstd.dat"
         self.assertEqual(self.dump("-", input=gzip.compress(trace.read_bytes())), self.dump(trace))

@@ -5,7 +5,7 @@ import struct
 import unreal_scenes as scenes
 from support import CORPUS, FIXTURES, Case, expected_values, main, needs_corpus
 from unreal_scenes import MS, arguments
-from utrace_writer import START, varint
+from utrace_writer import NO_SYNC, START, varint
 
 SLICES = "slice s join track t on t.id = s.track_id"
 COUNTERS = "counter c join counter_track t on t.id = c.track_id"
@@ -148,6 +148,19 @@ class Assembled(Analyzers):
         self.check("select l.name, l.ts - s.end_ts, l.dur, count, l.utid = t.utid "
                    f"from loss l, {SLICES}", [("utrace_corrupt_packet_bytes", 0, 0, 8, 1)])
 
+    def test_missing_serials_lie_between_the_numbered_events_around_them(self):
+        def scene(w):
+            numbered = w.declare("Game.Numbered", "Cycle:time")
+            unnumbered = w.declare("Game.Unnumbered", "Cycle:time", NO_SYNC)
+            for ts, missing in (10, 0), (20, 2), (50, 0), (60, 1), (90, 0):
+                numbered(ts)
+                unnumbered(ts + 5, thread=3)
+                w.serial += missing
+
+        self.load(scene, losses={"utrace_missing_serials": 3})
+        self.check("select name, ts, end_ts, count from loss order by ts",
+                   [("utrace_missing_serials", 20, 50, 2), ("utrace_missing_serials", 60, 90, 1)])
+
     def test_steps_after_a_gap_are_counted_and_stay_within_the_trace(self):
         def scene(w):
             w.gap()
@@ -240,6 +253,9 @@ class Assembled(Analyzers):
                 scenes.stat_operation(1, 0, START + 1) + scenes.stat_operation(1, 7, 1))
             scenes.gpu_frame(w, "Frame", 1, scenes.gpu_begin(0, 1) + varint(3))
         self.load(scene, losses={"utrace_bad_stat_batches": 1, "utrace_bad_gpu_frames": 1})
+        self.check("select name, ts from loss order by 1", [
+            ("utrace_bad_gpu_frames", self.value(self.trace, "select ts + 1000 from slice")),
+            ("utrace_bad_stat_batches", 1)])
         self.check_counters({"<unknown stat 1>": [(1, 1)]})
         self.check("select ts, dur from slice", [(1000, -1)])
 

@@ -131,6 +131,7 @@ static bool parse_buffer(const struct tkl_etl_file *file, const uint8_t *bytes, 
                                       (int64_t)tkl_load(bytes + 24, 8),
                                       size - HEADER_BYTES,
                                       used - HEADER_BYTES,
+                                      file->ruin_count,
                                       (uint16_t)tkl_load(bytes + 40, flags & FLAG_WIDE_CPU ? 2 : 1),
                                       flags & FLAG_COMPRESSED,
                                       offset + size > file->file.size_bytes,
@@ -194,14 +195,16 @@ static int64_t skip_damage(struct walk *walk, int64_t from, int64_t bad)
             break;
         seen |= at >= bad ? bytes[i] : 0;
     }
-    if (at == size && bad < size && size - bad < HEADER_BYTES)
+    if (at == size && bad < size && size - bad < HEADER_BYTES) {
         tkl_builder_report(walk->builder, &tkl_stat_truncated, size - bad, bad,
                            "the file ends inside a buffer's header");
-    else if (seen || at < size)
+    } else if (seen || at < size) {
         tkl_builder_report(walk->builder, &tkl_stat_etl_damaged_buffers, 1, TKL_MIN(bad, at),
                            "no sound buffer header until byte %" PRId64, at);
-    else
+        walk->file->ruin_count++;
+    } else {
         return at;
+    }
     walk->is_whole = false;
     return at;
 }

@@ -11,6 +11,7 @@
 struct tkl_etl_buffer {
     int64_t offset, sequence;
     uint32_t stored_bytes, used_bytes; // in the file, and once expanded; both without the header
+    uint32_t ruins_before;             // in the file
     uint16_t cpu;
     bool is_compressed;
     bool is_cut;      // by the end of the file
@@ -28,6 +29,7 @@ struct tkl_etl_file {
     struct tkl_etl_clock clock;
     struct tkl_etl_clock counter; // the performance counter, which times disks under any clock
     bool is_on_counter;
+    uint32_t ruin_count;                      // stretches with no sound header
     uint32_t buffer_bytes;                    // none is larger
     TKL_ARRAY(struct tkl_etl_buffer) buffers; // by CPU, and for each in order of time
 };

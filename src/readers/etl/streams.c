@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "model/losses.h"
 #include "readers/etl/xpress.h"
 #include "readers/reader.h"
 
@@ -114,6 +113,35 @@ static void report(struct tkl_etl_streams *streams, const struct tkl_etl_load *l
                            load->good_bytes + TKL_ETL_BUFFER_HEADER_BYTES, buffer->cpu);
 }
 
+// A ruined header does not say whose buffer it was. It lies between some CPU's last record before
+// it in the file and that CPU's next, so its row spans those of every CPU.
+static void pass_ruins(struct tkl_etl_streams *streams, struct tkl_etl_stream *stream,
+                       uint32_t ruins_before, int64_t next_ts)
+{
+    int64_t ts = stream->earlier_ts == INT64_MIN ? next_ts : stream->earlier_ts;
+    for (size_t i = stream->ruins_before; i < ruins_before && i < streams->ruins.count; i++) {
+        struct tkl_bounds *ruin = &streams->ruins.items[i];
+        ruin->start_ts = TKL_MIN(ruin->start_ts, ts);
+        ruin->end_ts = TKL_MAX(ruin->end_ts, next_ts);
+    }
+    stream->ruins_before = ruins_before;
+}
+
+static void mark_ruins(struct tkl_etl_streams *streams)
+{
+    for (size_t i = 0; i < streams->cpus.count; i++) {
+        struct tkl_etl_stream *stream = &streams->cpus.items[i];
+        if (stream->earlier_ts != INT64_MIN)
+            pass_ruins(streams, stream, UINT32_MAX, stream->earlier_ts);
+    }
+    for (size_t i = 0; i < streams->ruins.count; i++) {
+        struct tkl_bounds ruin = streams->ruins.items[i];
+        if (ruin.start_ts != INT64_MAX)
+            tkl_builder_mark_loss(streams->builder, &tkl_stat_etl_damaged_buffers, 1,
+                                  tkl_gap_of_cpu(TKL_NONE, ruin.start_ts, ruin.end_ts));
+    }
+}
+
 // What Windows lost lies between the CPU's last record and the first of this buffer. What damage
 // cost comes after the buffer's last good one.
 static void mark_loss(struct tkl_etl_streams *streams, struct tkl_etl_stream *stream,
@@ -131,12 +159,16 @@ static void mark_loss(struct tkl_etl_streams *streams, struct tkl_etl_stream *st
             streams->builder, &tkl_stat_etl_after_loss, 1,
             tkl_gap_of_cpu(load->buffer->cpu,
                            stream->earlier_ts == INT64_MIN ? ts : stream->earlier_ts, ts));
-    if (first < end)
+    if (first < end) {
+        pass_ruins(streams, stream, load->buffer->ruins_before, ts);
         stream->earlier_ts = records[end - 1].ts;
-    if (load->fault && !load->buffer->is_cut)
-        tkl_builder_mark_loss(
-            streams->builder, &tkl_stat_etl_damaged_buffers, 1,
-            tkl_gap_of_cpu(load->buffer->cpu, stream->earlier_ts, stream->earlier_ts));
+    }
+    struct tkl_gap after =
+        tkl_gap_of_cpu(load->buffer->cpu, stream->earlier_ts, stream->earlier_ts);
+    if (load->fault && load->buffer->is_cut)
+        tkl_builder_mark_loss(streams->builder, &tkl_stat_truncated, 0, after);
+    else if (load->fault)
+        tkl_builder_mark_loss(streams->builder, &tkl_stat_etl_damaged_buffers, 1, after);
 }
 
 static void read_ahead(struct tkl_etl_streams *streams, struct tkl_etl_stream *stream)
@@ -196,6 +228,8 @@ void tkl_etl_streams_start(struct tkl_etl_streams *streams)
     size_t count = streams->file->buffers.count;
     streams->pool = tkl_pool_create();
     bool ok = streams->pool != NULL;
+    while (ok && streams->ruins.count < streams->file->ruin_count)
+        ok = tkl_array_push(&streams->ruins, (struct tkl_bounds){INT64_MAX, INT64_MIN});
     for (size_t first = 0, end = 0; ok && first < count; first = end) {
         while (end < count && buffers[end].cpu == buffers[first].cpu)
             end++;
@@ -222,6 +256,8 @@ static void free_loads(struct tkl_etl_load *load)
 void tkl_etl_streams_deinit(struct tkl_etl_streams *streams)
 {
     tkl_pool_destroy(streams->pool);
+    mark_ruins(streams);
+    free(streams->ruins.items);
     for (size_t i = 0; i < streams->cpus.count; i++) {
         free_loads(streams->cpus.items[i].current);
         free_loads(streams->cpus.items[i].first_ahead);

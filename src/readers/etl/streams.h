@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/heap.h"
+#include "model/losses.h"
 #include "os/pool.h"
 #include "readers/etl/file.h"
 #include "readers/etl/record.h"
@@ -11,6 +12,7 @@ struct tkl_etl_stream {
     const struct tkl_etl_record *at, *end; // what is left of the current buffer
     int64_t offset;                        // of that buffer
     int64_t earlier_ts;                    // of the last record in any buffer so far, or INT64_MIN
+    uint32_t ruins_before;                 // the buffer of that record
     struct tkl_etl_load *current, *first_ahead, *last_ahead;
     size_t ahead_count;
     size_t next_buffer, end_buffer;
@@ -24,6 +26,7 @@ struct tkl_etl_streams {
     bool has_switch_batch; // in a buffer that has been reached
     int64_t done_bytes;
 
+    TKL_ARRAY(struct tkl_bounds) ruins; // when the buffer that each of them held may have been
     struct tkl_pool *pool;
     struct tkl_etl_load *idle;
     struct tkl_heap heap;

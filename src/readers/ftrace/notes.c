@@ -5,8 +5,8 @@
 #include "base/scan.h"
 #include "model/identity.h"
 
-static const struct tkl_stat unreadable = {"ftrace_unreadable_lines", TKL_DATA_LOSS,
-                                           "lines that are neither events nor headers"};
+const struct tkl_stat tkl_ftrace_stat_unreadable = {"ftrace_unreadable_lines", TKL_DATA_LOSS,
+                                                    "lines that are neither events nor headers"};
 static const struct tkl_stat absent = {"ftrace_events_absent", TKL_INFO,
                                        "events that the header counts and the text does not hold"};
 static const struct tkl_stat stack_lines = {"ftrace_stack_lines", TKL_INFO,
@@ -155,8 +155,9 @@ void tkl_ftrace_notes_finish(struct tkl_ftrace_notes *notes, int64_t event_count
 {
     struct tkl_builder *builder = notes->points->builder;
     if (notes->unreadable)
-        tkl_builder_report(builder, &unreadable, notes->unreadable, notes->first_unreadable.offset,
-                           "line %" PRId64 ": " TKL_FTRACE_EXPECTED, notes->first_unreadable.line);
+        tkl_builder_report(builder, &tkl_ftrace_stat_unreadable, notes->unreadable,
+                           notes->first_unreadable.offset, "line %" PRId64 ": " TKL_FTRACE_EXPECTED,
+                           notes->first_unreadable.line);
     if (notes->promised > event_count)
         tkl_builder_count(builder, &absent, notes->promised - event_count);
     free(notes->gaps.items);

@@ -6,6 +6,8 @@
 
 #define TKL_FTRACE_EXPECTED "expected `TASK-PID [CPU] TIME: EVENT: ...`"
 
+extern const struct tkl_stat tkl_ftrace_stat_unreadable;
+
 struct tkl_ftrace_place {
     int64_t offset; // or TKL_NO_OFFSET
     int64_t line;

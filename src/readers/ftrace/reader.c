@@ -61,6 +61,8 @@ static void import_event(struct tkl_ftrace_text *text, struct tkl_ftrace_piece *
     while (TKL_UNLIKELY(text->notes.gaps.count))
         tkl_ftrace_timeline_add_gap(timeline, entry->ts,
                                     text->notes.gaps.items[--text->notes.gaps.count]);
+    if (TKL_UNLIKELY(text->notes.unreadable > timeline->unreadable))
+        tkl_ftrace_timeline_add_unreadable(timeline, entry->ts, text->notes.unreadable);
     tkl_ftrace_timeline_add(timeline, piece, entry);
 }
 

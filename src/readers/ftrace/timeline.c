@@ -6,8 +6,9 @@
 
 // A record starts with one of these, or with TAG_EVENT plus the index of its kind.
 enum tag {
-    TAG_GAP,  // then a CPU and a count
-    TAG_TASK, // then a tid, its tgid + 1, its name, and whether it had another before
+    TAG_GAP,        // then a CPU and a count
+    TAG_UNREADABLE, // then a count of lines
+    TAG_TASK,       // then a tid, its tgid + 1, its name, and whether it had another before
     TAG_EVENT,
 };
 
@@ -25,6 +26,7 @@ struct replay {
     struct tkl_local_names keys;
     struct tkl_buffer body, args;
     bool has_old_letters;
+    struct tkl_bracket unreadable;
 };
 
 void tkl_ftrace_timeline_deinit(struct tkl_ftrace_timeline *timeline)
@@ -99,6 +101,15 @@ void tkl_ftrace_timeline_add_gap(struct tkl_ftrace_timeline *timeline, int64_t t
     store(timeline, ts, (const uint64_t[]){TAG_GAP, gap.cpu, (uint64_t)gap.count}, 3, TKL_STR(""));
 }
 
+void tkl_ftrace_timeline_add_unreadable(struct tkl_ftrace_timeline *timeline, int64_t ts,
+                                        int64_t count)
+{
+    store(timeline, ts,
+          (const uint64_t[]){TAG_UNREADABLE, (uint64_t)(count - timeline->unreadable)}, 2,
+          TKL_STR(""));
+    timeline->unreadable = count;
+}
+
 // A line's name is looked up when it is printed and may be cut, so one from a body is better.
 static void apply_task(struct tkl_tracepoints *points, struct tkl_cursor *in)
 {
@@ -156,10 +167,14 @@ static void apply_record(struct replay *replay, int64_t ts, struct tkl_str recor
         tkl_tracepoints_lost(points, &origin);
         tkl_linux_mark_loss(points->builder, (int64_t)tkl_cursor_varint(&in),
                             tkl_gap_of_cpu(origin.cpu, ts, ts));
+    } else if (tag == TAG_UNREADABLE) {
+        tkl_bracket_add(&replay->unreadable, &tkl_ftrace_stat_unreadable,
+                        (int64_t)tkl_cursor_varint(&in));
     } else if (tag == TAG_TASK) {
         apply_task(points, &in);
     } else {
         const struct tkl_ftrace_kind *kind = &replay->timeline->kinds.items[tag - TAG_EVENT];
+        tkl_bracket_pass(&replay->unreadable, ts);
         struct tkl_tracepoint_value values[TKL_TRACEPOINT_FIELDS];
         tkl_ftrace_record_load(&in, &origin, kind->point, values);
         if (kind->state_field >= 0)
@@ -176,7 +191,7 @@ void tkl_ftrace_timeline_apply(struct tkl_ftrace_timeline *timeline, int64_t shi
         tkl_builder_count_records(builder, timeline->kinds.items[i].name,
                                   timeline->kinds.items[i].count);
     tkl_identity_rewind(builder); // lists of processes and embedded traces have added threads
-    struct replay replay = {timeline};
+    struct replay replay = {timeline, .unreadable = {builder}};
     int64_t first_ts = INT64_MAX, ts = INT64_MIN;
     struct tkl_sort_key key;
     for (struct tkl_str record; tkl_sorter_next(&timeline->events, &key, &record);) {
@@ -184,6 +199,7 @@ void tkl_ftrace_timeline_apply(struct tkl_ftrace_timeline *timeline, int64_t shi
         first_ts = TKL_MIN(first_ts, ts);
         apply_record(&replay, ts, record);
     }
+    tkl_bracket_finish(&replay.unreadable);
     if (first_ts <= ts)
         tkl_builder_cover(builder, first_ts, ts);
     tkl_local_names_deinit(&replay.keys);

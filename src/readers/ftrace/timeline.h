@@ -13,6 +13,7 @@ struct tkl_ftrace_timeline {
     TKL_ARRAY(struct tkl_ftrace_kind) kinds;
     struct tkl_map kind_of; // the index + 1, by name
     struct tkl_map tasks;   // what the latest line said of each tid
+    int64_t unreadable;     // lines that have been given a place
 };
 
 void tkl_ftrace_timeline_deinit(struct tkl_ftrace_timeline *timeline);
@@ -22,6 +23,10 @@ void tkl_ftrace_timeline_add(struct tkl_ftrace_timeline *timeline, struct tkl_ft
 // The CPU lost events before this time.
 void tkl_ftrace_timeline_add_gap(struct tkl_ftrace_timeline *timeline, int64_t ts,
                                  struct tkl_ftrace_gap gap);
+
+// Of the `count` unreadable lines so far, those that are new lie before the event at this time.
+void tkl_ftrace_timeline_add_unreadable(struct tkl_ftrace_timeline *timeline, int64_t ts,
+                                        int64_t count);
 
 // Adds `shift_ns` to every time.
 void tkl_ftrace_timeline_apply(struct tkl_ftrace_timeline *timeline, int64_t shift_ns);

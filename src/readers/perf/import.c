@@ -239,9 +239,12 @@ static void add_records(struct import *import)
     struct tkl_perf_record record;
     for (struct tkl_str bytes; tkl_sorter_next(&import->sorter, &key, &bytes);) {
         if (!tkl_perf_decode(&import->stream.header.events, bytes, &record) ||
-            !add_record(import, &record))
+            !add_record(import, &record)) {
             tkl_builder_report(import->builder, &tkl_stat_perf_malformed, 1, TKL_NO_OFFSET, "%s",
                                tkl_perf_type_name(record.type));
+            tkl_builder_mark_loss(import->builder, &tkl_stat_perf_malformed, 1,
+                                  tkl_perf_gap(&record));
+        }
     }
 }
 

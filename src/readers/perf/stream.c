@@ -22,7 +22,8 @@ bool tkl_perf_stream_open(struct tkl_perf_stream *stream, struct tkl_input *inpu
                           const struct tkl_read_options *options, struct tkl_builder *builder,
                           struct tkl_error *err)
 {
-    *stream = (struct tkl_perf_stream){{builder}, .input = input, .options = options};
+    *stream = (struct tkl_perf_stream){
+        {builder}, .input = input, .options = options, .damage = {builder}};
     stream->plain.data = malloc(WINDOW_BYTES);
     stream->unpacked.data = malloc(WINDOW_BYTES);
     if (!stream->plain.data || !stream->unpacked.data)
@@ -140,6 +141,7 @@ static TKL_COLD void skip_damage(struct tkl_perf_stream *stream)
         take(&stream->plain, 1);
     tkl_builder_report(stream->header.builder, &skipped, position(stream) - start, start,
                        "a record's header has an impossible type or size");
+    tkl_bracket_add(&stream->damage, &skipped, position(stream) - start);
 }
 
 static TKL_COLD void pass_payload(struct tkl_perf_stream *stream)
@@ -185,6 +187,7 @@ static bool next_plain(struct tkl_perf_stream *stream, struct tkl_str *bytes)
 static TKL_COLD void drop_packed(struct tkl_perf_stream *stream, const char *cause)
 {
     tkl_builder_report(stream->header.builder, &packs_damaged, 1, stream->offset, "%s", cause);
+    tkl_bracket_add(&stream->damage, &packs_damaged, 1);
     ZSTD_DCtx_reset(stream->zstd, ZSTD_reset_session_only);
     stream->unpacked.start = stream->unpacked.end;
     stream->is_unpacking = false;
@@ -262,15 +265,20 @@ bool tkl_perf_stream_next(struct tkl_perf_stream *stream, struct tkl_perf_record
 {
     for (struct tkl_str bytes;;) {
         bool was_packed = stream->zstd && next_unpacked(stream, &bytes);
-        if (!was_packed && !next_plain(stream, &bytes))
+        if (!was_packed && !next_plain(stream, &bytes)) {
+            tkl_bracket_finish(&stream->damage);
             return false;
+        }
         if (TKL_LIKELY(tkl_perf_decode(&stream->header.events, bytes, record) &&
                        (record->event || obey(stream, record, was_packed)))) {
             stream->record_count++;
+            if (record->event && record->ts)
+                tkl_bracket_pass(&stream->damage, record->ts);
             return true;
         }
         tkl_builder_report(stream->header.builder, &tkl_stat_perf_malformed, 1, stream->offset,
                            "%s of %zu bytes", tkl_perf_type_name(record->type), bytes.size);
+        tkl_bracket_add(&stream->damage, &tkl_stat_perf_malformed, 1);
     }
 }
 

@@ -2,6 +2,7 @@
 // compressed records that may carry them.
 #pragma once
 
+#include "model/losses.h"
 #include "readers/perf/header.h"
 #include "readers/reader.h"
 
@@ -21,6 +22,7 @@ struct tkl_perf_stream {
     struct tkl_perf_window plain, unpacked;
     uint64_t payload_bytes; // that follow the latest record, outside its size
     bool keeps_payload;
+    struct tkl_bracket damage;
 
     struct ZSTD_DCtx_s *zstd;
     struct tkl_str packed; // the rest of the latest compressed record

@@ -130,6 +130,7 @@ static bool find_time(struct import *import, struct tkl_sequence *sequence,
         if (!usable) {
             tkl_builder_report(system->builder, &timeless, 1, packet->offset,
                                "this packet is timed on clock %u", clock);
+            tkl_bracket_add(&sequence->losses, &timeless, 1);
             tkl_tracks_interrupt(&import->events.tracks, sequence);
             return false;
         }
@@ -148,7 +149,7 @@ static bool update_state(struct import *import, struct tkl_sequence *sequence,
     if ((packet->flags & TKL_PACKET_FOLLOWS_LOSS) && sequence->started) {
         tkl_builder_report(builder, &packet_loss, 1, packet->offset,
                            "sequence %u lost packets before this one", sequence->id);
-        sequence->unmarked_losses++;
+        tkl_bracket_add(&sequence->losses, &packet_loss, 1);
         tkl_tracks_interrupt(&import->events.tracks, sequence);
     }
     sequence->started = true;
@@ -158,19 +159,9 @@ static bool update_state(struct import *import, struct tkl_sequence *sequence,
         return true;
     tkl_builder_report(builder, &stateless, 1, packet->offset,
                        "sequence %u has not started afresh since a loss", sequence->id);
+    tkl_bracket_add(&sequence->losses, &stateless, 1);
     tkl_tracks_interrupt(&import->events.tracks, sequence);
     return false;
-}
-
-static TKL_COLD void mark_losses(struct tkl_sequence *sequence, const struct tkl_packet *packet,
-                                 int64_t ts)
-{
-    if (!needs_time(packet) || !(packet->flags & TKL_PACKET_HAS_TIMESTAMP))
-        return;
-    int64_t from_ts = sequence->latest_ts == INT64_MIN ? ts : TKL_MIN(sequence->latest_ts, ts);
-    tkl_builder_mark_loss(sequence->system->builder, &packet_loss, sequence->unmarked_losses,
-                          tkl_gap_of_thread(TKL_NONE, from_ts, ts));
-    sequence->unmarked_losses = 0;
 }
 
 static bool take_packet(struct tkl_packet_sink *sink, const struct tkl_packet *packet)
@@ -198,8 +189,11 @@ static bool take_packet(struct tkl_packet_sink *sink, const struct tkl_packet *p
     if (!(updated || update_state(import, sequence, packet)) ||
         !find_time(import, sequence, packet, &ts))
         return true;
-    if (TKL_UNLIKELY(sequence->unmarked_losses))
-        mark_losses(sequence, packet, ts);
+    if (needs_time(packet) && (packet->flags & TKL_PACKET_HAS_TIMESTAMP)) {
+        tkl_bracket_pass(&sequence->losses, ts);
+        if (!import->input_ended)
+            tkl_bracket_pass(&import->system.damage, ts);
+    }
     if (packet->payload_field == TKL_PACKET_TRACK_EVENT)
         tkl_track_events_read(&import->events, sequence, packet->payload, ts);
     else
@@ -207,13 +201,20 @@ static bool take_packet(struct tkl_packet_sink *sink, const struct tkl_packet *p
     return true;
 }
 
-// The loss takes its turn among the held packets too, as a record with no bytes.
-static void lose_packets(struct tkl_packet_sink *sink, int64_t offset)
+static void interrupt_all(struct import *import)
 {
-    struct import *import = (struct import *)sink;
     tkl_tracks_interrupt_all(&import->events.tracks);
     tkl_bundle_merge_lose(&import->ftrace.merge);
-    if (import->held.count && !import->input_ended)
+}
+
+// The loss takes its turn among the held packets too, as a record with no bytes.
+static void lose_packets(struct tkl_packet_sink *sink, int64_t offset, const struct tkl_stat *cause,
+                         int64_t count)
+{
+    struct import *import = (struct import *)sink;
+    interrupt_all(import);
+    tkl_bracket_add(&import->system.damage, cause, count);
+    if (import->held.count)
         tkl_sorter_add(&import->held, (struct tkl_sort_key){offset}, TKL_STR(""), TKL_STR(""));
 }
 
@@ -232,15 +233,18 @@ static void count_packets(struct import *import)
 static void finish(struct import *import)
 {
     import->input_ended = true;
+    tkl_bracket_finish(&import->system.damage);
     import->events.tracks.writers.count = 0; // the other sequences have had their losses
     struct tkl_sort_key key;
     struct tkl_packet packet;
     for (struct tkl_str bytes; tkl_sorter_next(&import->held, &key, &bytes);) {
         if (!bytes.size)
-            lose_packets(&import->sink, key.key);
+            interrupt_all(import);
         else if (tkl_packet_decode(bytes, key.key, &packet))
             take_packet(&import->sink, &packet);
     }
+    for (size_t i = 0; i < import->sequences.all.count; i++)
+        tkl_bracket_finish(&import->sequences.all.items[i]->losses);
     tkl_ftrace_replay(&import->ftrace);
     tkl_etw_replay(&import->etw);
     tkl_perfetto_apply_trees(&import->system, INT64_MAX);

@@ -209,7 +209,7 @@ TKL_COLD static void pass_damage(struct reading *reading, struct source *source)
                        : size > MAX_PACKET_BYTES ? "a packet's length is past the limit of 256 MiB"
                                                  : "a packet's fields do not fit its length");
     if (reading->sink->lose)
-        reading->sink->lose(reading->sink, offset);
+        reading->sink->lose(reading->sink, offset, &damaged, skipped);
 }
 
 static void read_source(struct reading *reading, struct source *source);
@@ -233,7 +233,7 @@ static void read_compressed(struct reading *reading, const struct tkl_packet *pa
     tkl_builder_report(reading->builder, &unexpanded, 1, packet->offset, "a compressed packet: %s",
                        fault);
     if (reading->sink->lose)
-        reading->sink->lose(reading->sink, packet->offset);
+        reading->sink->lose(reading->sink, packet->offset, &unexpanded, 1);
 }
 
 static void read_source(struct reading *reading, struct source *source)

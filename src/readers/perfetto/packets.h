@@ -57,8 +57,9 @@ bool tkl_packet_decode(struct tkl_str bytes, int64_t offset, struct tkl_packet *
 struct tkl_packet_sink {
     // The packet's bytes last for this call. False stops the reading, which is then no failure.
     bool (*take)(struct tkl_packet_sink *sink, const struct tkl_packet *packet);
-    // Packets of unknown sequences are missing here. May be NULL.
-    void (*lose)(struct tkl_packet_sink *sink, int64_t offset);
+    // Packets of unknown sequences are missing here, and have been counted. May be NULL.
+    void (*lose)(struct tkl_packet_sink *sink, int64_t offset, const struct tkl_stat *cause,
+                 int64_t count);
 };
 
 bool tkl_packets_recognize(struct tkl_str head);

@@ -24,7 +24,8 @@ struct tkl_sequence *tkl_sequences_find(struct tkl_sequences *sequences, uint32_
     struct tkl_sequence *sequence = malloc(sizeof *sequence);
     if (sequence && tkl_array_push(&sequences->all, sequence)) {
         *sequence =
-            (struct tkl_sequence){sequences->system, id, .utid = TKL_NONE, .latest_ts = INT64_MIN};
+            (struct tkl_sequence){sequences->system, id, .utid = TKL_NONE, .latest_ts = INT64_MIN,
+                                  .losses = {sequences->system->builder}};
         if (tkl_map_set(&sequences->number_of, id, 0, sequences->all.count))
             return sequence;
     } else {

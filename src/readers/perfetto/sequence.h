@@ -68,7 +68,7 @@ struct tkl_sequence {
     TKL_ARRAY(struct tkl_perfetto_track *) tracks; // that it has written since its last loss
     struct tkl_perfetto_track *recent_track;       // the last that it named by uuid
     int64_t latest_ts;
-    int64_t unmarked_losses; // of packets, which end at its next timed one
+    struct tkl_bracket losses;
 };
 
 // Set `system` and leave the rest zero.

@@ -26,6 +26,7 @@ void tkl_perfetto_system_init(struct tkl_perfetto_system *system, struct tkl_bui
     *system = (struct tkl_perfetto_system){.builder = builder,
                                            .tracing_started_ts = TKL_NONE,
                                            .trace_clock = TKL_CLOCK_BOOT,
+                                           .damage = {builder},
                                            .trees = {builder},
                                            .next_tree_ts = INT64_MIN};
 }
@@ -66,6 +67,7 @@ void tkl_perfetto_malformed(struct tkl_perfetto_system *system, int64_t offset,
 {
     tkl_builder_report(system->builder, &malformed, 1, offset, "this packet's %s is malformed",
                        message_name);
+    tkl_bracket_add(&system->damage, &malformed, 1);
 }
 
 static void read_utsname(struct tkl_perfetto_system *system, struct tkl_cursor in)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/clocks.h"
+#include "model/losses.h"
 #include "model/sorter.h"
 #include "readers/perfetto/packets.h"
 
@@ -23,6 +24,7 @@ struct tkl_perfetto_system {
     struct tkl_map clock_units; // by global clock: its unit in nanoseconds, less 1
     uint64_t trace_clock;
     bool trace_clock_used;
+    struct tkl_bracket damage; // among the packets of all sequences, until the input ends
 
     struct tkl_sorter trees; // process trees that are still to be applied
     struct tkl_str next_tree;

@@ -255,6 +255,7 @@ static void add_counter(struct tkl_track_events *events, struct tkl_sequence *se
     if (!track || !track->is_counter) {
         tkl_builder_report(events->builder, &stray_counters, 1, sequence->offset,
                            "a value on sequence %u", sequence->id);
+        tkl_builder_mark_loss(events->builder, &stray_counters, 1, tkl_gap_at(ts));
         return;
     }
     value *= track->multiplier;
@@ -313,6 +314,7 @@ static TKL_NOINLINE bool add_extras(struct tkl_track_events *events, struct tkl_
     if (!read_extras(sequence, tkl_cursor_of(message), event, &extras)) {
         tkl_builder_report(events->builder, &baseless, 1, sequence->offset,
                            "sequence %u has no base", sequence->id);
+        tkl_bracket_add(&sequence->losses, &baseless, 1);
         return false;
     }
     const struct tkl_sequence_defaults *defaults = &sequence->defaults;

@@ -82,6 +82,7 @@ bool tkl_tracks_enter(struct tkl_perfetto_tracks *tracks, struct tkl_sequence *s
     if (track->is_counter) {
         tkl_builder_report(tracks->builder, &zones_on_counters, 1, sequence->offset,
                            "track %llu is a counter", (unsigned long long)track->uuid);
+        tkl_builder_mark_loss(tracks->builder, &zones_on_counters, 1, tkl_gap_at(span->ts));
         return false;
     }
     if (!track->spans)

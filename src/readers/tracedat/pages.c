@@ -22,9 +22,11 @@ enum {
 static TKL_COLD void damaged(struct tkl_tracedat *dat, struct tkl_tracedat_stream *stream,
                              const char *what)
 {
-    if (!stream->is_cut)
+    if (!stream->is_cut) {
         tkl_builder_report(dat->builder, &tkl_tracedat_damaged, 1, stream->pages_offset,
                            "CPU %u: %s", stream->buffer.cpu, what);
+        stream->damaged++;
+    }
     stream->follows_gap = true;
     stream->records = (struct tkl_cursor){0};
 }

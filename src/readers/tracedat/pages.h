@@ -15,7 +15,8 @@ struct tkl_tracedat_stream {
     int64_t ts, offset, size_bytes;
     // What is missing before it, or at the end. The caller clears these.
     bool follows_gap;
-    int64_t lost; // events that the kernel overwrote, or TKL_NONE if it did not count them
+    int64_t lost;    // events that the kernel overwrote, or TKL_NONE if it did not count them
+    int64_t damaged; // pages and chunks
 
     struct tkl_cursor records; // the rest of the page
     uint64_t ticks;

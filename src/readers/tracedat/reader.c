@@ -87,12 +87,18 @@ static void break_off(struct reading *reading, uint32_t cpu)
 }
 
 static TKL_COLD void begin_gap(struct reading *reading, struct tkl_tracedat_stream *stream,
-                               int64_t previous_ts)
+                               int64_t previous_ts, bool has_next)
 {
+    struct tkl_builder *builder = reading->dat.builder;
+    struct tkl_gap gap = tkl_tracedat_gap(stream, previous_ts);
     break_off(reading, stream->buffer.cpu);
-    tkl_linux_count_loss(reading->dat.builder, stream->lost, tkl_tracedat_gap(stream, previous_ts));
+    tkl_linux_count_loss(builder, stream->lost, gap);
+    if (stream->damaged)
+        tkl_builder_mark_loss(builder, &tkl_tracedat_damaged, stream->damaged, gap);
+    if (stream->is_cut && !has_next)
+        tkl_builder_mark_loss(builder, &tkl_stat_truncated, 0, gap);
     reading->lost = tkl_add_clamped(reading->lost, TKL_MAX(stream->lost, 0));
-    stream->lost = 0;
+    stream->lost = stream->damaged = 0;
 }
 
 static void take_event(struct reading *reading, struct tkl_tracedat_stream *stream)
@@ -108,6 +114,8 @@ static void take_event(struct reading *reading, struct tkl_tracedat_stream *stre
     if (TKL_UNLIKELY(!format)) {
         tkl_builder_report(reading->dat.builder, &unknown_events, 1, stream->offset, "on CPU %u",
                            stream->buffer.cpu);
+        tkl_builder_mark_loss(reading->dat.builder, &unknown_events, 1,
+                              tkl_gap_of_cpu(stream->buffer.cpu, stream->ts, stream->ts));
         return;
     }
     format->count++;
@@ -123,7 +131,7 @@ static TKL_INLINE bool advance(struct reading *reading, struct tkl_tracedat_stre
     int64_t previous_ts = stream->ts;
     bool has_next = tkl_tracedat_next(&reading->dat, stream);
     if (TKL_UNLIKELY(stream->follows_gap))
-        begin_gap(reading, stream, previous_ts);
+        begin_gap(reading, stream, previous_ts, has_next);
     if (!has_next)
         tkl_buffer_deinit(&stream->pages);
     reading->held_bytes += stream->pages.capacity - held_bytes;

@@ -1,4 +1,5 @@
 // GPU timing up to UE 5.5: one event holds a frame's scopes, in microseconds.
+#include "model/losses.h"
 #include "model/zones.h"
 #include "readers/utrace/analyzers/arguments.h"
 #include "readers/utrace/analyzers/gpu/specs.h"
@@ -70,10 +71,13 @@ static bool on_frame(void *context, const struct tkl_utrace_event *event)
         uint32_t id = head & 1 ? tkl_cursor_u32le(&in) : 0;
         time_us += head >> 1;
         int64_t ts = tkl_add_clamped(tkl_mul_clamped((int64_t)time_us, 1000), zero_ts);
-        if (in.failed)
+        if (in.failed) {
             tkl_builder_report(import->builder, &bad_frames, 1, event->offset,
                                "a GPU frame ends inside a record");
-        else if (head & 1)
+            tkl_builder_mark_loss(import->builder, &bad_frames, 1, tkl_gap_at(ts));
+            break;
+        }
+        if (head & 1)
             begin_scope(gpu, timeline, ts, id);
         else if (tkl_zones_depth(timeline->zones))
             tkl_zones_end(timeline->zones,

@@ -1,4 +1,5 @@
-// The reader's warnings, as rows of `stats`.
+// The reader's warnings, as rows of `stats` and of `loss`.
+#include "model/losses.h"
 #include "readers/utrace/analyzers/import.h"
 
 const struct tkl_stat *const tkl_utrace_warning_stats[] = {
@@ -30,6 +31,7 @@ static const struct tkl_stat no_clock = {"utrace_no_clock", TKL_ERROR,
 struct losses {
     struct tkl_utrace_import *import;
     struct tkl_error first, first_hole;
+    struct tkl_bracket holes; // among the events that have a serial and a time
 };
 
 static void keep_first(struct tkl_error *kept, const struct tkl_utrace_warning *warning)
@@ -49,11 +51,25 @@ static void on_warning(void *context, const struct tkl_utrace_warning *warning)
                               tkl_map_set(&import->gaps, warning->thread, 0,
                                           tkl_utrace_gaps(import, warning->thread) + 1));
     keep_first(&losses->first, warning);
-    if (warning->kind == TKL_UTRACE_SERIAL_HOLE) // late events may yet fill it
+    const struct tkl_stat *stat = tkl_utrace_warning_stats[warning->kind];
+    if (warning->kind == TKL_UTRACE_SERIAL_HOLE) { // late events may yet fill it
         keep_first(&losses->first_hole, warning);
-    else
-        tkl_builder_report(import->builder, tkl_utrace_warning_stats[warning->kind],
-                           (int64_t)warning->count, warning->offset, "%s", warning->message);
+        losses->holes.builder = import->builder;
+        tkl_bracket_add(&losses->holes, stat, (int64_t)warning->count);
+    } else {
+        tkl_builder_report(import->builder, stat, (int64_t)warning->count, warning->offset, "%s",
+                           warning->message);
+    }
+}
+
+// Events with no serial do not wait for a missing one, so they say nothing of its time.
+static bool on_timed(void *context, const struct tkl_utrace_event *event)
+{
+    struct losses *losses = context;
+    uint64_t cycle = event->fields[0] ? tkl_utrace_uint_at(event, 0) : losses->import->frame_cycle;
+    if (cycle && !(event->type->flags & TKL_UTRACE_NO_SYNC))
+        tkl_bracket_pass(&losses->holes, tkl_utrace_time_ns(event->reader, cycle));
+    return true;
 }
 
 static void on_end(void *context, struct tkl_utrace *reader)
@@ -61,6 +77,7 @@ static void on_end(void *context, struct tkl_utrace *reader)
     struct losses *losses = context;
     struct tkl_builder *builder = losses->import->builder;
     struct tkl_utrace_info info = tkl_utrace_get_info(reader);
+    tkl_bracket_finish(&losses->holes);
     if (info.missing_serials && losses->first_hole.kind)
         tkl_builder_report(builder, tkl_utrace_warning_stats[TKL_UTRACE_SERIAL_HOLE],
                            (int64_t)info.missing_serials, losses->first_hole.offset, "%s",
@@ -79,8 +96,11 @@ static void on_end(void *context, struct tkl_utrace *reader)
     tkl_builder_fail(builder, &losses->first);
 }
 
-// An analyzer needs a route to stay on.
-static const struct tkl_utrace_route routes[] = {{"$Trace", "NewTrace"}};
+static const struct tkl_utrace_route routes[] = {
+    {NULL, NULL, on_timed, {"Cycle"}, .flags = TKL_UTRACE_WITH_FIELD},
+    {"Misc", "BeginGameFrame", on_timed},
+    {"Misc", "EndGameFrame", on_timed},
+};
 
 const struct tkl_utrace_importer tkl_utrace_losses_importer = {
     sizeof(struct losses),

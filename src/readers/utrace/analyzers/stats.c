@@ -1,4 +1,5 @@
 // `Stats`, whose events carry each thread's operations in batches.
+#include "model/losses.h"
 #include "readers/utrace/analyzers/steps.h"
 #include "readers/utrace/analyzers/tallies.h"
 #include "readers/utrace/analyzers/texts.h"
@@ -110,9 +111,12 @@ static bool on_batch(void *context, const struct tkl_utrace_event *event)
                                   tkl_utrace_time_ns(event->reader, stepped.cycle),
                                   sets ? TKL_UTRACE_TALLY_SET : TKL_UTRACE_TALLY_ADD, operand);
     }
-    if (in.failed)
+    if (in.failed) {
         tkl_builder_report(import->builder, &bad_batches, 1, event->offset,
                            "an operation of thread %u is cut short or unknown", thread);
+        int64_t ts = stepped.cycle ? tkl_utrace_time_ns(event->reader, stepped.cycle) : INT64_MIN;
+        tkl_builder_mark_loss(import->builder, &bad_batches, 1, tkl_gap_at(ts));
+    }
     return tkl_builder_allocated(
         import->builder, tkl_map_set(&stats->cycles, thread, LATEST_CYCLE, stepped.cycle) &&
                              tkl_map_set(&stats->cycles, thread, IS_ADRIFT, stepped.is_adrift) &&
