@@ -2,15 +2,18 @@
 #pragma once
 
 #include "base/array.h"
-#include "base/map.h"
 #include "model/filter.h"
 
 // Node 0 is the root, which has no name; as a link, 0 means none. A parent precedes its children.
 struct tkl_call_node {
     tkl_name_id name;
-    uint32_t depth;                           // 0 for a child of the root
-    size_t parent, first_child, next_sibling; // children go from the largest total down
-    int64_t count;                            // finished zones
+    uint32_t depth; // 0 for a child of the root
+    uint32_t parent, first_child;
+    union {
+        uint32_t next_in_bucket; // while the tree grows
+        uint32_t next_sibling;   // once it is in order
+    };
+    int64_t count; // finished zones
     int64_t self;
     int64_t total; // its own self and that of all below it
 };
@@ -18,17 +21,22 @@ struct tkl_call_node {
 // A zeroed one is empty.
 struct tkl_call_tree {
     TKL_ARRAY(struct tkl_call_node) nodes;
-    struct tkl_map child_of; // by parent and name
+    uint32_t *buckets; // while it grows: nodes by parent and name
+    size_t bucket_count, hashed_count;
 };
 
 void tkl_call_tree_deinit(struct tkl_call_tree *tree);
 
 // The child with that plain name, made if need be; 0 when memory runs out.
 size_t tkl_call_tree_child(struct tkl_call_tree *tree, size_t parent, tkl_name_id name);
-// Works out the totals and the order, once `count` and `self` are in. False when memory runs out.
-bool tkl_call_tree_finish(struct tkl_call_tree *tree, struct tkl_trace *trace);
+// Works out the totals, once `count` and `self` are in. False when memory runs out.
+bool tkl_call_tree_finish(struct tkl_call_tree *tree);
+// Links a finished tree's children from the largest total down, and leaves out those below
+// `least_total`, whose names are then never read. False when memory runs out.
+bool tkl_call_tree_order(struct tkl_call_tree *tree, struct tkl_trace *trace, int64_t least_total);
 
-// The next node depth first, or 0. With `skip_children`, the next that is not below this one.
+// In an ordered tree: the next node depth first, or 0. With `skip_children`, the next that is not
+// below this one.
 size_t tkl_call_tree_next(const struct tkl_call_tree *tree, size_t node, bool skip_children);
 
 // Makes the finished tree of the selected zones, in nanoseconds. Zones that are not a thread's own

@@ -11,7 +11,7 @@
 
 struct worker {
     struct tkl_name_sums table;
-    TKL_ARRAY(uint32_t) slots; // by row of the block in hand
+    TKL_ARRAY(int32_t) slots; // by row of the block in hand
 };
 
 struct job {
@@ -29,20 +29,19 @@ static bool find_slots(const struct job *job, struct worker *worker,
                        const struct tkl_zone_visit *visit)
 {
     const struct tkl_slices *slices = visit->slices;
-    if (!tkl_name_sums_prepare(&worker->table) ||
-        !tkl_array_extend(&worker->slots, slices->count + PREFETCH_ROWS))
+    if (!tkl_array_extend(&worker->slots, slices->count + PREFETCH_ROWS))
         return false;
-    uint32_t *restrict slots = worker->slots.items;
+    int32_t *restrict slots = worker->slots.items;
     const tkl_name_id *names = slices->name;
-    const uint32_t *slot_of = worker->table.slot_of;
+    const int32_t *slot_of = worker->table.slot_of;
     const bool cut = visit->cut;
     for (size_t row = 1, count = slices->count; row < count; row++) {
         slots[row] = slot_of[names[row]];
-        if (TKL_LIKELY(slots[row] && !cut))
+        if (TKL_LIKELY(slots[row] > 0 && !cut))
             continue;
         if (!tkl_filter_has_time(job->filter, slices->ts[row], slices->end_ts[row]))
             slots[row] = 0;
-        else if (!slots[row] && !(slots[row] = tkl_name_sums_add(&worker->table, names[row])))
+        else if (slots[row] <= 0 && !(slots[row] = tkl_name_sums_add(&worker->table, names[row])))
             return false;
     }
     return true;
@@ -69,7 +68,7 @@ static TKL_INLINE bool add_new(const struct job *job, struct worker *worker,
 {
     const struct tkl_slices slices = *visit->slices;
     const int64_t from_ts = job->filter->from_ts, to_ts = job->filter->to_ts;
-    const uint32_t *slots = worker->slots.items;
+    const int32_t *slots = worker->slots.items;
     struct tkl_sums *table = worker->table.sums;
     int64_t busy_ns = 0, outside = 0;
     for (size_t row = visit->first_new; row < slices.count; row++) {
@@ -122,6 +121,9 @@ static bool visit_block(void *context, const struct tkl_zone_visit *visit, struc
 {
     struct job *job = context;
     struct worker *worker = &job->workers[visit->worker];
+    if (!tkl_name_sums_prepare(&worker->table))
+        return tkl_fail_memory(err);
+    size_t first_new_slot = worker->table.names.count;
     if (!find_slots(job, worker, visit))
         return tkl_fail_memory(err);
     struct tkl_track_time time = {0};
@@ -130,6 +132,8 @@ static bool visit_block(void *context, const struct tkl_zone_visit *visit, struc
               : job->distribution ? add_new(job, worker, visit, &time, false, true)
                                   : add_new(job, worker, visit, &time, false, false);
     forget_coverage(worker, visit->slices->count);
+    ok = ok && tkl_name_sums_pack(&worker->table, first_new_slot, visit->slices->name + 1,
+                                  visit->slices->count - 1);
     tkl_mutex_lock(&job->mutex);
     struct tkl_track_time *track = &job->profile->tracks.items[visit->stream - job->streams];
     track->busy_ns += time.busy_ns;
@@ -138,11 +142,10 @@ static bool visit_block(void *context, const struct tkl_zone_visit *visit, struc
     return ok || tkl_fail_memory(err);
 }
 
-// 0 if that worker has not met the name.
-static uint32_t slot_in(const struct job *job, unsigned worker, tkl_name_id name)
+static bool has_met(const struct job *job, unsigned worker, tkl_name_id name)
 {
-    const uint32_t *slot_of = job->workers[worker].table.slot_of;
-    return slot_of ? slot_of[name] : 0;
+    const int32_t *slot_of = job->workers[worker].table.slot_of;
+    return slot_of && slot_of[name];
 }
 
 static struct tkl_profile_row merge_workers(const struct job *job, tkl_name_id name)
@@ -150,12 +153,14 @@ static struct tkl_profile_row merge_workers(const struct job *job, tkl_name_id n
     struct tkl_profile_row row = {name, job->filter->place, job->self_ns, .min_ns = INT64_MAX};
     int64_t sum_ns = 0;
     for (unsigned worker = 0, workers = tkl_worker_count(); worker < workers; worker++) {
-        uint32_t slot = slot_in(job, worker, name);
-        if (!slot)
+        struct tkl_sums spare;
+        int64_t unfinished;
+        const struct tkl_sums *sums =
+            tkl_name_sums_find(&job->workers[worker].table, name, &spare, &unfinished);
+        if (!sums)
             continue;
-        const struct tkl_sums *sums = &job->workers[worker].table.sums[slot];
         row.count += sums->count;
-        row.unfinished += job->workers[worker].table.names.items[slot].unfinished;
+        row.unfinished += unfinished;
         row.self_ns += sums->self_ns;
         row.total_ns += sums->total_ns;
         row.max_ns = TKL_MAX(row.max_ns, sums->max_ns);
@@ -184,10 +189,12 @@ static bool add_percentiles(const struct job *job, size_t first_row)
         if (!row->count)
             continue;
         for (unsigned worker = 0; worker < tkl_worker_count(); worker++) {
-            uint32_t slot = slot_in(job, worker, row->name);
-            const struct tkl_sums *sums = job->workers[worker].table.sums;
-            if (slot)
-                tkl_duration_tally_add(tally, sums[slot].durations, (size_t)sums[slot].count);
+            struct tkl_sums spare;
+            int64_t unfinished;
+            const struct tkl_sums *sums =
+                tkl_name_sums_find(&job->workers[worker].table, row->name, &spare, &unfinished);
+            if (sums)
+                tkl_duration_tally_add(tally, sums->durations, (size_t)sums->count);
         }
         row->p50_ns = percentile(tally, row, 50);
         row->p90_ns = percentile(tally, row, 90);
@@ -205,38 +212,53 @@ static int64_t measure(const struct tkl_profile_row *row, enum tkl_profile_order
     return measures[order];
 }
 
-// Ranks the names that this worker met and no earlier one did.
-static bool rank_names(struct job *job, unsigned worker, enum tkl_profile_order order,
-                       struct tkl_ranking *ranking)
+// Zeroed, it is before the first name.
+struct walk {
+    unsigned worker;
+    size_t at;
+    struct tkl_profile_row row;
+};
+
+// A name is taken from the first worker that met it.
+static bool next_row(const struct job *job, struct walk *walk)
 {
-    const struct tkl_name_sums *table = &job->workers[worker].table;
-    struct tkl_profile *profile = job->profile;
-    for (size_t slot = 1; slot < table->names.count; slot++) {
-        tkl_name_id name = table->names.items[slot].name;
-        unsigned first = 0;
-        while (!slot_in(job, first, name))
-            first++;
-        struct tkl_profile_row row =
-            first == worker ? merge_workers(job, name) : (struct tkl_profile_row){0};
-        if (!row.count && !row.unfinished)
-            continue;
-        profile->name_count++;
-        profile->zone_count += row.count + row.unfinished;
-        profile->unfinished += row.unfinished;
-        job->self_ns += row.self_ns;
-        if (!tkl_ranking_add(ranking, measure(&row, order),
-                             tkl_name_text(tkl_trace_name(table->trace, name)), name))
-            return false;
+    for (; walk->worker < TKL_MAX_WORKERS; walk->worker++, walk->at = 0) {
+        for (tkl_name_id name;
+             tkl_name_sums_next(&job->workers[walk->worker].table, &walk->at, &name);) {
+            unsigned first = 0;
+            while (!has_met(job, first, name))
+                first++;
+            if (first < walk->worker)
+                continue;
+            walk->row = merge_workers(job, name);
+            if (walk->row.count || walk->row.unfinished)
+                return true;
+        }
     }
-    return true;
+    return false;
 }
 
-static bool collect_rows(struct job *job, const struct tkl_profile_options *options)
+static bool collect_rows(struct job *job, struct tkl_trace *trace,
+                         const struct tkl_profile_options *options)
 {
+    struct tkl_profile *profile = job->profile;
     struct tkl_ranking ranking = {.limit = options->limit};
     bool ok = true;
-    for (unsigned worker = 0; ok && worker < tkl_worker_count(); worker++)
-        ok = rank_names(job, worker, options->order, &ranking);
+    for (struct walk walk = {0}; ok && next_row(job, &walk);) {
+        profile->name_count++;
+        profile->zone_count += walk.row.count + walk.row.unfinished;
+        profile->unfinished += walk.row.unfinished;
+        job->self_ns += walk.row.self_ns;
+        ok = !ranking.limit || tkl_ranking_add(&ranking, measure(&walk.row, options->order),
+                                               TKL_STR(""), walk.row.name);
+    }
+    int64_t least = tkl_ranking_restart(&ranking);
+    for (struct walk walk = {0}; ok && next_row(job, &walk);) {
+        int64_t value = measure(&walk.row, options->order);
+        ok = value < least ||
+             tkl_ranking_add(&ranking, value, tkl_name_text(tkl_trace_name(trace, walk.row.name)),
+                             walk.row.name);
+    }
     tkl_ranking_finish(&ranking);
     size_t first_row = job->profile->rows.count;
     for (size_t i = 0; ok && i < ranking.count; i++)
@@ -258,7 +280,7 @@ static bool add_place(struct tkl_profile *profile, struct tkl_trace *trace,
     for (size_t i = 0; i < TKL_MAX_WORKERS; i++)
         job.workers[i].table.trace = trace;
     bool ok = tkl_scan_zones(trace, &filter, visit_block, &job, err) &&
-              (collect_rows(&job, options) || tkl_fail_memory(err));
+              (collect_rows(&job, trace, options) || tkl_fail_memory(err));
     for (size_t i = 0; i < TKL_MAX_WORKERS; i++) {
         tkl_name_sums_deinit(&job.workers[i].table);
         free(job.workers[i].slots.items);

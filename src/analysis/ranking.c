@@ -20,6 +20,15 @@ void tkl_ranking_finish(struct tkl_ranking *ranking)
     }
 }
 
+int64_t tkl_ranking_restart(struct tkl_ranking *ranking)
+{
+    tkl_ranking_finish(ranking);
+    int64_t least = ranking->trimmed ? ranking->items[ranking->count - 1].measure : INT64_MIN;
+    ranking->count = 0;
+    ranking->trimmed = false;
+    return least;
+}
+
 bool tkl_ranking_add(struct tkl_ranking *ranking, int64_t measure, struct tkl_str text, size_t id)
 {
     struct tkl_ranked item = {measure, text, id};

@@ -20,3 +20,6 @@ struct tkl_ranking {
 // False when memory runs out.
 bool tkl_ranking_add(struct tkl_ranking *ranking, int64_t measure, struct tkl_str text, size_t id);
 void tkl_ranking_finish(struct tkl_ranking *ranking);
+// Empties it, and gives the least measure that was within the limit. So a first round without text
+// shows which few things need theirs.
+int64_t tkl_ranking_restart(struct tkl_ranking *ranking);

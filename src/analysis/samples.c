@@ -1,5 +1,6 @@
 #include "analysis/samples.h"
 
+#include "base/map.h"
 #include "model/rows.h"
 #include "os/demangle.h"
 #include "os/pool.h"
@@ -185,7 +186,7 @@ bool tkl_call_tree_of_samples(struct tkl_call_tree *tree, const struct tkl_sampl
             tree->nodes.items[node_of[i]].self += callsite->self;
     }
     free(node_of);
-    return ok && tkl_call_tree_finish(tree, counts->trace);
+    return ok && tkl_call_tree_finish(tree);
 }
 
 bool tkl_rank_functions(struct tkl_ranking *ranking, const struct tkl_sample_counts *counts,

@@ -16,8 +16,8 @@ bool tkl_top_samples(struct tkl_report *report, const struct tkl_profile_options
 
 // A tree of zones is in nanoseconds and has counts; one of samples has neither. False when memory
 // runs out.
-bool tkl_top_print_tree(struct tkl_report *report, const struct tkl_call_tree *tree,
-                        bool of_samples, size_t limit);
+bool tkl_top_print_tree(struct tkl_report *report, struct tkl_call_tree *tree, bool of_samples,
+                        size_t limit);
 
 static inline void tkl_top_print_remainder(const struct tkl_report *report, size_t shown,
                                            size_t all, const char *what)

@@ -4,6 +4,18 @@
 
 #define DEEPEST_INDENT 40
 
+// Leaves out what is too small to be chosen.
+static bool order_tree(struct tkl_call_tree *tree, struct tkl_trace *trace, size_t limit)
+{
+    struct tkl_ranking ranking = {.limit = limit};
+    bool ok = true;
+    for (size_t node = 1; ok && limit && node < tree->nodes.count; node++)
+        ok = tkl_ranking_add(&ranking, tree->nodes.items[node].total, TKL_STR(""), node);
+    ok = ok && tkl_call_tree_order(tree, trace, tkl_ranking_restart(&ranking));
+    free(ranking.items);
+    return ok;
+}
+
 // Marks the `limit` nodes with the largest totals. A parent's is at least its child's, and it wins
 // a tie by coming first, so they form a tree.
 static bool choose_nodes(const struct tkl_call_tree *tree, size_t limit, bool *chosen)
@@ -70,23 +82,27 @@ static void put_node_for_programs(struct tkl_table *table, const struct tkl_repo
     tkl_table_row(table, values);
 }
 
-bool tkl_top_print_tree(struct tkl_report *report, const struct tkl_call_tree *tree,
-                        bool of_samples, size_t limit)
+bool tkl_top_print_tree(struct tkl_report *report, struct tkl_call_tree *tree, bool of_samples,
+                        size_t limit)
 {
     bool *chosen = tkl_arena_new(&report->arena, bool, tree->nodes.count); // in walking order
-    int64_t *id_of = tkl_arena_new(&report->arena, int64_t, tree->nodes.count);
-    if (!chosen || !id_of || !choose_nodes(tree, limit, chosen))
+    uint32_t deepest = 0;
+    for (size_t i = 1; i < tree->nodes.count; i++)
+        deepest = TKL_MAX(deepest, tree->nodes.items[i].depth);
+    int64_t *parent_ids = tkl_arena_new(&report->arena, int64_t, (size_t)deepest + 2); // by depth
+    if (!chosen || !parent_ids || !order_tree(tree, report->trace, limit) ||
+        !choose_nodes(tree, limit, chosen))
         return false;
     struct tkl_table table;
     begin_table(&table, report->format, of_samples);
-    id_of[0] = TKL_NONE;
+    parent_ids[0] = TKL_NONE;
     for (size_t i = 0, order = 1; (i = tkl_call_tree_next(tree, i, false)); order++) {
         const struct tkl_call_node *node = &tree->nodes.items[i];
-        id_of[i] = (int64_t)table.row_count;
+        parent_ids[node->depth + 1] = (int64_t)table.row_count;
         if (chosen[order] && report->format == TKL_FORMAT_TABLE)
             put_node_for_people(&table, report, node, of_samples, tree->nodes.items[0].total);
         else if (chosen[order])
-            put_node_for_programs(&table, report, node, of_samples, id_of[node->parent]);
+            put_node_for_programs(&table, report, node, of_samples, parent_ids[node->depth]);
     }
     tkl_table_end(&table);
     tkl_top_print_remainder(report, table.row_count, tree->nodes.count - 1, "paths");

@@ -85,6 +85,9 @@ static bool draw(struct picture *picture, struct tkl_error *err)
 {
     const struct tkl_call_node *nodes = picture->tree.nodes.items;
     picture->scale = (WIDTH - 2 * MARGIN) / (double)nodes[0].total;
+    if (!tkl_call_tree_order(&picture->tree, picture->export->trace,
+                             nodes[0].total / (int64_t)(WIDTH / NARROWEST)))
+        return tkl_fail_memory(err);
     int64_t hidden = 0;
     for (size_t i = 1; i < picture->tree.nodes.count; i++) {
         hidden += nodes[i].total && !is_drawn(picture, &nodes[i]);

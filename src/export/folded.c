@@ -17,7 +17,8 @@ bool tkl_write_folded(struct tkl_export *export, struct tkl_error *err)
     struct tkl_call_tree tree;
     struct tkl_buffer path = {0}, out = {0};
     TKL_ARRAY(size_t) path_sizes = {0}; // by depth
-    bool ok = tkl_flame_tree(export, &tree, err);
+    bool ok = tkl_flame_tree(export, &tree, err) &&
+              (tkl_call_tree_order(&tree, export->trace, 0) || tkl_fail_memory(err));
     for (size_t i = 0; ok && (i = tkl_call_tree_next(&tree, i, false));) {
         const struct tkl_call_node *node = &tree.nodes.items[i];
         path_sizes.count = TKL_MIN(node->depth, path_sizes.count);

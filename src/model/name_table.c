@@ -10,13 +10,18 @@
 bool tkl_name_table_init(struct tkl_name_table *names)
 {
     *names = (struct tkl_name_table){.pages = tkl_pages_alloc(DIRECTORY_BYTES), .count = 1};
-    return names->pages != NULL;
+    names->plain_pages = tkl_pages_alloc(DIRECTORY_BYTES);
+    if (names->pages && names->plain_pages)
+        return true;
+    tkl_name_table_deinit(names);
+    return false;
 }
 
 void tkl_name_table_deinit(struct tkl_name_table *names)
 {
     tkl_slots_deinit(&names->strays);
     tkl_pages_free((void *)names->pages, DIRECTORY_BYTES);
+    tkl_pages_free((void *)names->plain_pages, DIRECTORY_BYTES);
     tkl_arena_deinit(&names->arena);
     free(names->slots);
 }

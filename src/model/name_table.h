@@ -19,7 +19,8 @@ struct tkl_name_slot {
 
 struct tkl_name_table {
     struct tkl_mutex mutex;
-    _Atomic(struct tkl_name *) *pages; // NULL where a page is still in the file
+    _Atomic(struct tkl_name *) *pages;         // NULL where a page is still in the file
+    _Atomic(const tkl_name_id *) *plain_pages; // of such pages: each id, xor its plain name's
     atomic_size_t count;
     struct tkl_arena arena;
     size_t text_bytes;           // of those interned

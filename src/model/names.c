@@ -8,6 +8,7 @@ enum {
     IDS_IN_A_TASK = 256,
     FEW_NAMES = 8,    // one in this many. More are cheaper to load by the page
     MOST_STRAYS = 64, // likewise; past this, the trace is being asked again and again
+    MANY_NAMES = 16 * TKL_NAME_PAGE, // fewer are kept whenever they are read
 };
 
 static const struct tkl_stat names_cut = {"names_cut", TKL_DATA_LOSS,
@@ -24,35 +25,38 @@ static bool load_names(struct tkl_rows *rows, struct tkl_trace *trace, size_t in
     return tkl_rows_load(rows, trace, name_stream(trace), index);
 }
 
-// `id` is in the block. Here and for a page, the caller holds the names' mutex.
-static struct tkl_name take_name(struct tkl_trace *trace, const struct tkl_rows *rows, uint64_t id)
+// `id` is in the block, whose text the name borrows.
+static struct tkl_name name_in(const struct tkl_trace *trace, const struct tkl_rows *rows,
+                               uint64_t id)
 {
     size_t row = id - (uint64_t)rows->first;
     uint64_t plain = (uint64_t)tkl_rows_column(rows, tkl_name_row, text)[row];
     if (id == 0 || plain >= trace->names.count)
         return (struct tkl_name){0};
-    struct tkl_name name = {.plain = (tkl_name_id)plain,
-                            .category =
-                                (tkl_name_id)tkl_rows_column(rows, tkl_name_row, category)[row],
-                            .file = (tkl_name_id)tkl_rows_column(rows, tkl_name_row, file)[row],
-                            .line = (uint32_t)tkl_rows_column(rows, tkl_name_row, line)[row]};
-    struct tkl_str text = tkl_rows_bytes(rows, row);
-    if (plain && (name.text = tkl_arena_copy(&trace->names.arena, text)))
-        name.size = (uint32_t)text.size;
-    else if (plain)
+    struct tkl_str text = plain ? tkl_rows_bytes(rows, row) : (struct tkl_str){0};
+    return (struct tkl_name){.text = text.data,
+                             .size = (uint32_t)text.size,
+                             .plain = (tkl_name_id)plain,
+                             .category =
+                                 (tkl_name_id)tkl_rows_column(rows, tkl_name_row, category)[row],
+                             .file = (tkl_name_id)tkl_rows_column(rows, tkl_name_row, file)[row],
+                             .line = (uint32_t)tkl_rows_column(rows, tkl_name_row, line)[row]};
+}
+
+// Here and to load a page, the caller holds the names' mutex.
+static struct tkl_name keep_name(struct tkl_trace *trace, struct tkl_name name)
+{
+    if (name.text && !(name.text = tkl_arena_copy(&trace->names.arena, tkl_name_text(&name)))) {
         tkl_trace_allocated(trace, false);
+        name.size = 0;
+    }
     return name;
 }
 
-static void load_name_page(struct tkl_trace *trace, size_t number)
+// Passes over the names that are lost.
+static void read_page(struct tkl_trace *trace, size_t number, tkl_name_visitor *visitor,
+                      void *context)
 {
-    if (trace->names.pages[number])
-        return;
-    struct tkl_name *page = tkl_arena_new(&trace->names.arena, struct tkl_name, TKL_NAME_PAGE);
-    if (!page) {
-        tkl_trace_allocated(trace, false);
-        return;
-    }
     const struct tkl_stream *stream = name_stream(trace);
     int64_t first = (int64_t)(number * TKL_NAME_PAGE);
     struct tkl_rows rows = {0};
@@ -63,13 +67,58 @@ static void load_name_page(struct tkl_trace *trace, size_t number)
         load_names(&rows, trace, i);
         for (size_t row = 0; row < rows.count; row++) {
             uint64_t id = (uint64_t)rows.first + row;
-            if (id - (uint64_t)first < TKL_NAME_PAGE)
-                page[id - (uint64_t)first] = take_name(trace, &rows, id);
+            struct tkl_name name = name_in(trace, &rows, id);
+            if (id - (uint64_t)first < TKL_NAME_PAGE && id < trace->names.count)
+                visitor(context, (tkl_name_id)id, &name);
         }
     }
     tkl_rows_deinit(&rows);
+}
+
+struct loading {
+    struct tkl_trace *trace;
+    struct tkl_name *page;
+};
+
+static void put_in_page(void *context, tkl_name_id id, const struct tkl_name *name)
+{
+    struct loading *loading = context;
+    loading->page[id % TKL_NAME_PAGE] = keep_name(loading->trace, *name);
+}
+
+static void load_name_page(struct tkl_trace *trace, size_t number)
+{
+    if (trace->names.pages[number])
+        return;
+    struct tkl_name *page = tkl_arena_new(&trace->names.arena, struct tkl_name, TKL_NAME_PAGE);
+    if (!tkl_trace_allocated(trace, page != NULL))
+        return;
+    read_page(trace, number, put_in_page, &(struct loading){trace, page});
     trace->names.pages[number] = page;
     trace->names.loaded_pages++;
+}
+
+static void note_plain(void *page, tkl_name_id id, const struct tkl_name *name)
+{
+    ((tkl_name_id *)page)[id % TKL_NAME_PAGE] = id ^ name->plain;
+}
+
+static void load_plain_page(struct tkl_trace *trace, size_t number)
+{
+    static const tkl_name_id all_plain[TKL_NAME_PAGE];
+    if (trace->names.plain_pages[number])
+        return;
+    tkl_name_id page[TKL_NAME_PAGE];
+    for (size_t i = 0; i < TKL_NAME_PAGE; i++)
+        page[i] = (tkl_name_id)(number * TKL_NAME_PAGE + i);
+    read_page(trace, number, note_plain, page);
+    if (memcmp(page, all_plain, sizeof page) == 0) {
+        trace->names.plain_pages[number] = all_plain;
+        return;
+    }
+    tkl_name_id *kept = tkl_arena_new(&trace->names.arena, tkl_name_id, TKL_NAME_PAGE);
+    if (tkl_trace_allocated(trace, kept != NULL))
+        trace->names.plain_pages[number] = memcpy(kept, page, sizeof page);
 }
 
 bool tkl_trace_are_few_names(struct tkl_trace *trace, size_t count)
@@ -98,7 +147,7 @@ static tkl_name_id add_stray(struct tkl_trace *trace, const struct tkl_rows *row
         tkl_trace_allocated(trace, false);
         return 0;
     }
-    *name = take_name(trace, rows, id);
+    *name = keep_name(trace, name_in(trace, rows, id));
     stray->name = name;
     return name->plain;
 }
@@ -174,6 +223,38 @@ const struct tkl_name *tkl_trace_name(struct tkl_trace *trace, int64_t id)
     name = stray ? stray->name : tkl_name_table_at(&trace->names, (size_t)id);
     tkl_mutex_unlock(&trace->names.mutex);
     return name ? name : &none;
+}
+
+tkl_name_id tkl_trace_plain_name(struct tkl_trace *trace, int64_t id)
+{
+    struct tkl_name_table *names = &trace->names;
+    size_t count = names->count, number = (size_t)id / TKL_NAME_PAGE;
+    if (count < MANY_NAMES || (uint64_t)id >= count || names->pages[number])
+        return tkl_trace_name(trace, id)->plain;
+    const struct stray *stray = NULL;
+    tkl_name_id plain = 0;
+    if (TKL_UNLIKELY(!names->plain_pages[number])) {
+        tkl_mutex_lock(&names->mutex);
+        if ((stray = tkl_slots_find(&names->strays, (uint64_t)id, 0)))
+            plain = stray->name->plain;
+        else
+            load_plain_page(trace, number);
+        tkl_mutex_unlock(&names->mutex);
+    }
+    const tkl_name_id *page = names->plain_pages[number];
+    return page ? page[id % TKL_NAME_PAGE] ^ (tkl_name_id)id : plain;
+}
+
+void tkl_trace_visit_names(struct tkl_trace *trace, tkl_name_visitor *visitor, void *context)
+{
+    for (size_t first = 0, count = trace->names.count; first < count; first += TKL_NAME_PAGE) {
+        if (count >= MANY_NAMES && !tkl_name_table_at(&trace->names, first)) {
+            read_page(trace, first / TKL_NAME_PAGE, visitor, context);
+            continue;
+        }
+        for (size_t id = first; id < TKL_MIN(first + TKL_NAME_PAGE, count); id++)
+            visitor(context, (tkl_name_id)id, tkl_trace_name(trace, (int64_t)id));
+    }
 }
 
 static tkl_name_id look_up(struct tkl_trace *trace, struct tkl_str text, bool add)

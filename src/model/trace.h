@@ -38,6 +38,11 @@ const char *tkl_trace_metadata(struct tkl_trace *trace, const char *name);
 size_t tkl_trace_name_count(const struct tkl_trace *trace);
 // Never NULL. Valid for as long as the trace.
 const struct tkl_name *tkl_trace_name(struct tkl_trace *trace, int64_t id);
+// Its `plain`. Where names are many, this keeps none of their text in memory.
+tkl_name_id tkl_trace_plain_name(struct tkl_trace *trace, int64_t id);
+// Visits every name in order, likewise. A name lasts only for its visit, and has no terminator.
+typedef void tkl_name_visitor(void *context, tkl_name_id id, const struct tkl_name *name);
+void tkl_trace_visit_names(struct tkl_trace *trace, tkl_name_visitor *visitor, void *context);
 // A name is read from the file with thousands of its neighbours. So whoever is about to ask for few
 // that may lie far apart saves time by fetching just those first.
 bool tkl_trace_are_few_names(struct tkl_trace *trace, size_t count);

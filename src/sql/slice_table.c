@@ -32,9 +32,10 @@ static void fill_from_site(struct tkl_trace *trace, const struct tkl_slices *zon
         tkl_name_id id = zones->name[row];
         size_t slot = id % TKL_COUNT_OF(seen);
         if (TKL_UNLIKELY(seen[slot].site != id)) {
-            const struct tkl_name *site = tkl_trace_name(trace, id);
+            const struct tkl_name *site =
+                column == TKL_SLICE_name ? NULL : tkl_trace_name(trace, id);
             seen[slot].site = id;
-            seen[slot].value = column == TKL_SLICE_name          ? site->plain
+            seen[slot].value = !site                             ? tkl_trace_plain_name(trace, id)
                                : column == TKL_SLICE_category    ? site->category
                                : column == TKL_SLICE_source_file ? site->file
                                                                  : site->line;

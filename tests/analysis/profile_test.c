@@ -4,6 +4,7 @@
 #include "analysis/call_tree.h"
 #include "analysis/durations.h"
 #include "analysis/profile.h"
+#include "base/map.h"
 #include "base/random.h"
 #include "model/support/sample.h"
 
@@ -60,10 +61,16 @@ static void check_tree(struct tkl_trace *trace, const struct tkl_filter *filter,
     struct tkl_error err;
     struct tkl_call_tree tree;
     assert_ok(tkl_call_tree_of_zones(&tree, trace, filter, &err));
+    require(tkl_call_tree_order(&tree, trace, 0));
     for (size_t i = 0; (i = tkl_call_tree_next(&tree, i, false));) {
         by_name[tree.nodes.items[i].name].row.count -= tree.nodes.items[i].count;
         by_name[tree.nodes.items[i].name].row.self_ns -= tree.nodes.items[i].self;
     }
+    struct tkl_map paths = {0};
+    for (size_t i = 1; i < tree.nodes.count; i++)
+        require(tkl_map_set(&paths, tree.nodes.items[i].parent, tree.nodes.items[i].name, 1) &&
+                paths.count == i);
+    tkl_map_deinit(&paths);
     for (size_t name = 0; name < tkl_trace_name_count(trace); name++)
         require(by_name[name].row.count == 0 && by_name[name].row.self_ns == 0);
     tkl_call_tree_deinit(&tree);
@@ -99,6 +106,13 @@ static void check(const struct sample *sample, struct tkl_trace *trace,
             check_percentile(naive, (const unsigned[]){0, 50, 90, 99, 100}[k], found[k]);
         free(naive->durations.items);
     }
+    struct tkl_profile few;
+    assert_ok(
+        tkl_profile_zones(&few, trace, filter, &(struct tkl_profile_options){.limit = 50}, &err));
+    require(few.name_count == names && few.rows.count == TKL_MIN(names, 50));
+    for (size_t i = 0; i < few.rows.count; i++)
+        require(few.rows.items[i].name == profile.rows.items[i].name);
+    tkl_profile_deinit(&few);
     tkl_profile_deinit(&profile);
     check_tree(trace, filter, by_name);
     free(by_name);
@@ -108,6 +122,15 @@ TEST(a_whole_trace)
 {
     struct sample sample;
     struct tkl_trace *trace = sample_trace(&sample, 1, 100000, 0);
+    check(&sample, trace, &TKL_FILTER_ALL);
+    sample_deinit(&sample);
+    tkl_trace_destroy(trace);
+}
+
+TEST(names_of_which_most_are_used_once)
+{
+    struct sample sample;
+    struct tkl_trace *trace = sample_trace_with_names(&sample, 3, 150000, 200000);
     check(&sample, trace, &TKL_FILTER_ALL);
     sample_deinit(&sample);
     tkl_trace_destroy(trace);
@@ -135,6 +158,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_whole_trace),
+        cmocka_unit_test(names_of_which_most_are_used_once),
         cmocka_unit_test(any_stretch_of_any_thread),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -212,6 +212,34 @@ TEST(the_last_name_is_given_and_the_next_is_refused)
     tkl_builder_destroy(builder);
 }
 
+static void compare_name(void *paged, tkl_name_id id, const struct tkl_name *name)
+{
+    const struct tkl_name *expected = tkl_trace_name(paged, id);
+    require(tkl_str_equal(tkl_name_text(name), tkl_name_text(expected)));
+    require(name->plain == expected->plain && name->line == expected->line);
+}
+
+TEST(many_names_are_visited_and_made_plain_without_being_kept)
+{
+    struct tkl_builder *builder = new_builder();
+    for (unsigned i = 0; i < 70000; i++)
+        tkl_builder_site(builder, (struct tkl_site){tkl_builder_intern_printf(builder, "%u", i),
+                                                    .line = i % 10000 == 0});
+    struct tkl_buffer bytes = save(finish_builder(builder));
+    struct tkl_error err;
+    struct tkl_trace *paged = load(&bytes, bytes.size, &err),
+                     *trace = load(&bytes, bytes.size, &err);
+    size_t count = tkl_trace_name_count(trace);
+    tkl_trace_visit_names(trace, compare_name, paged);
+    require(paged->names.loaded_pages == (count + TKL_NAME_PAGE - 1) / TKL_NAME_PAGE);
+    for (int64_t id = -1; id <= (int64_t)count; id++)
+        require(tkl_trace_plain_name(trace, id) == tkl_trace_name(paged, id)->plain);
+    require(trace->names.loaded_pages == 0);
+    tkl_trace_destroy(paged);
+    tkl_trace_destroy(trace);
+    tkl_buffer_deinit(&bytes);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -222,6 +250,7 @@ int main(void)
         cmocka_unit_test(a_large_index_and_many_names_are_read_in_pages),
         cmocka_unit_test(names_fetched_alone_are_those_of_their_pages_and_load_none),
         cmocka_unit_test(the_last_name_is_given_and_the_next_is_refused),
+        cmocka_unit_test(many_names_are_visited_and_made_plain_without_being_kept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,6 +18,18 @@ bool tkl_survey_add(struct tkl_survey *survey, struct tkl_rule_subject subject, 
            tkl_map_set(&survey->gauge_by_hash, hash, subject.name.size, *index + 1);
 }
 
+static void match_name(void *context, tkl_name_id id, const struct tkl_name *name)
+{
+    struct tkl_survey *survey = context;
+    struct tkl_str text = tkl_name_text(name);
+    uint32_t at = (uint32_t)tkl_map_get(&survey->gauge_by_hash, tkl_str_hash(text), text.size);
+    if (!at || !tkl_str_equal(text, survey->gauges.items[at - 1].subject.name))
+        return;
+    survey->gauge_by_name[id] = at;
+    for (; at; at = survey->gauges.items[at - 1].next)
+        survey->gauges.items[at - 1].is_named = true;
+}
+
 static bool match_names(struct tkl_survey *survey)
 {
     size_t count = tkl_trace_name_count(survey->trace);
@@ -25,15 +37,7 @@ static bool match_names(struct tkl_survey *survey)
     survey->kinds_by_name = calloc(count, sizeof *survey->kinds_by_name);
     if (!survey->gauge_by_name || !survey->kinds_by_name)
         return false;
-    for (size_t id = 0; id < count; id++) {
-        struct tkl_str text = tkl_name_text(tkl_trace_name(survey->trace, (int64_t)id));
-        uint32_t at = (uint32_t)tkl_map_get(&survey->gauge_by_hash, tkl_str_hash(text), text.size);
-        if (!at || !tkl_str_equal(text, survey->gauges.items[at - 1].subject.name))
-            continue;
-        survey->gauge_by_name[id] = at;
-        for (; at; at = survey->gauges.items[at - 1].next)
-            survey->gauges.items[at - 1].is_named = true;
-    }
+    tkl_trace_visit_names(survey->trace, match_name, survey);
     return true;
 }
 
@@ -73,7 +77,7 @@ static bool select_blocks(struct tkl_survey *survey, enum tkl_subject_kind kind,
 bool tkl_survey_prepare(struct tkl_survey *survey, unsigned kinds, struct tkl_error *err)
 {
     for (size_t id = 0; id < tkl_trace_name_count(survey->trace); id++)
-        tkl_trace_name(survey->trace, (int64_t)id);
+        tkl_trace_plain_name(survey->trace, (int64_t)id);
     for (enum tkl_subject_kind kind = 0; kind < TKL_SUBJECT_KINDS; kind++) {
         if ((kinds >> kind & 1) && !select_blocks(survey, kind, err))
             return false;

@@ -207,7 +207,7 @@ static TKL_INLINE void prefetch_calls(const struct worker *worker, tkl_name_id s
 static TKL_NOINLINE bool add_early_call(struct tkl_trace *trace, struct worker *worker, size_t row,
                                         tkl_name_id name, int64_t self_ns)
 {
-    tkl_name_id plain = worker->early_of[name] ? name : tkl_trace_name(trace, name)->plain;
+    tkl_name_id plain = worker->early_of[name] ? name : tkl_trace_plain_name(trace, name);
     if (!worker->early_of[plain]) {
         if (!tkl_array_push(&worker->early, (struct early_calls){plain}))
             return false;

@@ -63,6 +63,14 @@ static int64_t least_total(const struct tkl_call_tree *tree, size_t top)
     }
 }
 
+static size_t child_named(const struct tkl_call_tree *tree, size_t parent, int64_t name)
+{
+    size_t child = tree->nodes.items[parent].first_child;
+    while (child && tree->nodes.items[child].name != name)
+        child = tree->nodes.items[child].next_sibling;
+    return child;
+}
+
 static void put_tree(struct tkl_question *question, const struct tkl_call_tree *tree,
                      bool of_samples)
 {
@@ -72,7 +80,7 @@ static void put_tree(struct tkl_question *question, const struct tkl_call_tree *
     tkl_reply_int(out, "total", tree->nodes.items[0].total);
     tkl_reply_open(out, "nodes", '[');
     for (int64_t name; tkl_parse_number(tkl_str_take(&path, ','), &name) &&
-                       (child = tkl_map_get(&tree->child_of, top, (uint64_t)name));
+                       (child = child_named(tree, top, name));
          top = child)
         put_node(out, question->trace, &tree->nodes.items[child], of_samples);
     int64_t least = least_total(tree, top);
@@ -86,7 +94,8 @@ bool tkl_answer_flame(struct tkl_question *question)
     bool of_samples = tkl_question_has(question, "samples");
     struct tkl_arena arena = {0};
     struct tkl_call_tree tree = {0};
-    bool ok = tkl_question_select(question, &arena) && grow_tree(question, &tree, of_samples);
+    bool ok = tkl_question_select(question, &arena) && grow_tree(question, &tree, of_samples) &&
+              (tkl_call_tree_order(&tree, question->trace, 0) || tkl_fail_memory(question->err));
     if (ok)
         put_tree(question, &tree, of_samples);
     tkl_call_tree_deinit(&tree);

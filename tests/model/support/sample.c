@@ -30,7 +30,7 @@ static int64_t random_step(uint64_t *seed)
 }
 
 static void add_event(struct sample *sample, size_t number, struct track *track,
-                      const tkl_name_id *names, uint64_t *seed)
+                      const tkl_name_id *names, size_t name_count, uint64_t *seed)
 {
     require(track->open < 0 || sample->zones[number].items);
     struct sample_zone *open = track->open < 0 ? NULL : &sample->zones[number].items[track->open];
@@ -44,7 +44,7 @@ static void add_event(struct sample *sample, size_t number, struct track *track,
     // The outermost few seldom end, so that they span blocks.
     if (!open || tkl_random_below(seed, 1000) < (depth < 3 ? 999 : depth < 12 ? 480 : 300)) {
         tkl_name_id name =
-            names[tkl_random_below(seed, tkl_random_below(seed, 2) ? 5 : SAMPLE_NAMES)];
+            names[tkl_random_below(seed, tkl_random_below(seed, 2) ? 5 : name_count)];
         tkl_zones_begin(track->writer, track->time, name);
         struct sample_zone zone = {.ts = ts, .parent = track->open, .depth = depth, .name = name};
         track->open = (int64_t)sample->zones[number].count;
@@ -70,11 +70,13 @@ static void add_rows(struct sample *sample, struct tkl_builder *builder, int64_t
                        tkl_str_of(row.utid ? text : ""));
 }
 
-void sample_build(struct sample *sample, struct tkl_builder *builder, uint64_t seed, size_t events)
+static void build(struct sample *sample, struct tkl_builder *builder, uint64_t seed, size_t events,
+                  size_t name_count)
 {
     *sample = (struct sample){.end_ts = INT64_MIN};
-    tkl_name_id names[SAMPLE_NAMES];
-    for (int i = 0; i < SAMPLE_NAMES; i++) {
+    tkl_name_id *names = calloc(name_count, sizeof *names);
+    require(names);
+    for (int i = 0; i < (int)name_count; i++) {
         struct tkl_site site = {tkl_builder_intern_printf(builder, "zone %d", i / 2),
                                 .line = i % 2};
         names[i] = tkl_builder_site(builder, site);
@@ -91,7 +93,7 @@ void sample_build(struct sample *sample, struct tkl_builder *builder, uint64_t s
     struct tkl_error err;
     for (size_t i = 0; i < events; i++) {
         for (size_t track = 0; track < SAMPLE_TRACKS; track++)
-            add_event(sample, track, &tracks[track], names, &seed);
+            add_event(sample, track, &tracks[track], names, name_count, &seed);
         if (i % 8 == 0)
             add_rows(sample, builder, tracks[0].time, &seed);
         if (tkl_random_below(&seed, events) < 4)
@@ -102,6 +104,20 @@ void sample_build(struct sample *sample, struct tkl_builder *builder, uint64_t s
         for (int64_t open = tracks[track].open; open >= 0; open = zones[open].parent)
             zones[open].end_ts = sample->end_ts;
     }
+    free(names);
+}
+
+void sample_build(struct sample *sample, struct tkl_builder *builder, uint64_t seed, size_t events)
+{
+    build(sample, builder, seed, events, SAMPLE_NAMES);
+}
+
+struct tkl_trace *sample_trace_with_names(struct sample *sample, uint64_t seed, size_t events,
+                                          size_t name_count)
+{
+    struct tkl_builder *builder = new_builder();
+    build(sample, builder, seed, events, name_count);
+    return finish_builder(builder);
 }
 
 struct tkl_trace *sample_trace(struct sample *sample, uint64_t seed, size_t events,

@@ -27,6 +27,9 @@ void sample_build(struct sample *sample, struct tkl_builder *builder, uint64_t s
 // The same, into a trace of its own.
 struct tkl_trace *sample_trace(struct sample *sample, uint64_t seed, size_t events,
                                size_t memory_bytes);
+// Likewise, but half of its zones draw on that many names.
+struct tkl_trace *sample_trace_with_names(struct sample *sample, uint64_t seed, size_t events,
+                                          size_t name_count);
 void sample_deinit(struct sample *sample);
 
 // Asserts that the trace holds just the sample.
