@@ -14,6 +14,7 @@ bool tkl_name_table_init(struct tkl_name_table *names)
     if (names->pages && names->plain_pages)
         return true;
     tkl_name_table_deinit(names);
+    *names = (struct tkl_name_table){0};
     return false;
 }
 

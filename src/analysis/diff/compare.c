@@ -46,7 +46,8 @@ struct judge {
     int64_t tick_ns;
     double part_limit;
     double whole_ns; // a frame, or else the self time of a run, on the side where that is less
-    double *scratch; // three values for each zone; at the end, the margins of those that were timed
+    double *scratch; // three values for each regular zone; at the end, the margins of those that
+                     // were timed
     size_t timed_count;
 };
 
@@ -126,7 +127,8 @@ static struct tkl_variance measure_stray(struct judge *judge, enum tkl_change_me
 static bool prepare(struct judge *judge)
 {
     struct tkl_diff *diff = judge->diff;
-    judge->scratch = tkl_arena_new(&diff->arena, double, 3 * diff->zones.count + 1);
+    judge->scratch = tkl_arena_new(&diff->arena, double,
+                                   TKL_MAX(3 * diff->regular_count, diff->zones.count) + 1);
     for (enum tkl_change_measure measure = 0; measure <= TKL_CHANGE_CALLS; measure++) {
         struct basis *basis = &judge->bases[measure];
         basis->paces = tkl_arena_new(&diff->arena, struct tkl_pace, diff->runs.count);
@@ -354,8 +356,11 @@ static double measure_whole(const struct tkl_diff *diff, enum tkl_side side)
     if (diff->frames)
         return load_of(diff, diff->frames, side).self_ns;
     double self_ns = 0;
-    for (size_t i = 0; i < diff->zones.count; i++)
-        self_ns += load_of(diff, diff->zones.items[i].records, side).self_ns;
+    for (size_t i = 0; i < diff->runs.count; i++) {
+        const struct tkl_diff_run *run = &diff->runs.items[i];
+        if (tkl_diff_side(diff, i) == side)
+            self_ns += run->zones_ns / (tkl_diff_divisor(run) * (double)diff->run_counts[side]);
+    }
     return self_ns;
 }
 
@@ -395,17 +400,22 @@ static enum verdict judge_presence(const struct judge *judge, const struct tkl_d
 
 static bool judge_zone(struct judge *judge, const struct tkl_diff_zone *zone)
 {
+    const struct tkl_diff_record *records = tkl_diff_records(judge->diff, zone);
+    if (!records)
+        return false;
+    struct tkl_str name = tkl_diff_text(judge->diff, zone->name);
+    struct tkl_str place = tkl_diff_text(judge->diff, zone->place);
     bool has_time = false, has_calls = false;
     double margin = INFINITY;
     for (enum tkl_change_measure measure = 0; measure <= TKL_CHANGE_PRESENCE; measure++) {
         if (measure <= TKL_CHANGE_MEAN && has_time)
             continue;
-        struct tkl_change change = {TKL_CHANGE_ZONE, measure, zone->name, zone->place};
+        struct tkl_change change = {TKL_CHANGE_ZONE, measure, name, place};
         enum verdict verdict = (measure == TKL_CHANGE_PRESENCE ? judge_presence : judge_paced)(
-            judge, zone->records, &change);
+            judge, records, &change);
         if (verdict != TOO_RARE && measure <= TKL_CHANGE_MEAN)
             margin = fmin(margin, (change.ratio.high - change.ratio.low) / 2);
-        verdict = prefer_part(judge, zone->records, &change, verdict);
+        verdict = prefer_part(judge, records, &change, verdict);
         *(measure <= TKL_CHANGE_MEAN ? &has_time : &has_calls) |= verdict == CHANGED;
         if (verdict == CHANGED && !tkl_array_push(&judge->diff->changes, change))
             return false;
@@ -414,10 +424,10 @@ static bool judge_zone(struct judge *judge, const struct tkl_diff_zone *zone)
         judge->scratch[judge->timed_count++] = margin;
     else
         judge->diff->rare_count += !has_time && !has_calls;
-    struct tkl_change time = {TKL_CHANGE_ZONE, TKL_CHANGE_MEAN, zone->name, zone->place},
-                      calls = {TKL_CHANGE_ZONE, TKL_CHANGE_CALLS, zone->name, zone->place};
-    return (has_time || note_doubt(judge, zone->records, time)) &&
-           (has_calls || note_doubt(judge, zone->records, calls));
+    struct tkl_change time = {TKL_CHANGE_ZONE, TKL_CHANGE_MEAN, name, place},
+                      calls = {TKL_CHANGE_ZONE, TKL_CHANGE_CALLS, name, place};
+    return (has_time || note_doubt(judge, records, time)) &&
+           (has_calls || note_doubt(judge, records, calls));
 }
 
 // A frame may have changed by more than whole runs do, or by more than its zones' pace explains.
@@ -466,9 +476,14 @@ static bool judge_pace(const struct judge *judge)
     return !is_large(judge, change.ratio.estimate) || tkl_array_push(&diff->doubts, change);
 }
 
+struct named_zone {
+    struct tkl_str name, place;
+    struct tkl_diff_zone zone;
+};
+
 static int compare_zones(const void *first, const void *second)
 {
-    const struct tkl_diff_zone *a = first, *b = second;
+    const struct named_zone *a = first, *b = second;
     int order = tkl_str_compare(a->name, b->name);
     return order ? order : tkl_str_compare(a->place, b->place);
 }
@@ -480,32 +495,41 @@ static int compare_changes(const void *first, const void *second)
         return TKL_ORDER(a->subject, b->subject);
     int order = TKL_ORDER(fabs(b->cost_ns), fabs(a->cost_ns));
     return order ? order
-                 : compare_zones(&(struct tkl_diff_zone){a->name, a->place},
-                                 &(struct tkl_diff_zone){b->name, b->place});
+                 : compare_zones(&(struct named_zone){a->name, a->place},
+                                 &(struct named_zone){b->name, b->place});
 }
 
 // Workers met the zones in no fixed order, which matters only for those that may set the pace.
-static void put_regular_zones_first(struct tkl_diff *diff)
+static bool put_regular_zones_first(struct tkl_diff *diff)
 {
     struct tkl_diff_zone *zones = diff->zones.items;
     for (size_t i = 0; i < diff->zones.count; i++) {
         struct tkl_diff_zone zone = zones[i];
-        if (tkl_pace_is_witness(diff, zone.records, TKL_CHANGE_MEAN)) {
+        if (zone.has_records && tkl_pace_is_witness(diff, zone.records, TKL_CHANGE_MEAN)) {
             zones[i] = zones[diff->regular_count];
             zones[diff->regular_count++] = zone;
         }
     }
-    tkl_sort(zones, diff->regular_count, sizeof *zones, compare_zones);
+    struct named_zone *named = tkl_arena_new(&diff->arena, struct named_zone, diff->regular_count);
+    if (!named)
+        return false;
+    for (size_t i = 0; i < diff->regular_count; i++)
+        named[i] = (struct named_zone){tkl_diff_text(diff, zones[i].name),
+                                       tkl_diff_text(diff, zones[i].place), zones[i]};
+    tkl_sort(named, diff->regular_count, sizeof *named, compare_zones);
+    for (size_t i = 0; i < diff->regular_count; i++)
+        zones[i] = named[i].zone;
+    return true;
 }
 
 bool tkl_diff_compare(struct tkl_diff *diff, const struct tkl_diff_options *options,
                       struct tkl_error *err)
 {
-    put_regular_zones_first(diff);
     diff->zone_count = diff->zones.count;
     struct judge judge = {diff, options};
     judge.whole_ns = fmin(measure_whole(diff, TKL_BEFORE), measure_whole(diff, TKL_AFTER));
-    bool ok = prepare(&judge) && judge_frames(&judge) && judge_pace(&judge);
+    bool ok = put_regular_zones_first(diff) && prepare(&judge) && judge_frames(&judge) &&
+              judge_pace(&judge);
     for (size_t i = 0; ok && i < diff->zones.count; i++)
         ok = judge_zone(&judge, &diff->zones.items[i]);
     if (judge.timed_count)

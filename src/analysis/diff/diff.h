@@ -3,7 +3,7 @@
 #pragma once
 
 #include "analysis/frame_times.h"
-#include "base/map.h"
+#include "model/name_table.h"
 
 enum tkl_side {
     TKL_BEFORE,
@@ -64,8 +64,9 @@ struct tkl_diff {
     TKL_ARRAY(struct tkl_diff_zone) zones;
     size_t regular_count; // of those that run in every stretch, which the comparison puts first
     struct tkl_diff_record *frames; // by run
-    struct tkl_map zone_numbers;
-    struct tkl_arena arena;
+    struct tkl_name_table names;
+    TKL_ARRAY(uint32_t) last_zone_of; // by name; zones count from 1
+    struct tkl_arena arena, passing;  // the second is for records that are made on demand
 };
 
 void tkl_diff_deinit(struct tkl_diff *diff);

@@ -5,19 +5,47 @@
 #include "analysis/diff/statistics.h"
 #include "analysis/durations.h"
 
+#define PASSING_BYTES (64 << 10)
+
 void tkl_diff_deinit(struct tkl_diff *diff)
 {
     free(diff->changes.items);
     free(diff->doubts.items);
     free(diff->runs.items);
     free(diff->zones.items);
-    tkl_map_deinit(&diff->zone_numbers);
+    free(diff->last_zone_of.items);
+    tkl_name_table_deinit(&diff->names);
+    tkl_arena_deinit(&diff->passing);
     tkl_arena_deinit(&diff->arena);
 }
 
 bool tkl_diff_begin_run(struct tkl_diff *diff, const struct tkl_diff_run *run)
 {
-    return tkl_array_push(&diff->runs, *run);
+    return (diff->runs.count || tkl_name_table_init(&diff->names)) &&
+           tkl_array_push(&diff->runs, *run);
+}
+
+void tkl_diff_cells_add(struct tkl_diff_cells *cells, const struct tkl_diff_run *run, size_t row,
+                        struct tkl_diff_cell more)
+{
+    if (row >= TKL_DIFF_STRETCHES) {
+        tkl_diff_cell_add(&cells->samples[row - TKL_DIFF_STRETCHES], more);
+        row = run->sample_stretch[row - TKL_DIFF_STRETCHES];
+    }
+    tkl_diff_cell_add(&cells->stretches[row], more);
+}
+
+void tkl_diff_cells_add_call(struct tkl_diff_cells *cells, const struct tkl_diff_run *run,
+                             uint64_t packed)
+{
+    tkl_diff_cells_add(cells, run, packed % (1 << TKL_DIFF_ROW_BITS),
+                       (struct tkl_diff_cell){(int64_t)(packed >> TKL_DIFF_ROW_BITS), 1});
+}
+
+void tkl_diff_cells_clear(struct tkl_diff_cells *cells, const struct tkl_diff_run *run)
+{
+    memset(cells->stretches, 0, sizeof cells->stretches);
+    memset(cells->samples, 0, run->sample_count * sizeof *cells->samples);
 }
 
 // Never 0, so that it has a logarithm.
@@ -137,50 +165,143 @@ static int64_t common_divisor(int64_t a, int64_t b)
     return a == 1 || b <= 0 ? a : common_divisor(b, a % b);
 }
 
-static bool add_record(struct tkl_diff *diff, struct tkl_diff_record **records,
-                       const struct tkl_diff_cells *cells)
+static struct tkl_diff_cell total_of(const struct tkl_diff_cells *cells,
+                                     const struct tkl_diff_run *run)
 {
-    struct tkl_arena *arena = &diff->arena;
-    if (!*records &&
-        !(*records = tkl_arena_new(arena, struct tkl_diff_record, tkl_diff_run_count(diff))))
-        return false;
-    struct tkl_diff_run *run = &diff->runs.items[diff->runs.count - 1];
-    struct tkl_diff_record *record = &(*records)[diff->runs.count - 1];
+    struct tkl_diff_cell total = {0};
     for (size_t i = 0; i < run->stretch_count; i++) {
-        struct tkl_diff_cell cell = cells->stretches[i];
-        record->total.self_ns = tkl_add_clamped(record->total.self_ns, cell.self_ns);
-        record->total.calls += cell.calls;
-        record->stretches += cell.calls > 0;
-        run->tick_ns = common_divisor(run->tick_ns, cell.self_ns);
+        total.self_ns = tkl_add_clamped(total.self_ns, cells->stretches[i].self_ns);
+        total.calls += cells->stretches[i].calls;
     }
-    return !record->stretches ||
-           (measure_quantiles(record, run, cells, arena) &&
-            measure_mean(record, run, cells, arena) && measure_calls(record, run, cells, arena));
+    return total;
+}
+
+static void note_ticks(struct tkl_diff_run *run, const struct tkl_diff_cells *cells)
+{
+    for (size_t i = 0; i < run->stretch_count; i++)
+        run->tick_ns = common_divisor(run->tick_ns, cells->stretches[i].self_ns);
+}
+
+static bool fill_record(struct tkl_diff *diff, struct tkl_diff_record *records, size_t number,
+                        const struct tkl_diff_cells *cells, struct tkl_arena *arena)
+{
+    struct tkl_diff_run *run = &diff->runs.items[number];
+    struct tkl_diff_record *record = &records[number];
+    record->total = total_of(cells, run);
+    for (size_t i = 0; i < run->stretch_count; i++)
+        record->stretches += cells->stretches[i].calls > 0;
+    return !record->stretches || (measure_quantiles(record, run, cells, arena) &&
+                                  measure_mean(record, run, cells, arena) &&
+                                  measure_calls(record, run, cells, &diff->arena));
+}
+
+static struct tkl_diff_record *make_records(struct tkl_diff *diff, const uint64_t *lone_calls,
+                                            struct tkl_arena *arena)
+{
+    struct tkl_diff_record *records =
+        tkl_arena_new(arena, struct tkl_diff_record, tkl_diff_run_count(diff));
+    struct tkl_diff_cells cells;
+    for (size_t run = 0; records && lone_calls && run < diff->runs.count; run++) {
+        if (!lone_calls[run])
+            continue;
+        tkl_diff_cells_clear(&cells, &diff->runs.items[run]);
+        tkl_diff_cells_add_call(&cells, &diff->runs.items[run], ~lone_calls[run]);
+        if (!fill_record(diff, records, run, &cells, arena))
+            return NULL;
+    }
+    return records;
+}
+
+const struct tkl_diff_record *tkl_diff_records(struct tkl_diff *diff,
+                                               const struct tkl_diff_zone *zone)
+{
+    if (diff->passing.size_bytes > PASSING_BYTES)
+        tkl_arena_deinit(&diff->passing);
+    return zone->has_records ? zone->records : make_records(diff, zone->lone_calls, &diff->passing);
 }
 
 bool tkl_diff_add_frames(struct tkl_diff *diff, const struct tkl_diff_cells *cells)
 {
-    return add_record(diff, &diff->frames, cells);
+    size_t run = diff->runs.count - 1;
+    note_ticks(&diff->runs.items[run], cells);
+    return (diff->frames || (diff->frames = make_records(diff, NULL, &diff->arena))) &&
+           fill_record(diff, diff->frames, run, cells, &diff->arena);
 }
 
-static bool keep_text(struct tkl_diff *diff, struct tkl_str *text)
+struct tkl_str tkl_diff_text(const struct tkl_diff *diff, tkl_name_id name)
 {
-    return !text->data || (text->data = tkl_arena_copy(&diff->arena, *text));
+    return name ? tkl_name_text(tkl_name_table_at(&diff->names, name)) : (struct tkl_str){0};
+}
+
+// No name at all and an empty one are two zones, as in the other reports.
+static bool intern(struct tkl_diff *diff, struct tkl_str text, tkl_name_id *id)
+{
+    *id = text.data ? tkl_name_table_intern(&diff->names, text, true) : 0;
+    return *id || !text.data;
+}
+
+static bool has_run(const struct tkl_diff_zone *zone, size_t run)
+{
+    return zone->has_records ? zone->records[run].stretches
+                             : zone->lone_calls && zone->lone_calls[run];
+}
+
+// One that the last run has not filled in. NULL when memory runs out.
+static struct tkl_diff_zone *find_zone(struct tkl_diff *diff, struct tkl_str name,
+                                       struct tkl_str place)
+{
+    struct tkl_diff_zone zone = {0};
+    if (!intern(diff, name, &zone.name) || !intern(diff, place, &zone.place) ||
+        !tkl_array_extend(&diff->last_zone_of, (size_t)zone.name + 1))
+        return NULL;
+    zone.namesake = diff->last_zone_of.items[zone.name];
+    for (size_t number = zone.namesake; number; number = diff->zones.items[number - 1].namesake) {
+        struct tkl_diff_zone *known = &diff->zones.items[number - 1];
+        if (known->place == zone.place && !has_run(known, diff->runs.count - 1))
+            return known;
+    }
+    if (diff->zones.count == UINT32_MAX || !tkl_array_push(&diff->zones, zone))
+        return NULL;
+    diff->last_zone_of.items[zone.name] = (uint32_t)diff->zones.count;
+    return &diff->zones.items[diff->zones.count - 1];
+}
+
+static size_t row_of_lone_call(const struct tkl_diff_cells *cells, const struct tkl_diff_run *run)
+{
+    size_t stretch = 0;
+    while (!cells->stretches[stretch].calls)
+        stretch++;
+    TKL_BISECT(sample, run->sample_count, run->sample_stretch[at] >= stretch)
+    for (; sample < run->sample_count && run->sample_stretch[sample] == stretch; sample++) {
+        if (cells->samples[sample].calls)
+            return TKL_DIFF_STRETCHES + sample;
+    }
+    return stretch;
 }
 
 bool tkl_diff_add_zone(struct tkl_diff *diff, struct tkl_str name, struct tkl_str place,
                        const struct tkl_diff_cells *cells)
 {
-    uint64_t hash = tkl_str_hash(name), salt = tkl_str_hash(place);
-    for (size_t number; (number = tkl_map_get(&diff->zone_numbers, hash, salt)); salt++) {
-        struct tkl_diff_zone *zone = &diff->zones.items[number - 1];
-        // No name at all and an empty one are two zones, as in the other reports.
-        if (tkl_str_equal(zone->name, name) && !zone->name.data == !name.data &&
-            tkl_str_equal(zone->place, place) && !zone->records[diff->runs.count - 1].stretches)
-            return add_record(diff, &zone->records, cells);
+    struct tkl_diff_zone *zone = find_zone(diff, name, place);
+    if (!zone)
+        return false;
+    size_t number = diff->runs.count - 1;
+    struct tkl_diff_run *run = &diff->runs.items[number];
+    struct tkl_diff_cell total = total_of(cells, run);
+    run->zones_ns += (double)total.self_ns;
+    note_ticks(run, cells);
+    // In a run of one stretch, a lone call is enough to set the pace.
+    if (!zone->has_records && total.calls == 1 && run->stretch_count > 1 &&
+        (uint64_t)total.self_ns <= TKL_DIFF_LONGEST_PACKED_NS) {
+        if (!zone->lone_calls)
+            zone->lone_calls = tkl_arena_new(&diff->arena, uint64_t, tkl_diff_run_count(diff));
+        if (zone->lone_calls)
+            zone->lone_calls[number] =
+                ~tkl_diff_pack_call(total.self_ns, row_of_lone_call(cells, run));
+        return zone->lone_calls != NULL;
     }
-    struct tkl_diff_zone zone = {name, place};
-    return keep_text(diff, &zone.name) && keep_text(diff, &zone.place) &&
-           add_record(diff, &zone.records, cells) && tkl_array_push(&diff->zones, zone) &&
-           tkl_map_set(&diff->zone_numbers, hash, salt, diff->zones.count);
+    if (!zone->has_records)
+        zone->records = make_records(diff, zone->lone_calls, &diff->arena);
+    zone->has_records = zone->records != NULL;
+    return zone->records && fill_record(diff, zone->records, number, cells, &diff->arena);
 }

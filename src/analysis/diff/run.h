@@ -19,6 +19,7 @@ struct tkl_diff_run {
     size_t stretch_frames[TKL_DIFF_STRETCHES];
     int64_t stretch_ns[TKL_DIFF_STRETCHES];
     uint8_t sample_stretch[TKL_DIFF_SAMPLES];
+    double zones_ns; // the self time of them all
     int64_t tick_ns; // divides every time so far
     // By stretch: the points of the calls, which are the same for all zones that ran there alone.
     struct tkl_diff_point *burst_points[TKL_DIFF_STRETCHES];
@@ -27,6 +28,12 @@ struct tkl_diff_run {
 struct tkl_diff_cell {
     int64_t self_ns, calls;
 };
+
+static inline void tkl_diff_cell_add(struct tkl_diff_cell *cell, struct tkl_diff_cell more)
+{
+    cell->self_ns += more.self_ns;
+    cell->calls += more.calls;
+}
 
 struct tkl_diff_cells {
     struct tkl_diff_cell stretches[TKL_DIFF_STRETCHES], samples[TKL_DIFF_SAMPLES];
@@ -51,10 +58,40 @@ struct tkl_diff_record {
     struct tkl_diff_series series[TKL_DIFF_MEASURES];
 };
 
+// Names that are made at run time are many, and most have one call in a run at most. Just that is
+// kept of them, which takes a twentieth of the room of a record.
 struct tkl_diff_zone {
-    struct tkl_str name, place;
-    struct tkl_diff_record *records; // by run
+    tkl_name_id name, place; // in the diff's names
+    uint32_t namesake;       // an earlier zone, while runs are added
+    bool has_records;
+    union { // by run
+        struct tkl_diff_record *records;
+        uint64_t *lone_calls; // 0, or the complement of a packed call
+    };
 };
+
+// A row is a stretch, or TKL_DIFF_STRETCHES + a sample.
+void tkl_diff_cells_add(struct tkl_diff_cells *cells, const struct tkl_diff_run *run, size_t row,
+                        struct tkl_diff_cell more);
+void tkl_diff_cells_clear(struct tkl_diff_cells *cells, const struct tkl_diff_run *run);
+
+// A packed call is its self time, and below that its row.
+#define TKL_DIFF_ROW_BITS 9
+#define TKL_DIFF_LONGEST_PACKED_NS (INT64_MAX >> TKL_DIFF_ROW_BITS)
+_Static_assert(TKL_DIFF_STRETCHES + TKL_DIFF_SAMPLES <= 1 << TKL_DIFF_ROW_BITS, "a row fits");
+
+static inline uint64_t tkl_diff_pack_call(int64_t self_ns, size_t row)
+{
+    return (uint64_t)self_ns << TKL_DIFF_ROW_BITS | row;
+}
+
+void tkl_diff_cells_add_call(struct tkl_diff_cells *cells, const struct tkl_diff_run *run,
+                             uint64_t packed);
+
+struct tkl_str tkl_diff_text(const struct tkl_diff *diff, tkl_name_id name);
+// By run, until the next call. NULL when memory runs out.
+const struct tkl_diff_record *tkl_diff_records(struct tkl_diff *diff,
+                                               const struct tkl_diff_zone *zone);
 
 // Each is false when memory runs out. Frames and zones go to the run that was begun last.
 bool tkl_diff_begin_run(struct tkl_diff *diff, const struct tkl_diff_run *run);

@@ -8,14 +8,11 @@ enum {
     ROWS = TKL_DIFF_STRETCHES + TKL_DIFF_SAMPLES,
     MAX_SEGMENTS = TKL_DIFF_STRETCHES + 2 * TKL_DIFF_SAMPLES,
     EARLY_CALLS = 16,
-    ROW_BITS = 9,
     AHEAD = 4,
     MANY_ZONES = 10000000,
     QUICK_CELLS = 300000,
     USEFUL_SAMPLES = 3 * TKL_DIFF_STRETCHES,
 };
-
-_Static_assert(ROWS <= 1 << ROW_BITS, "an early call holds its row");
 
 // Segments divide the run's time. Each is a sampled frame, or frames of one stretch between those.
 struct layout {
@@ -32,7 +29,7 @@ struct layout {
 
 typedef TKL_ARRAY(struct tkl_diff_cell) cell_row; // by column
 
-// A name's first calls. Each is its self time, and below that its row.
+// A name's first calls, packed.
 struct early_calls {
     tkl_name_id name; // plain
     uint32_t count;
@@ -55,7 +52,11 @@ struct worker {
 
 struct job {
     struct tkl_trace *trace;
+    struct tkl_diff *diff;
     const struct layout *layout;
+    struct tkl_str place;
+    size_t name_count;
+    bool failed;
     struct worker workers[TKL_MAX_WORKERS];
 };
 
@@ -141,30 +142,14 @@ static void divide(struct layout *layout, size_t samples)
     layout->segments[layout->segment_count] = (struct segment){run->frame_count, layout->end_ts};
 }
 
-static void add_to_cell(struct tkl_diff_cell *cell, struct tkl_diff_cell more)
-{
-    cell->self_ns += more.self_ns;
-    cell->calls += more.calls;
-}
-
-static void add_to_cells(struct tkl_diff_cells *cells, const struct tkl_diff_run *run, size_t row,
-                         struct tkl_diff_cell more)
-{
-    if (row >= TKL_DIFF_STRETCHES) {
-        add_to_cell(&cells->samples[row - TKL_DIFF_STRETCHES], more);
-        row = run->sample_stretch[row - TKL_DIFF_STRETCHES];
-    }
-    add_to_cell(&cells->stretches[row], more);
-}
-
 static bool add_frames(struct tkl_diff *diff, const struct layout *layout)
 {
     struct tkl_diff_cells cells = {0};
     for (size_t i = 0; i < layout->segment_count; i++) {
         const struct segment *segment = &layout->segments[i];
         for (size_t frame = segment->first_frame; frame < segment[1].first_frame; frame++)
-            add_to_cells(&cells, &layout->run, segment->row,
-                         (struct tkl_diff_cell){layout->frames[frame].dur, 1});
+            tkl_diff_cells_add(&cells, &layout->run, segment->row,
+                               (struct tkl_diff_cell){layout->frames[frame].dur, 1});
     }
     return tkl_diff_add_frames(diff, &cells);
 }
@@ -214,14 +199,14 @@ static TKL_NOINLINE bool add_early_call(struct tkl_trace *trace, struct worker *
         worker->early_of[plain] = (uint32_t)worker->early.count;
     }
     struct early_calls *early = &worker->early.items[worker->early_of[plain] - 1];
-    if (early->count < EARLY_CALLS && self_ns <= INT64_MAX >> ROW_BITS)
-        return list_call(early, (uint64_t)self_ns << ROW_BITS | row, &worker->arena);
+    if (early->count < EARLY_CALLS && self_ns <= TKL_DIFF_LONGEST_PACKED_NS)
+        return list_call(early, tkl_diff_pack_call(self_ns, row), &worker->arena);
     if (!worker->column_of[plain])
         worker->column_of[plain] = ++worker->column_count;
     uint32_t column = worker->column_of[name] = worker->column_of[plain];
     if (!tkl_array_extend(&worker->rows[row], worker->column_count + 1))
         return false;
-    add_to_cell(&worker->rows[row].items[column], (struct tkl_diff_cell){self_ns, 1});
+    tkl_diff_cell_add(&worker->rows[row].items[column], (struct tkl_diff_cell){self_ns, 1});
     return true;
 }
 
@@ -239,7 +224,7 @@ static bool add_slices(struct tkl_trace *trace, struct worker *worker, size_t ro
             continue;
         uint32_t column = column_of[names[i]];
         if (TKL_LIKELY(column)) {
-            add_to_cell(&cells[column], (struct tkl_diff_cell){self_dur[i], 1});
+            tkl_diff_cell_add(&cells[column], (struct tkl_diff_cell){self_dur[i], 1});
             continue;
         }
         if (i + 3 * AHEAD < end)
@@ -267,7 +252,7 @@ static bool visit_block(void *context, const struct tkl_zone_visit *visit, struc
     const struct tkl_slices *slices = visit->slices;
     const struct segment *segments = job->layout->segments;
     size_t edges = job->layout->segment_count + 1;
-    if (!prepare_worker(worker, tkl_trace_name_count(job->trace)))
+    if (!prepare_worker(worker, job->name_count))
         return tkl_fail_memory(err);
     for (size_t first = slices->own; first < slices->count;) {
         TKL_BISECT(next, edges, segments[at].ts > slices->ts[first])
@@ -282,56 +267,62 @@ static bool visit_block(void *context, const struct tkl_zone_visit *visit, struc
     return true;
 }
 
-// Takes the name from every worker that met it, so that it is gathered only once.
-static void gather(struct job *job, tkl_name_id name, struct tkl_diff_cells *cells)
+// Takes the name from every worker that met it, so that it is gathered only once. False if none
+// did.
+static bool gather(struct job *job, tkl_name_id name, struct tkl_diff_cells *cells)
 {
+    bool is_met = false;
     const struct tkl_diff_run *run = &job->layout->run;
-    memset(cells->stretches, 0, sizeof cells->stretches);
-    memset(cells->samples, 0, run->sample_count * sizeof *cells->samples);
     for (struct worker *worker = job->workers; worker < job->workers + TKL_MAX_WORKERS; worker++) {
         if (!worker->early_of || !worker->early_of[name])
             continue;
+        if (!is_met)
+            tkl_diff_cells_clear(cells, run);
+        is_met = true;
         struct early_calls *early = &worker->early.items[worker->early_of[name] - 1];
         for (const uint64_t *call = calls_of(early); call < calls_of(early) + early->count; call++)
-            add_to_cells(cells, run, *call % (1 << ROW_BITS),
-                         (struct tkl_diff_cell){(int64_t)(*call >> ROW_BITS), 1});
+            tkl_diff_cells_add_call(cells, run, *call);
         uint32_t column = worker->column_of[name];
         for (size_t row = 0; column && row < TKL_DIFF_STRETCHES + run->sample_count; row++) {
             if (column < worker->rows[row].count)
-                add_to_cells(cells, run, row, worker->rows[row].items[column]);
+                tkl_diff_cells_add(cells, run, row, worker->rows[row].items[column]);
         }
         worker->early_of[name] = 0;
     }
+    return is_met;
 }
 
-static TKL_INLINE void prefetch_zones(const struct job *job, const struct early_calls *next)
+static void add_zone(void *context, tkl_name_id id, const struct tkl_name *name)
 {
-    TKL_PREFETCH(tkl_trace_name(job->trace, next[2 * AHEAD].name));
-    TKL_PREFETCH(tkl_trace_name(job->trace, next[AHEAD].name)->text);
-    for (size_t i = 0; i < TKL_MAX_WORKERS; i++) {
-        if (job->workers[i].early.count)
-            prefetch_calls(&job->workers[i], next[AHEAD].name, next[2 * AHEAD].name,
-                           next[3 * AHEAD].name);
-    }
-}
-
-static bool add_zones(struct tkl_diff *diff, struct job *job, tkl_name_id place)
-{
-    struct tkl_diff_cells cells;
-    for (struct worker *worker = job->workers; worker < job->workers + TKL_MAX_WORKERS; worker++) {
-        for (size_t i = 0; i < worker->early.count; i++) {
-            if (i + 3 * AHEAD < worker->early.count)
-                prefetch_zones(job, &worker->early.items[i]);
-            tkl_name_id name = worker->early.items[i].name;
-            if (!worker->early_of[name])
-                continue;
-            gather(job, name, &cells);
-            if (!tkl_diff_add_zone(diff, tkl_name_text(tkl_trace_name(job->trace, name)),
-                                   tkl_name_text(tkl_trace_name(job->trace, place)), &cells))
-                return false;
+    struct job *job = context;
+    if (id >= job->name_count)
+        return;
+    if (id + 3 * AHEAD < job->name_count) {
+        for (size_t i = 0; i < TKL_MAX_WORKERS; i++) {
+            if (job->workers[i].early.count)
+                prefetch_calls(&job->workers[i], id + AHEAD, id + 2 * AHEAD, id + 3 * AHEAD);
         }
     }
-    return true;
+    struct tkl_diff_cells cells;
+    if (!job->failed && gather(job, id, &cells))
+        job->failed = !tkl_diff_add_zone(job->diff, tkl_name_text(name), job->place, &cells);
+}
+
+static bool add_zones(struct job *job)
+{
+    size_t met = 0;
+    for (size_t i = 0; i < TKL_MAX_WORKERS; i++)
+        met += job->workers[i].early.count;
+    if (met > job->name_count / 8) // so that the trace keeps no copy of them
+        tkl_trace_visit_names(job->trace, add_zone, job);
+    for (struct worker *worker = job->workers; worker < job->workers + TKL_MAX_WORKERS; worker++) {
+        for (size_t i = 0; !job->failed && i < worker->early.count; i++) {
+            tkl_name_id id = worker->early.items[i].name;
+            if (worker->early_of[id])
+                add_zone(job, id, tkl_trace_name(job->trace, id));
+        }
+    }
+    return !job->failed;
 }
 
 static bool add_place(struct tkl_diff *diff, const struct layout *layout, struct tkl_trace *trace,
@@ -344,8 +335,11 @@ static bool add_place(struct tkl_diff *diff, const struct layout *layout, struct
         return tkl_fail_memory(err);
     job->layout = layout;
     job->trace = trace;
+    job->diff = diff;
+    job->place = tkl_name_text(tkl_trace_name(trace, place));
+    job->name_count = tkl_trace_name_count(trace);
     bool ok = tkl_scan_whole_zones(trace, &filter, visit_block, job, err) &&
-              (add_zones(diff, job, place) || tkl_fail_memory(err));
+              (add_zones(job) || tkl_fail_memory(err));
     for (size_t i = 0; i < TKL_MAX_WORKERS; i++) {
         free(job->workers[i].early.items);
         tkl_arena_deinit(&job->workers[i].arena);
