@@ -91,8 +91,10 @@ static void load_name_page(struct tkl_trace *trace, size_t number)
     if (trace->names.pages[number])
         return;
     struct tkl_name *page = tkl_arena_new(&trace->names.arena, struct tkl_name, TKL_NAME_PAGE);
-    if (!tkl_trace_allocated(trace, page != NULL))
+    if (!page) {
+        tkl_trace_allocated(trace, false);
         return;
+    }
     read_page(trace, number, put_in_page, &(struct loading){trace, page});
     trace->names.pages[number] = page;
     trace->names.loaded_pages++;
@@ -117,7 +119,8 @@ static void load_plain_page(struct tkl_trace *trace, size_t number)
         return;
     }
     tkl_name_id *kept = tkl_arena_new(&trace->names.arena, tkl_name_id, TKL_NAME_PAGE);
-    if (tkl_trace_allocated(trace, kept != NULL))
+    tkl_trace_allocated(trace, kept != NULL);
+    if (kept)
         trace->names.plain_pages[number] = memcpy(kept, page, sizeof page);
 }
 
