@@ -252,8 +252,8 @@ static bool visit_block(void *context, const struct tkl_zone_visit *visit, struc
         return tkl_fail_memory(err);
     for (size_t row = 1; row < slices->count; row++) {
         // Even a zone that only touches the filter's start may hold an instant that is selected.
-        if (visit->cut &&
-            (slices->end_ts[row] < job->filter->from_ts || slices->ts[row] >= job->filter->to_ts))
+        if (visit->cut && (slices->end_ts[row] < visit->filter->from_ts ||
+                           slices->ts[row] >= visit->filter->to_ts))
             continue;
         node_of[row] = child_of(&worker->tree, node_of[slices->parent[row]],
                                 plain_name(job, worker, slices->name[row]));
@@ -261,9 +261,9 @@ static bool visit_block(void *context, const struct tkl_zone_visit *visit, struc
             return tkl_fail_memory(err);
         struct tkl_call_node *node = &worker->tree.nodes.items[node_of[row]];
         node->self += TKL_MAX(slices->self_dur[row], 0);
-        node->count +=
-            row >= visit->first_new && slices->self_dur[row] >= 0 &&
-            (!visit->cut || tkl_filter_has_time(job->filter, slices->ts[row], slices->end_ts[row]));
+        node->count += row >= visit->first_new && slices->self_dur[row] >= 0 &&
+                       (!visit->cut ||
+                        tkl_filter_has_time(visit->filter, slices->ts[row], slices->end_ts[row]));
     }
     return true;
 }

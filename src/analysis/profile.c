@@ -16,7 +16,7 @@ struct worker {
 
 struct job {
     struct tkl_profile *profile;
-    const struct tkl_filter *filter;
+    tkl_name_id place;
     const struct tkl_stream *streams;
     bool distribution;
     int64_t self_ns;
@@ -25,8 +25,7 @@ struct job {
 };
 
 // Rows outside the filter's times get slot 0, so that their names are never read from the file.
-static bool find_slots(const struct job *job, struct worker *worker,
-                       const struct tkl_zone_visit *visit)
+static bool find_slots(struct worker *worker, const struct tkl_zone_visit *visit)
 {
     const struct tkl_slices *slices = visit->slices;
     if (!tkl_array_extend(&worker->slots, slices->count + PREFETCH_ROWS))
@@ -39,7 +38,7 @@ static bool find_slots(const struct job *job, struct worker *worker,
         slots[row] = slot_of[names[row]];
         if (TKL_LIKELY(slots[row] > 0 && !cut))
             continue;
-        if (!tkl_filter_has_time(job->filter, slices->ts[row], slices->end_ts[row]))
+        if (!tkl_filter_has_time(visit->filter, slices->ts[row], slices->end_ts[row]))
             slots[row] = 0;
         else if (slots[row] <= 0 && !(slots[row] = tkl_name_sums_add(&worker->table, names[row])))
             return false;
@@ -62,12 +61,11 @@ static void add_inherited(struct worker *worker, const struct tkl_zone_visit *vi
 }
 
 // Inlined once for each pair of flags, which keeps them out of the loop.
-static TKL_INLINE bool add_new(const struct job *job, struct worker *worker,
-                               const struct tkl_zone_visit *visit, struct tkl_track_time *track,
-                               bool cut, bool distribution)
+static TKL_INLINE bool add_new(struct worker *worker, const struct tkl_zone_visit *visit,
+                               struct tkl_track_time *track, bool cut, bool distribution)
 {
     const struct tkl_slices slices = *visit->slices;
-    const int64_t from_ts = job->filter->from_ts, to_ts = job->filter->to_ts;
+    const int64_t from_ts = visit->filter->from_ts, to_ts = visit->filter->to_ts;
     const int32_t *slots = worker->slots.items;
     struct tkl_sums *table = worker->table.sums;
     int64_t busy_ns = 0, outside = 0;
@@ -124,13 +122,13 @@ static bool visit_block(void *context, const struct tkl_zone_visit *visit, struc
     if (!tkl_name_sums_prepare(&worker->table))
         return tkl_fail_memory(err);
     size_t first_new_slot = worker->table.names.count;
-    if (!find_slots(job, worker, visit))
+    if (!find_slots(worker, visit))
         return tkl_fail_memory(err);
     struct tkl_track_time time = {0};
     add_inherited(worker, visit, &time);
-    bool ok = visit->cut          ? add_new(job, worker, visit, &time, true, job->distribution)
-              : job->distribution ? add_new(job, worker, visit, &time, false, true)
-                                  : add_new(job, worker, visit, &time, false, false);
+    bool ok = visit->cut          ? add_new(worker, visit, &time, true, job->distribution)
+              : job->distribution ? add_new(worker, visit, &time, false, true)
+                                  : add_new(worker, visit, &time, false, false);
     forget_coverage(worker, visit->slices->count);
     ok = ok && tkl_name_sums_pack(&worker->table, first_new_slot, visit->slices->name + 1,
                                   visit->slices->count - 1);
@@ -150,7 +148,7 @@ static bool has_met(const struct job *job, unsigned worker, tkl_name_id name)
 
 static struct tkl_profile_row merge_workers(const struct job *job, tkl_name_id name)
 {
-    struct tkl_profile_row row = {name, job->filter->place, job->self_ns, .min_ns = INT64_MAX};
+    struct tkl_profile_row row = {name, job->place, job->self_ns, .min_ns = INT64_MAX};
     int64_t sum_ns = 0;
     for (unsigned worker = 0, workers = tkl_worker_count(); worker < workers; worker++) {
         struct tkl_sums spare;
@@ -275,7 +273,7 @@ static bool add_place(struct tkl_profile *profile, struct tkl_trace *trace,
     filter.by_place = true;
     filter.place = place;
     size_t track_count;
-    struct job job = {profile, &filter, tkl_trace_streams(trace, TKL_KIND_ZONES, &track_count),
+    struct job job = {profile, place, tkl_trace_streams(trace, TKL_KIND_ZONES, &track_count),
                       options->percentiles};
     for (size_t i = 0; i < TKL_MAX_WORKERS; i++)
         job.workers[i].table.trace = trace;

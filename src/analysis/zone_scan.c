@@ -36,23 +36,32 @@ static void share_self_time(struct tkl_slices *slices, int64_t from, int64_t to)
     }
 }
 
+// Whole zones are taken from wherever they lie. False if none of the track's time is selected.
+static bool filter_for(const struct scan *scan, const struct tkl_stream *stream,
+                       struct tkl_filter *filter)
+{
+    *filter = *scan->filter;
+    return scan->whole || tkl_filter_narrow_to_track(filter, scan->trace, stream->owner);
+}
+
 static bool visit_block(void *context, unsigned worker, size_t number, struct tkl_error *err)
 {
     struct scan *scan = context;
     const struct tkl_selected_block *selected = &scan->blocks.items[number];
-    const struct tkl_filter *filter = scan->filter;
+    struct tkl_filter filter;
+    filter_for(scan, selected->stream, &filter);
     struct tkl_slices *slices = &scan->slices[worker];
-    if (!tkl_filter_is_wanted(filter, err))
+    if (!tkl_filter_is_wanted(&filter, err))
         return false;
     if (!tkl_slices_load(slices, scan->trace, selected->stream, selected->index))
         return tkl_trace_check(scan->trace, err);
-    struct tkl_zone_visit visit = {selected->stream, slices, slices->own, false, worker};
-    if (tkl_filter_limits_time(filter)) {
+    struct tkl_zone_visit visit = {selected->stream, &filter, slices, slices->own, false, worker};
+    if (tkl_filter_limits_time(&filter)) {
         const struct tkl_block *block =
             tkl_stream_block(scan->trace, selected->stream, selected->index);
         if (!scan->whole)
-            share_self_time(slices, TKL_MAX(filter->from_ts, block->min_key),
-                            TKL_MIN(filter->to_ts, block->max_key));
+            share_self_time(slices, TKL_MAX(filter.from_ts, block->min_key),
+                            TKL_MIN(filter.to_ts, block->max_key));
         visit.first_new = selected->opens_stream ? 1 : slices->own;
         visit.cut = true;
     } else {
@@ -83,14 +92,15 @@ static void fetch_names(struct scan *scan)
 static bool run_scan(struct scan scan, struct tkl_error *err)
 {
     struct tkl_trace *trace = scan.trace;
-    const struct tkl_filter *filter = scan.filter;
     size_t count;
     const struct tkl_stream *streams = tkl_trace_streams(trace, TKL_KIND_ZONES, &count);
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
-        if (tkl_filter_has_track(filter, trace, streams[i].owner) &&
+        struct tkl_filter filter;
+        if (filter_for(&scan, &streams[i], &filter) &&
+            tkl_filter_has_track(&filter, trace, streams[i].owner) &&
             !tkl_trace_is_samples_track(trace, streams[i].owner))
-            ok = tkl_selection_add(&scan.blocks, trace, &streams[i], filter, err);
+            ok = tkl_selection_add(&scan.blocks, trace, &streams[i], &filter, err);
     }
     if (ok && tkl_trace_are_few_names(trace, (size_t)scan.blocks.row_count))
         fetch_names(&scan);

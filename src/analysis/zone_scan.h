@@ -8,6 +8,7 @@
 // for a zone that reaches past them. An unfinished zone's is still TKL_UNFINISHED.
 struct tkl_zone_visit {
     const struct tkl_stream *stream;
+    const struct tkl_filter *filter; // as it applies to this track
     const struct tkl_slices *slices;
     size_t first_new; // rows from here on are in no other visit's new rows
     bool cut;         // some of those may be outside the filter's times: ask tkl_filter_has_time

@@ -189,6 +189,24 @@ static bool place_inputs(struct merger *merger, struct tkl_claims *claims, int64
     return ok;
 }
 
+// The result has one range, which may be wider than that of the input whose tracks start at
+// `first`.
+static void confine_tracks(struct tkl_builder *builder, size_t first,
+                           const struct tkl_merge_input *input)
+{
+    struct tkl_filter whole = tkl_filter_of_trace(input->trace);
+    if (!tkl_filter_limits_time(&whole))
+        return;
+    int64_t from_ts = move_limit(whole.from_ts, input->offset_ns);
+    int64_t to_ts = move_limit(whole.to_ts, input->offset_ns);
+    for (size_t id = first; id < tkl_builder_row_count(builder, TKL_KIND_TRACK); id++) {
+        struct tkl_track *track = tkl_builder_track(builder, (int64_t)id);
+        bool has_range = tkl_track_has_range(track); // from an earlier merge
+        track->from_ts = has_range ? TKL_MAX(track->from_ts, from_ts) : from_ts;
+        track->to_ts = has_range ? TKL_MIN(track->to_ts, to_ts) : to_ts;
+    }
+}
+
 static bool copy_input(const struct merger *merger, size_t index, const struct tkl_bounds *range,
                        struct tkl_error *err)
 {
@@ -199,10 +217,12 @@ static bool copy_input(const struct merger *merger, size_t index, const struct t
         filter.from_ts = move_limit(range->start_ts, tkl_sub_clamped(0, input->offset_ns));
         filter.to_ts = move_limit(range->end_ts, tkl_sub_clamped(0, input->offset_ns));
     }
+    size_t first_track = tkl_builder_row_count(merger->builder, TKL_KIND_TRACK);
     if (!tkl_builder_place(merger->builder, input->trace, &filter, &claimant->placement, err)) {
         tkl_error_name_file(err, input->name);
         return false;
     }
+    confine_tracks(merger->builder, first_track, input);
     if (claimant->left_out)
         tkl_builder_count(merger->builder, &tkl_stat_scheduled_twice, claimant->left_out);
     return true;

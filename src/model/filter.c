@@ -20,6 +20,17 @@ struct tkl_filter tkl_filter_of_trace(struct tkl_trace *trace)
     return filter.from_ts < filter.to_ts ? filter : TKL_FILTER_ALL;
 }
 
+bool tkl_filter_narrow_to_track(struct tkl_filter *filter, struct tkl_trace *trace,
+                                int64_t track_id)
+{
+    const struct tkl_track *track = tkl_trace_row(trace, TKL_KIND_TRACK, track_id);
+    if (!track || !tkl_track_has_range(track))
+        return true;
+    filter->from_ts = TKL_MAX(filter->from_ts, track->from_ts);
+    filter->to_ts = TKL_MIN(filter->to_ts, track->to_ts);
+    return filter->from_ts < filter->to_ts;
+}
+
 bool tkl_filter_narrows_time(const struct tkl_filter *filter, struct tkl_trace *trace)
 {
     struct tkl_filter whole = tkl_filter_of_trace(trace);

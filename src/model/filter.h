@@ -26,6 +26,16 @@ struct tkl_filter {
 // All of a trace. For an excerpt that is its range, and not what reaches out of that.
 struct tkl_filter tkl_filter_of_trace(struct tkl_trace *trace);
 
+static inline bool tkl_track_has_range(const struct tkl_track *track)
+{
+    return track->from_ts != TKL_NONE || track->to_ts != TKL_NONE;
+}
+
+// For a track that was merged from an excerpt: narrows the filter's times to that one's,
+// outside which the track's zones lack their children. False if no time is left.
+bool tkl_filter_narrow_to_track(struct tkl_filter *filter, struct tkl_trace *trace,
+                                int64_t track_id);
+
 // Whether the filter leaves out any of that time.
 bool tkl_filter_narrows_time(const struct tkl_filter *filter, struct tkl_trace *trace);
 

@@ -27,10 +27,11 @@ enum tkl_column_type {
 #define TKL_THREAD_COLUMNS(X) \
     X(tid, OPTIONAL) X(name, NAME) X(upid, OPTIONAL) X(start_ts, OPTIONAL) X(end_ts, OPTIONAL) \
     X(group_name, NAME) X(sort_hint, INT) X(machine, NAME)
-// A track belongs to its thread, else its process, else its CPU, else the whole trace.
+// A track belongs to its thread, else its process, else its CPU, else the whole trace. In a merged
+// trace, `from_ts` and `to_ts` are the range of the excerpt that it came from.
 #define TKL_TRACK_COLUMNS(X) \
     X(name, NAME) X(type, NAME) X(is_counter, INT) X(parent_id, OPTIONAL) X(utid, OPTIONAL) \
-    X(upid, OPTIONAL) X(cpu, OPTIONAL) X(unit, NAME)
+    X(upid, OPTIONAL) X(cpu, OPTIONAL) X(unit, NAME) X(from_ts, OPTIONAL) X(to_ts, OPTIONAL)
 // `detail` and `byte` tell of the first occurrence.
 #define TKL_STATS_COLUMNS(X) \
     X(name, NAME) X(severity, NAME) X(value, INT) X(description, NAME) X(detail, NAME) \

@@ -145,6 +145,26 @@ class Contents(MergeCase):
         self.assertEqual(self.starts(), {"other": 550000})
         self.assertIn("other", self.tickline("convert", *piece, "--format", "folded", "-o", "-").out)
 
+    def test_a_zone_has_time_only_within_each_piece_that_holds_it(self):
+        self.chrome("whole", ("main", 0, 1000), *(("work", ts, 80) for ts in range(0, 1000, 100)))
+        for name, start, end in ("a.tkl", 150, 350), ("b.tkl", 350, 450), ("c.tkl", 850, 950):
+            self.tickline("convert", "whole", "--from", f"{start}us", "--to", f"{end}us", "-o", name)
+
+        def check(main_us, work_us, *args):
+            self.assertEqual({row["name"]: (row["total_ns"], row["self_ns"]) for row in self.json("top", "m.tkl", *args)},
+                             {"main": (1000 * main_us, 1000 * (main_us - work_us)), "work": (1000 * work_us,) * 2})
+            self.assertEqual(self.tickline("convert", "m.tkl", *args, "--format", "folded", "-o", "-").out,
+                             f"main {1000 * (main_us - work_us)}\nmain;work {1000 * work_us}\n")
+            self.tickline("check", "m.tkl", *args, f"zone:main.total == {main_us}us")
+
+        self.merge("a.tkl", "b.tkl", "c.tkl", "--same-machine", "--offset", "2=0", "--offset", "3=1ms")
+        check(400, 320)
+        check(50, 30, "--from", "250000", "--to", "300000")
+        self.assertEqual(self.rows("select dur from slice where name = 'main'"), [(1_000_000,)] * 3)
+        (self.tmp / "m.tkl").rename(self.tmp / "three.tkl")
+        self.merge("three.tkl", "whole", "--offset", "1=-5ms", "--offset", "2=0")
+        check(1400, 1120)
+
     def test_losses_add_up(self):
         self.write("a", (FIXTURES / "json/damaged.json").read_bytes())
         lost = self.losses("a")

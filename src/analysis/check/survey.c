@@ -64,10 +64,14 @@ static bool select_blocks(struct tkl_survey *survey, enum tkl_subject_kind kind,
     const struct tkl_stream *streams = tkl_trace_streams(trace, tables[kind], &count);
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
+        struct tkl_filter filter = *survey->filter;
+        if (kind == TKL_SUBJECT_ZONE &&
+            !tkl_filter_narrow_to_track(&filter, trace, streams[i].owner))
+            continue;
         if (kind == TKL_SUBJECT_FRAME ||
             (tkl_filter_has_track(survey->filter, trace, streams[i].owner) &&
              !tkl_trace_is_samples_track(trace, streams[i].owner)))
-            ok = tkl_selection_add(&survey->blocks[kind], trace, &streams[i], survey->filter, err);
+            ok = tkl_selection_add(&survey->blocks[kind], trace, &streams[i], &filter, err);
     }
     return ok;
 }

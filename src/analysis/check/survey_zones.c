@@ -16,6 +16,7 @@ struct share {
 
 struct worker {
     struct tkl_slices slices;
+    struct tkl_filter filter; // as it applies to the track in hand
     struct tkl_value_store *store;
     struct share *shares;     // by gauge
     TKL_ARRAY(uint32_t) rows; // of the block in hand, those whose name has a gauge
@@ -29,6 +30,8 @@ struct pass {
 static void enter_block(const struct tkl_survey *survey, struct worker *worker, int64_t track_id,
                         bool loaded)
 {
+    worker->filter = *survey->filter;
+    tkl_filter_narrow_to_track(&worker->filter, survey->trace, track_id);
     tkl_name_id type = tkl_track_place(survey->trace, track_id);
     struct tkl_str place =
         type ? tkl_name_text(tkl_trace_name(survey->trace, type)) : TKL_STR("thread");
@@ -79,7 +82,7 @@ static TKL_NOINLINE bool gather_row(struct tkl_survey *survey, struct worker *wo
 {
     const struct tkl_slices *slices = &worker->slices;
     int64_t ts = slices->ts[row], end_ts = slices->end_ts[row];
-    if (!tkl_filter_has_time(survey->filter, ts, end_ts))
+    if (!tkl_filter_has_time(&worker->filter, ts, end_ts))
         return true;
     for (uint32_t at = survey->gauge_by_name[slices->name[row]]; at;
          at = worker->shares[at - 1].next) {
@@ -87,9 +90,9 @@ static TKL_NOINLINE bool gather_row(struct tkl_survey *survey, struct worker *wo
         if (!share->listens)
             continue;
         share->gathered.total_may_grow |=
-            slices->self_dur[row] < 0 && end_ts < survey->filter->to_ts;
+            slices->self_dur[row] < 0 && end_ts < worker->filter.to_ts;
         cover(&share->gathered, ts, end_ts,
-              is_new ? tkl_time_selected(survey->filter, ts, end_ts) : 0);
+              is_new ? tkl_time_selected(&worker->filter, ts, end_ts) : 0);
         enum tkl_ending ending = slices->self_dur[row] < 0 ? TKL_OPEN : TKL_ENDED;
         if (is_new &&
             !tkl_small_counts_add(worker->store->sets[tkl_set_index(at - 1, ending)].small,
@@ -120,7 +123,7 @@ static bool gather_block(struct tkl_survey *survey, struct worker *worker, size_
     const uint32_t *gauge_by_name = survey->gauge_by_name, *rows = worker->rows.items;
     struct share *shares = worker->shares;
     const uint32_t *end = rows + pick_rows(survey, worker);
-    size_t first_usual = is_wholly_selected(survey->filter, &slices) ? slices.own : SIZE_MAX;
+    size_t first_usual = is_wholly_selected(&worker->filter, &slices) ? slices.own : SIZE_MAX;
     for (; rows < end; rows++) {
         size_t row = *rows;
         struct share *share = &shares[gauge_by_name[slices.name[row]] - 1];
