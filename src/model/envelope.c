@@ -5,7 +5,6 @@
 enum {
     ENCODING = 1,
     CHECKED_FROM = 8, // the header's own checksum covers what follows it
-    SKIPPABLE_HEADER_BYTES = 8,
 };
 
 void tkl_workspace_deinit(struct tkl_workspace *work)
@@ -86,18 +85,6 @@ static bool compress(struct tkl_workspace *work, uint8_t *out, size_t *size)
     return true;
 }
 
-// With a frame that zstd passes over, so that no file of ours nears the limit on expansion.
-static size_t pad(uint8_t *body, size_t size, size_t payload_bytes)
-{
-    if (!tkl_envelope_is_dense(size, payload_bytes))
-        return size;
-    size_t padding = payload_bytes / TKL_MAX_EXPANSION - size;
-    tkl_store(body + size, ZSTD_MAGIC_SKIPPABLE_START, 4);
-    tkl_store(body + size + 4, padding, 4);
-    memset(body + size + SKIPPABLE_HEADER_BYTES, 0, padding);
-    return size + SKIPPABLE_HEADER_BYTES + padding;
-}
-
 bool tkl_envelope_seal(struct tkl_envelope *envelope, struct tkl_workspace *work,
                        struct tkl_error *err)
 {
@@ -109,9 +96,7 @@ bool tkl_envelope_seal(struct tkl_envelope *envelope, struct tkl_workspace *work
     uint8_t *body = header + TKL_ENVELOPE_BYTES;
     size_t size;
     envelope->compressed = compress(work, body, &size);
-    if (envelope->compressed) {
-        size = pad(body, size, payload.size);
-    } else {
+    if (!envelope->compressed) {
         size = payload.size;
         memcpy(body, payload.data, size);
     }

@@ -1,7 +1,6 @@
 // What wraps every block of a .tkl file: a header with checksums, then the payload, compressed.
 #pragma once
 
-#include "base/expansion.h"
 #include "model/column.h"
 
 #define TKL_ENVELOPE_MARKER "tklB"
@@ -19,12 +18,6 @@ struct tkl_envelope {
     int64_t first;  // the ordinal of the first
     uint64_t checksum;
 };
-
-// Whether a block expands further than any that tkl_envelope_seal makes.
-static inline bool tkl_envelope_is_dense(size_t stored_bytes, size_t payload_bytes)
-{
-    return payload_bytes / TKL_MAX_EXPANSION > TKL_ENVELOPE_BYTES + stored_bytes;
-}
 
 // Memory for working on one block at a time. A zeroed one is ready.
 struct tkl_workspace {

@@ -14,7 +14,6 @@ void tkl_store_deinit(struct tkl_store *store)
         tkl_pages_free(store->chunks.items[i].data, store->chunks.items[i].size);
     free(store->chunks.items);
     free(store->holes.items);
-    tkl_map_deinit(&store->dense);
     for (struct tkl_workspace *work = store->idle, *next; work; work = next) {
         next = work->next;
         tkl_workspace_deinit(work);
@@ -231,26 +230,6 @@ static bool read_stored(struct tkl_store *store, struct tkl_buffer *stored,
            tkl_fail(err, TKL_ERROR_TRUNCATED, block->offset, "the file ends inside a block");
 }
 
-bool tkl_store_check(struct tkl_store *store, struct tkl_error *err)
-{
-    tkl_mutex_lock(&store->mutex);
-    int64_t dense_bytes = store->dense_bytes;
-    tkl_mutex_unlock(&store->mutex);
-    return !dense_bytes || tkl_expansion_check(dense_bytes, store->tkl->size_bytes, err);
-}
-
-// A block counts once, however often it is read.
-static TKL_COLD bool count_dense(struct tkl_store *store, int64_t offset, size_t payload_bytes,
-                                 struct tkl_error *err)
-{
-    tkl_mutex_lock(&store->mutex);
-    if (!tkl_map_get(&store->dense, (uint64_t)offset, 0))
-        store->dense_bytes += (int64_t)payload_bytes;
-    bool ok = tkl_map_set(&store->dense, (uint64_t)offset, 0, 1);
-    tkl_mutex_unlock(&store->mutex);
-    return ok ? tkl_store_check(store, err) : tkl_fail_memory(err);
-}
-
 bool tkl_store_get(struct tkl_store *store, struct tkl_workspace *work,
                    const struct tkl_block *block, struct tkl_str *payload, struct tkl_error *err)
 {
@@ -271,8 +250,5 @@ bool tkl_store_get(struct tkl_store *store, struct tkl_workspace *work,
         envelope.count != block->count)
         return tkl_fail(err, TKL_ERROR_MALFORMED, block->offset,
                         "a block is not the one that the index describes");
-    if (tkl_envelope_is_dense(envelope.stored_bytes, envelope.payload_bytes) &&
-        !count_dense(store, block->offset, envelope.payload_bytes, err))
-        return false;
     return !payload || tkl_envelope_open(&envelope, work, block->offset, payload, err);
 }

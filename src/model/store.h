@@ -2,7 +2,6 @@
 // nameless file beyond it. Any thread may add and read.
 #pragma once
 
-#include "base/map.h"
 #include "model/envelope.h"
 #include "model/schema.h"
 #include "os/file.h"
@@ -31,8 +30,6 @@ struct tkl_store {
     TKL_ARRAY(struct tkl_store_chunk) chunks;
     size_t current; // the chunk that is being filled
     struct tkl_workspace *idle;
-    struct tkl_map dense; // the offsets of such blocks of the .tkl as have been read
-    int64_t dense_bytes;  // what they expand to
 };
 
 void tkl_store_deinit(struct tkl_store *store);
@@ -58,9 +55,6 @@ void tkl_store_share(struct tkl_store *store, const struct tkl_block *block);
 // The payload lasts until `work` is next used. With NULL, the block is only checked.
 bool tkl_store_get(struct tkl_store *store, struct tkl_workspace *work,
                    const struct tkl_block *block, struct tkl_str *payload, struct tkl_error *err);
-
-// False once the blocks that were read from a .tkl have passed the limit on expansion.
-bool tkl_store_check(struct tkl_store *store, struct tkl_error *err);
 
 // The envelope that tkl_store_put gives a block, before it is sealed.
 static inline struct tkl_envelope tkl_envelope_for(const struct tkl_block *block, int64_t owner)

@@ -121,11 +121,6 @@ void tkl_trace_lose_block(struct tkl_trace *trace, const struct tkl_block *block
         tkl_trace_fail(trace, err);
         return;
     }
-    struct tkl_error refusal;
-    if (!tkl_store_check(&trace->stored, &refusal)) {
-        tkl_trace_fail(trace, &refusal);
-        return;
-    }
     if (block->kind == TKL_KIND_RUN) // an outline only saves reading its blocks
         return;
     tkl_mutex_lock(&trace->mutex);

@@ -58,7 +58,7 @@ void tkl_trace_fail(struct tkl_trace *trace, const struct tkl_error *err);
 bool tkl_trace_allocated(struct tkl_trace *trace, bool allocated);
 
 // Takes note of a block that could not be read: as damage, or as a failure if it is not the
-// file's fault or the file is past a limit.
+// file's fault.
 void tkl_trace_lose_block(struct tkl_trace *trace, const struct tkl_block *block,
                           const struct tkl_error *err);
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/buffer.h"
-#include "base/expansion.h"
+#include "readers/expansion.h"
 
 struct tkl_input {
     char *name;

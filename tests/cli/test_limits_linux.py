@@ -8,11 +8,10 @@ import gzip
 import io
 import json
 import os
-import re
 import resource
 import unittest
 import zipfile
-from struct import pack, unpack_from
+from struct import pack
 
 import etl_writer
 import perf_writer
@@ -171,31 +170,20 @@ class Tkl(CappedCase):
         return [tkl_writer.block(tkl_writer.LOG, zstd(start, (b"x", size)), first=i, expands_to=len(start) + size)
                 for i in range(count)]
 
-    def test_blocks_that_expand(self):
-        blocks = self.logs(100, 16 * MIB)
-        self.refuses(tkl_writer.HEADER + b"".join(blocks), EXPANDS)
-        trace = self.write(tkl_writer.indexed(tkl_writer.LOG, blocks))
-        for command in ["sql", trace, "select count(message) from log"], ["convert", trace, "-o", "copy.tkl"]:
-            self.assertIn(EXPANDS, self.tickline(*command, status=1).err)
-        os.truncate(trace, MIB)  # which is the manual's way to open one all the same
-        self.assertEqual(self.value(trace, "select count(*) from log"), 100)
+    def test_gigabytes_of_repeated_text_open_whole(self):
+        trace = self.write(tkl_writer.indexed(tkl_writer.LOG, self.logs(100, 16 * MIB)))
+        self.assertEqual(self.value(trace, "select count(message) from log"), 100)
 
-    def test_a_block_counts_once_however_often_it_is_read(self):
-        trace = self.write(tkl_writer.indexed(tkl_writer.LOG, self.logs(8, 16 * MIB)))
-        done = self.tickline("sql", "--format", "tsv", trace, "select count(message) as n from log;" * 9)
-        self.assertEqual(done.out, "n\n8\n" * 9)
+    def test_a_block_that_expands_too_far(self):
+        done = self.tickline("sql", self.write(tkl_writer.indexed(tkl_writer.LOG, self.logs(1, 64 * MIB))),
+                             "select count(message) as n from log", "--format", "tsv")
+        self.assertEqual(done.out, "n\n0\n")
+        self.assertIn("damaged", done.err)
 
     def test_an_index_that_lists_a_block_again_is_not_used(self):
         blocks = self.logs(1, 16 * MIB) + [tkl_writer.block(99, bytes(MIB))]
         self.assertEqual(self.reads(tkl_writer.indexed(tkl_writer.LOG, blocks, [0] * 1000), {},
                                     "select length(message) from log"), [16 * MIB])
-
-    def test_no_block_that_we_write_expands_so_far(self):
-        self.tickline("convert", self.write(events(zone("a", args={"k": "v" * MIB}))), "-o", "t.tkl")
-        data = (self.tmp / "t.tkl").read_bytes()
-        sizes = [unpack_from("<II", data, found.start() + 24) for found in re.finditer(b"tklB", data)]
-        self.assertIn(max(payload // (44 + body) for body, payload in sizes), range(1024, 2049))
-        self.assertEqual(self.value("t.tkl", "select string_value from args"), "v" * MIB)
 
 
 class Json(CappedCase):

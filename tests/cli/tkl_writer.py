@@ -7,7 +7,7 @@ from struct import pack
 from utrace_writer import varint
 
 HEADER = b"\x89TKL\r\n\x1a\n" + pack("<II", 1, 0)
-NAMES, THREAD, LOG, STREAMS, INDEX = 2, 4, 18, 22, 23
+LOG, STREAMS, INDEX = 18, 22, 23
 
 xxh3 = ctypes.CDLL(ctypes.util.find_library("xxhash")).XXH3_64bits
 xxh3.argtypes, xxh3.restype = (ctypes.c_char_p, ctypes.c_size_t), ctypes.c_uint64

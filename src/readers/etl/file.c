@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/expansion.h"
 #include "model/origin.h"
 #include "readers/etl/layouts.h"
+#include "readers/expansion.h"
 #include "readers/reader.h"
 
 #define HEADER_BYTES TKL_ETL_BUFFER_HEADER_BYTES

@@ -3,7 +3,7 @@
 #include <zstd.h>
 #include <zstd_errors.h>
 
-#include "base/expansion.h"
+#include "readers/expansion.h"
 
 enum {
     WINDOW_BYTES = 256 << 10, // room for any two records

@@ -3,7 +3,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "base/expansion.h"
+#include "readers/expansion.h"
 
 #define MAX_TEXT_BYTES 512
 #define MAX_RATIO 65536 // beyond what either compression reaches

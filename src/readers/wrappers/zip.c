@@ -5,8 +5,8 @@
 #include <zlib.h>
 
 #include "base/buffer.h"
-#include "base/expansion.h"
 #include "os/library.h"
+#include "readers/expansion.h"
 
 // clang-format off
 #define FUNCTIONS(X) \
