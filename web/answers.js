@@ -32,6 +32,7 @@
  * @property {string} stream
  * @property {number} [count] of its runs in the tail
  * @property {Float64Array} [runs] those, once timeline/picture.js has unpacked them
+ * @property {number} [depth] its lanes at these times, of which only some may have been asked for
  * @property {string[]} [labels]
  * @property {number[]} [activities] by label: running, runnable, blocked or unknown
  * @property {(number | null)[]} [values] four each: the cell, and the least, greatest and last

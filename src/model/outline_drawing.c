@@ -81,12 +81,13 @@ static void draw_open_zones(struct drawing *drawing)
 
 void tkl_outlines_draw(struct tkl_outlines *outlines, struct tkl_outline_work *work,
                        struct tkl_trace *trace, const struct tkl_stream *stream, unsigned shift,
-                       int64_t from_ts, int64_t last_ts)
+                       int64_t from_ts, int64_t last_ts, struct tkl_lanes lanes)
 {
     int64_t within_cell = (INT64_C(1) << shift) - 1;
     struct drawing drawing = {
         outlines, work, trace, stream, from_ts & ~within_cell, last_ts | within_cell};
     tkl_sketch_begin(&work->sketch, stream->kind, shift, from_ts, last_ts);
+    work->sketch.lanes = lanes;
     work->pending.count = 0;
     // A counter comes into the picture with its last value before it.
     size_t before = stream->kind == TKL_KIND_COUNTER && drawing.from_ts > INT64_MIN

@@ -35,7 +35,7 @@ bool tkl_outlines_advance(struct tkl_outlines *outlines, struct tkl_outline_work
 // need many blocks, as their outlines are not made yet, are left out and listed in work->pending.
 void tkl_outlines_draw(struct tkl_outlines *outlines, struct tkl_outline_work *work,
                        struct tkl_trace *trace, const struct tkl_stream *stream, unsigned shift,
-                       int64_t from_ts, int64_t last_ts);
+                       int64_t from_ts, int64_t last_ts, struct tkl_lanes lanes);
 
 // In a file, a stream's outlines are the blocks of a stream of their own, with this owner.
 static inline int64_t tkl_outline_owner(const struct tkl_stream *stream)

@@ -25,8 +25,9 @@ void tkl_sketch_work_deinit(struct tkl_sketch_work *work)
 void tkl_sketch_begin(struct tkl_sketch *sketch, enum tkl_kind kind, unsigned shift,
                       int64_t from_ts, int64_t last_ts)
 {
-    *sketch = (struct tkl_sketch){sketch->runs, shift, from_ts >> shift, last_ts >> shift,
-                                  .is_counter = kind == TKL_KIND_COUNTER};
+    *sketch = (struct tkl_sketch){sketch->runs,           shift,
+                                  from_ts >> shift,       last_ts >> shift,
+                                  .lanes = TKL_ALL_LANES, .is_counter = kind == TKL_KIND_COUNTER};
     sketch->runs.count = 0;
 }
 
@@ -84,8 +85,13 @@ static TKL_INLINE void add(struct tkl_sketch *sketch, struct tkl_run run, bool i
         sketch->has_earlier = is_counter;
         return;
     }
-    if (run.cell > sketch->last_cell || (uint64_t)run.lane >= TKL_SKETCH_LANES)
+    if (run.cell > sketch->last_cell)
         return;
+    if ((uint64_t)run.lane - (uint64_t)sketch->lanes.first >= (uint64_t)sketch->lanes.count) {
+        if (run.lane < TKL_SKETCH_LANES)
+            sketch->depth = TKL_MAX(sketch->depth, run.lane + 1);
+        return;
+    }
     uint32_t latest = sketch->latest[run.lane];
     if (TKL_LIKELY(latest && (is_counter ? join_values(&sketch->runs.items[latest - 1], &run)
                                          : join_spans(&sketch->runs.items[latest - 1], &run))))
@@ -250,6 +256,8 @@ void tkl_sketch_finish(struct tkl_sketch *sketch)
     } else {
         gather_lanes(sketch);
     }
+    if (sketch->runs.count)
+        sketch->depth = TKL_MAX(sketch->depth, sketch->runs.items[sketch->runs.count - 1].lane + 1);
 }
 
 void tkl_sketch_coarsen(struct tkl_sketch *sketch)

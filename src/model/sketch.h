@@ -26,6 +26,12 @@
 // A counter has a run for each cell with values: the least, the greatest and the last of them.
 bool tkl_can_sketch(enum tkl_kind kind);
 
+struct tkl_lanes {
+    int64_t first, count; // together, no more than TKL_SKETCH_LANES
+};
+
+#define TKL_ALL_LANES ((struct tkl_lanes){0, TKL_SKETCH_LANES})
+
 // A zeroed one is ready for tkl_sketch_begin, which keeps its memory.
 struct tkl_sketch {
     TKL_ARRAY(struct tkl_run) runs;
@@ -33,7 +39,9 @@ struct tkl_sketch {
     int64_t from_cell, last_cell; // what touches neither these nor any between is left out
     bool has_earlier;             // but a counter's last run before them is kept here
     struct tkl_run earlier;
-    bool failed; // memory ran out
+    struct tkl_lanes lanes; // the others are left out too; all, unless set after beginning
+    int64_t depth;          // once finished: how many lanes those cells have, kept or not
+    bool failed;            // memory ran out
 
     bool is_counter, disordered;
     uint32_t latest[TKL_SKETCH_LANES]; // each lane's last run, counting from 1

@@ -73,6 +73,22 @@ class Answers(Case):
             found = self.ask("pick", stream=counter["stream"], lane=0, dur=0, start=self.start, to=self.end, **which)
             self.assertEqual(dict(found["found"]["fields"])["value"], value)
 
+    def test_some_lanes_are_as_they_are_among_all(self):
+        self.open_random()
+        streams = [stream for stream in self.streams if stream[0] == "z"]
+        shift, whole = self.sketches(streams, self.start, self.end)
+
+        def runs(sketch, lanes):
+            each = zip(*[iter(sketch["runs"])] * RUN)
+            return [(*run[:4], sketch["labels"][run[4]], *run[5:]) for run in each if run[2] in lanes]
+
+        self.assertGreater(max(sketch["depth"] for sketch in whole), 2)
+        for top, count in (0, 1), (1, 2), (2, 999), (999, 1):
+            some = self.ask("timeline", start=self.start, to=self.end, shift=shift, streams=",".join(streams),
+                            tops=",".join([str(top)] * len(streams)), lanes=count)["sketches"]
+            self.assertEqual([(sketch["depth"], runs(sketch, range(256))) for sketch in some],
+                             [(max(sketch["runs"][2::RUN]) + 1, runs(sketch, range(top, top + count))) for sketch in whole])
+
     @needs_corpus
     def test_a_time_on_a_cpu_whose_end_was_lost_stops_at_the_next(self):
         self.open(CORPUS / "etl/filtrace-etw.etl")

@@ -186,7 +186,7 @@ static size_t check_pictures(struct tkl_outlines *outlines, struct tkl_trace *tr
     for (unsigned shift = 0; shift < 26; shift++) {
         int64_t middle = truth->spans.items[tkl_random_below(&seed, ROWS)].ts;
         tkl_outlines_draw(outlines, &work, trace, stream, shift, middle - (INT64_C(500) << shift),
-                          middle + (INT64_C(500) << shift));
+                          middle + (INT64_C(500) << shift), TKL_ALL_LANES);
         if (work.pending.count)
             waited++;
         else

@@ -38,6 +38,7 @@ export const PAGE_MODULES = async () => {
     'navigate',
     'format',
     'strip',
+    'timeline/hits',
     'timeline/rows',
     'timeline/picture',
     'timeline/timeline',

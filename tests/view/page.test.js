@@ -426,6 +426,35 @@ test('pinned tracks share the room that there is', async (t) => {
   );
 });
 
+test('a track that is taller than the screen is whole wherever one scrolls', async (t) => {
+  const zones = Array.from({ length: 250 }, (_, depth) => ({
+    ph: 'X',
+    name: `Level ${depth}`,
+    pid: 1,
+    tid: 1,
+    ts: depth,
+    dur: 1000 - 2 * depth,
+  }));
+  const page = await view(t, write('tall.json', zones));
+  for (const depth of [0, 249, 131, 17]) {
+    await page.inside((m, depth) => m.reveal('z0', depth), depth);
+    await page.rest();
+    const [x, y] = await page.point('z0', 500000n, depth);
+    await page.mouse.move(x, y);
+    await page.locator('#tip', { hasText: `Level ${depth}` }).waitFor();
+    const blank = await page.inside((m) => {
+      const [x, { item }] = [m.size.width / 2, m.locate('z0')];
+      const ys = [...Array(m.size.height).keys()].filter(
+        (y) =>
+          y >= Math.max(m.scrolledTop(), m.topOf(item) + 3) && y < m.topOf(item) + item.height - 3,
+      );
+      return ys.filter((y) => !m.hitAt(x, y));
+    });
+    assert.deepEqual(blank, []);
+    assert.ok((await page.inside((m) => m.picture.sketches.get('z0').count)) < 100);
+  }
+});
+
 test('what is thin, brief or lost can be seen from afar', async (t) => {
   const start = 1_700_000_000_000_000;
   const trace = write('thin.json', [

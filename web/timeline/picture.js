@@ -4,7 +4,7 @@
 import { ask, Job } from '../api.js';
 import { afterPause } from '../dom.js';
 import { change, on, plus, state } from '../state.js';
-import { size, expectDepths, visibleItems } from './rows.js';
+import { expectDepths, LANE, lanesAbove, size, visibleItems } from './rows.js';
 
 // A run's numbers. COUNT is 0 for one row that never ended; LABEL is that of the longest; BUSY is
 // given only for several.
@@ -20,6 +20,7 @@ export const LOSSES = 'x0';
 
 const SIDES = 0.125; // of the view, fetched on either side
 const ABOVE_AND_BELOW = 60;
+const LANES_A_STEP = 8; // so that not every scroll asks anew
 const RETRY_MS = 80;
 
 export const picture = {
@@ -48,9 +49,22 @@ export const projection = () => ({
   step: (picture.cell / state.span) * size.width,
 });
 
-/** @param {number} margin */
-const shownStreams = (margin) =>
-  visibleItems(margin).flatMap((item) => item.parts.map(({ stream }) => stream));
+const shownStreams = () => visibleItems().flatMap((item) => item.parts.map(({ stream }) => stream));
+
+/** The streams on the screen or near it, and which of their lanes are. */
+function wantedLanes() {
+  const parts = visibleItems(ABOVE_AND_BELOW).flatMap((item) =>
+    item.parts.map((part) => {
+      const hidden = lanesAbove(item, part, ABOVE_AND_BELOW);
+      return { stream: part.stream, top: hidden - (hidden % LANES_A_STEP) };
+    }),
+  );
+  return {
+    streams: [LOSSES, ...parts.map(({ stream }) => stream)].join(),
+    tops: [0, ...parts.map(({ top }) => top)].join(),
+    lanes: Math.ceil((size.height + 2 * ABOVE_AND_BELOW) / LANE) + LANES_A_STEP,
+  };
+}
 
 /** Serves one picture after another. */
 let numbers = new Float64Array();
@@ -90,7 +104,7 @@ async function refresh() {
     from,
     to,
     columns: Math.ceil(width / 3),
-    streams: [LOSSES, ...shownStreams(ABOVE_AND_BELOW)].join(),
+    ...wantedLanes(),
   };
   const summary = [
     state.catalog.generation,
@@ -115,7 +129,7 @@ async function refresh() {
     frames,
     sketches: new Map(sketches.map((one) => [one.stream, one])),
   });
-  takeDepths(sketches.map(({ stream, runs }) => [stream, (runs?.at(LANE_OF - RUN) ?? 0) + 1]));
+  takeDepths(sketches.map(({ stream, depth }) => [stream, depth || 1]));
   change({}, 'picture');
   if (isPartial) setTimeout(refresh, RETRY_MS);
   else refresh();
@@ -128,7 +142,7 @@ const refreshArrows = afterPause(40, async () => {
   const view = {
     from: state.from,
     to: plus(state.from, state.span),
-    streams: shownStreams(0).join(),
+    streams: shownStreams().join(),
   };
   if (!state.arrows) arrowsJob.cancel();
   const { arrows, crowded } = state.arrows

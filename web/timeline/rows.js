@@ -196,6 +196,10 @@ export function visibleItems(margin = 0) {
   return [...pinned, ...scrolled.filter((item) => item.y + item.height > top && item.y < bottom)];
 }
 
+/** How many have scrolled out by more than `margin`. @param {Item} item @param {Part} part @param {number} margin */
+export const lanesAbove = (item, part, margin) =>
+  item.pinned ? 0 : Math.max(Math.floor((scrollTop() - margin - item.y - part.y) / LANE), 0);
+
 /** @param {number} y */
 export function itemAt(y) {
   if (y < headHeight()) return undefined;

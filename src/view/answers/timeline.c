@@ -23,6 +23,7 @@ struct picture {
     int64_t from_ts, last_ts;
     size_t count;
     const struct tkl_stream *streams[MOST_STREAMS];
+    struct tkl_lanes lanes[MOST_STREAMS];
     struct tkl_buffer replies[MOST_STREAMS], tails[MOST_STREAMS];
     struct worker workers[TKL_MAX_WORKERS];
 };
@@ -125,13 +126,14 @@ static bool draw(void *context, unsigned worker_index, size_t index, struct tkl_
     struct worker *worker = &picture->workers[worker_index];
     struct tkl_buffer *out = &picture->replies[index];
     tkl_outlines_draw(question->scene->outlines, &worker->work, question->trace, stream,
-                      picture->shift, picture->from_ts, picture->last_ts);
+                      picture->shift, picture->from_ts, picture->last_ts, picture->lanes[index]);
     tkl_reply_open(out, NULL, '{');
     tkl_reply_stream(out, "stream", stream->kind, stream->owner);
     if (stream->kind == TKL_KIND_COUNTER) {
         put_values(out, &worker->work.sketch);
     } else {
         tkl_reply_int(out, "count", (int64_t)worker->work.sketch.runs.count);
+        tkl_reply_int(out, "depth", worker->work.sketch.depth);
         put_runs(&picture->tails[index], worker);
         put_labels(out, question->trace, stream->kind, worker);
         for (; worker->names.count; worker->names.count--)
@@ -147,15 +149,31 @@ static bool draw(void *context, unsigned worker_index, size_t index, struct tkl_
            tkl_fail_memory(err);
 }
 
+// Of a track that is taller than the screen, the page asks for the lanes from some top down.
+static struct tkl_lanes take_lanes(struct tkl_str *tops, int64_t count)
+{
+    int64_t top;
+    if (!tkl_parse_number(tkl_str_take(tops, ','), &top) || top < 0)
+        top = 0;
+    top = TKL_MIN(top, TKL_SKETCH_LANES);
+    return (struct tkl_lanes){top, TKL_MIN(count, TKL_SKETCH_LANES - top)};
+}
+
 bool tkl_answer_timeline(struct tkl_question *question)
 {
     struct picture picture = {question,
                               (unsigned)tkl_question_int(question, "shift", 0, TKL_MOST_SHIFT),
                               tkl_question_ts(question, "from"), tkl_question_ts(question, "to")};
     struct tkl_str list = tkl_parameter(question->query, "streams");
-    while (list.size && picture.count < MOST_STREAMS)
+    struct tkl_str tops = tkl_parameter(question->query, "tops");
+    int64_t lane_count = tkl_question_has(question, "lanes")
+                             ? tkl_question_int(question, "lanes", 1, INT64_MAX)
+                             : TKL_SKETCH_LANES;
+    while (list.size && picture.count < MOST_STREAMS) {
+        picture.lanes[picture.count] = take_lanes(&tops, lane_count);
         if ((picture.streams[picture.count] = tkl_take_stream(&list, question->trace)))
             picture.count++;
+    }
     if (question->failed)
         return false;
     if (list.size || (uint64_t)(picture.last_ts - picture.from_ts) >> picture.shift > MOST_CELLS)
