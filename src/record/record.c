@@ -210,7 +210,7 @@ bool tkl_record(const struct tkl_record_options *options, struct tkl_recording *
 {
     *recording = (struct tkl_recording){0};
     struct session session = {options};
-    if (!tkl_watch_init(&session.watch, options, err))
+    if (!tkl_watch_check_process(options, err) || !tkl_watch_init(&session.watch, options, err))
         return false;
     bool done = start(&session, err) && follow(&session, err);
     recording->lacks_probe = done && !tkl_probes_found(session.probes);

@@ -104,8 +104,9 @@ void tkl_tracer_recover(const struct tkl_record_options *options)
 static bool start(const struct tkl_record_options *options, struct tkl_ticket *ticket,
                   const char *name, const char *started_as, struct tkl_error *err)
 {
-    char *path =
-        tkl_file_may_create(name, options->replace, err) ? tkl_path_absolute(name, err) : NULL;
+    if (!tkl_watch_check_process(options, err) || !tkl_file_may_create(name, options->replace, err))
+        return false;
+    char *path = tkl_path_absolute(name, err);
     if (!path ||
         !tkl_ticket_create(ticket, started_as ? started_as : tkl_ticket_new_name().text, err)) {
         free(path);

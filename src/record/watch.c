@@ -12,13 +12,16 @@
 #define LOOK_NS 5000000
 #define MOST_RESERVE_BYTES ((int64_t)256 << 20)
 
+bool tkl_watch_check_process(const struct tkl_record_options *options, struct tkl_error *err)
+{
+    return !options->pid || tkl_process_is_running(options->pid) ||
+           tkl_fail(err, TKL_ERROR_IO, TKL_NO_OFFSET, "there is no process %" PRId64, options->pid);
+}
+
 bool tkl_watch_init(struct tkl_watch *watch, const struct tkl_record_options *options,
                     struct tkl_error *err)
 {
     *watch = (struct tkl_watch){options};
-    if (options->pid && !tkl_process_is_running(options->pid))
-        return tkl_fail(err, TKL_ERROR_IO, TKL_NO_OFFSET, "there is no process %" PRId64,
-                        options->pid);
     return tkl_program_init(&watch->program, err);
 }
 

@@ -22,6 +22,9 @@ struct tkl_watch {
     bool keyboard;
 };
 
+// False if there is no process to attach to. Once recording has begun, that is only its end.
+bool tkl_watch_check_process(const struct tkl_record_options *options, struct tkl_error *err);
+
 // From here to tkl_watch_deinit no signal ends this process. Call it before starting any thread.
 bool tkl_watch_init(struct tkl_watch *watch, const struct tkl_record_options *options,
                     struct tkl_error *err);

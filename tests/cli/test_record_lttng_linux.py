@@ -96,6 +96,12 @@ class Recording(Case):
                 pass
         return found
 
+    def wait_until_halted(self):
+        deadline = time.monotonic() + 30
+        while "tickline-" in self.user.lttng("list").stdout:
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.1)
+
     def assert_nothing_left(self, daemons):
         self.assertEqual(self.daemons(), daemons)
         self.assertEqual(list(self.user.home.glob(".local/state/tickline/*")), [])
@@ -184,12 +190,24 @@ class Recording(Case):
         self.record("--lttng", "--start", "--pid", servant.pid, "-o", self.trace)
         self.work(servant, 5)
         servant.communicate()
-        deadline = time.monotonic() + 30
-        while "tickline-" in self.user.lttng("list").stdout:
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.1)
+        self.wait_until_halted()
         self.record("--stop")
         self.assertEqual(self.tasks(), 5)
+        self.assert_nothing_left(before)
+
+    def test_a_process_may_end_as_soon_as_its_recording_starts_but_not_before(self):
+        servant, before = self.bystander(), self.daemons()
+        (self.tmp / "lttng").write_text(f"""#!/bin/sh
+{shutil.which("lttng")} "$@" || exit
+case " $* " in *" start "*) kill {servant.pid}; sleep 0.2 ;; esac
+""")
+        self.user.share(self.tmp / "lttng")
+        start = "--lttng", "--start", "--pid", servant.pid, "-o", self.trace
+        self.record(*start, env={"PATH": f"{self.user.home}:{os.environ['PATH']}"})
+        self.assertEqual(servant.wait(), -signal.SIGTERM)
+        self.wait_until_halted()
+        self.assertNotIn("no process", self.record("--stop"))
+        self.assertIn("there is no process", self.record(*start[:4], status=1))
         self.assert_nothing_left(before)
 
     def test_what_is_in_the_way_is_kept(self):
