@@ -198,13 +198,21 @@ bool tkl_builder_prepare_block(struct tkl_builder *builder)
     return !builder->trace->failed;
 }
 
-static void seal_all(struct tkl_builder *builder)
+static void seal_writers(struct tkl_builder *builder)
 {
-    tkl_builder_write_losses(builder);
     for (size_t i = 0; i < builder->writers.count; i++) {
         struct tkl_writer *writer = builder->writers.items[i];
         if (writer->seal)
             writer->seal(writer);
+    }
+}
+
+static void seal_all(struct tkl_builder *builder)
+{
+    seal_writers(builder);
+    if (builder->losses.all.count) { // which needs the bounds of all the rest
+        tkl_builder_write_losses(builder);
+        seal_writers(builder);
     }
     struct tkl_bounds bounds = {TKL_MAX(builder->bounds.start_ts, builder->limits.start_ts),
                                 TKL_MIN(builder->bounds.end_ts, builder->limits.end_ts)};

@@ -5,11 +5,14 @@
 #include "model/builder_state.h"
 #include "model/scheduler.h"
 
+#define WILD_NS 1000000000 // outside the trace
+
 // Its stat becomes a name only when it is written, so that no id depends on the workers' timing.
 struct tkl_held_loss {
     const struct tkl_stat *stat;
     int64_t count;
     struct tkl_gap gap;
+    bool is_bracketed;
 };
 
 static int compare_origins(const struct tkl_held_loss *a, const struct tkl_held_loss *b)
@@ -61,20 +64,25 @@ static void thin_out(struct tkl_held_losses *held)
     }
 }
 
-void tkl_builder_mark_loss(struct tkl_builder *builder, const struct tkl_stat *stat, int64_t count,
-                           struct tkl_gap gap)
+static void hold(struct tkl_builder *builder, struct tkl_held_loss loss)
 {
-    if (gap.ts == INT64_MIN)
+    if (loss.gap.ts == INT64_MIN)
         return;
-    gap.end_ts = TKL_MAX(gap.end_ts, gap.ts);
-    gap.cpu = (uint64_t)gap.cpu < TKL_MAX_CPUS ? gap.cpu : TKL_NONE;
+    loss.gap.end_ts = TKL_MAX(loss.gap.end_ts, loss.gap.ts);
+    loss.gap.cpu = (uint64_t)loss.gap.cpu < TKL_MAX_CPUS ? loss.gap.cpu : TKL_NONE;
     struct tkl_held_losses *held = &builder->losses;
     tkl_mutex_lock(&held->mutex);
     if (held->all.count == TKL_MOST_LOSSES)
         thin_out(held);
-    bool ok = tkl_array_push(&held->all, (struct tkl_held_loss){stat, count, gap});
+    bool ok = tkl_array_push(&held->all, loss);
     tkl_mutex_unlock(&held->mutex);
     tkl_builder_allocated(builder, ok);
+}
+
+void tkl_builder_mark_loss(struct tkl_builder *builder, const struct tkl_stat *stat, int64_t count,
+                           struct tkl_gap gap)
+{
+    hold(builder, (struct tkl_held_loss){stat, count, gap});
 }
 
 void tkl_builder_lose(struct tkl_builder *builder, const struct tkl_stat *stat, int64_t count,
@@ -101,9 +109,17 @@ void tkl_bracket_close(struct tkl_bracket *bracket, int64_t ts)
     int64_t before = bracket->has_ts ? bracket->ts : ts;
     struct tkl_gap gap = {TKL_MIN(before, ts), TKL_MAX(before, ts), TKL_NONE, TKL_NONE};
     for (size_t i = 0; i < bracket->cause_count; i++)
-        tkl_builder_mark_loss(bracket->builder, bracket->causes[i].stat, bracket->causes[i].count,
-                              gap);
+        hold(bracket->builder,
+             (struct tkl_held_loss){bracket->causes[i].stat, bracket->causes[i].count, gap, true});
     bracket->cause_count = 0;
+}
+
+// The record next to damage is the likeliest to have a wild time.
+static int64_t tamed(int64_t ts, struct tkl_bounds bounds)
+{
+    int64_t within = TKL_MAX(bounds.start_ts, TKL_MIN(ts, bounds.end_ts));
+    bool is_wild = TKL_MAX(tkl_sub_clamped(ts, within), tkl_sub_clamped(within, ts)) > WILD_NS;
+    return is_wild && bounds.start_ts <= bounds.end_ts ? within : ts;
 }
 
 void tkl_builder_write_losses(struct tkl_builder *builder)
@@ -113,7 +129,11 @@ void tkl_builder_write_losses(struct tkl_builder *builder)
     if (held->reach_ns) // so that the latest are as coarse as the rest
         join_neighbours(held);
     for (size_t i = 0; i < held->all.count; i++) {
-        const struct tkl_held_loss *loss = &held->all.items[i];
+        struct tkl_held_loss *loss = &held->all.items[i];
+        if (loss->is_bracketed) {
+            loss->gap.ts = tamed(loss->gap.ts, builder->bounds);
+            loss->gap.end_ts = TKL_MAX(tamed(loss->gap.end_ts, builder->bounds), loss->gap.ts);
+        }
         struct tkl_loss row = {loss->gap.ts,
                                tkl_sub_clamped(loss->gap.end_ts, loss->gap.ts),
                                tkl_builder_intern_text(builder, loss->stat->name),

@@ -182,6 +182,15 @@ class Damage(Case):
         self.assertRegex(self.tickline("summary", "t").err, r"byte \d+.*does not expand")
         self.assertEqual(self.gaps("t"), [("etl_damaged_buffers", 200, 0, 1, None, 0)])
 
+    def test_damage_before_a_cpus_first_record_is_marked_at_that(self):
+        t = Trace()
+        for ts, cpu in (1, 0), (2, 1), (3, 1):
+            t.event(ts, PROVIDER, 1, b"", cpu=cpu)
+            t.flush(cpu)
+        t.buffers[1] = t.buffers[1][:72] + b"\x7f" * 8 + t.buffers[1][80:]
+        self.assertEqual(self.read(t.bytes()), ("13", {"etl_damaged_buffers": 1}))
+        self.assertEqual(self.gaps("t"), [("etl_damaged_buffers", 300, 0, 1, None, 1)])
+
     def test_a_ruined_header_is_marked_wherever_its_buffer_may_have_been(self):
         t = Trace()
         for ts, cpu in (1, 0), (3, 1), (4, 0), (5, 1), (6, 0), (8, 1), (9, 0):

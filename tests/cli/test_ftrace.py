@@ -153,6 +153,10 @@ class Damage(FtraceCase):
         self.assertEqual(self.gaps(trace), [("ftrace_unreadable_lines", 1000, 2000, 2, None, None)])
         self.assertRegex(self.tickline("summary", trace).err, r"byte 73.*line 2: expected")
 
+    def test_bad_lines_at_the_end_follow_the_last_event(self):
+        trace = self.write(mark(1, "B|1|a") + mark(3, "E|1") + "junk\nmore junk\n")
+        self.assertEqual(self.gaps(trace), [("ftrace_unreadable_lines", 3000, 0, 2, None, None)])
+
     def test_a_cut_is_reported(self):
         for end in "B|40|Lo", "prev_state=I":
             trace = self.write(KERNEL[:KERNEL.index(end) + len(end)])

@@ -109,6 +109,16 @@ class Scenes(Case):
         self.assertEqual(self.sql(trace, "select state, dur from thread_state order by id"),
                          [("Running", 100), ("S", 0), ("R", 100), ("Running", -1)])
 
+    def test_damage_lies_between_the_bundles_around_it(self):
+        first, second, third = (bundle(0, switch(ts, 0, 0, 7), switch(ts + 1, 7, 1, 0)) for ts in (10, 20, 30))
+        for damage, name, count in (bytes(9), "damaged_packet_bytes", 9), (bundle(9999, switch(1, 0, 0, 7)), "cpu_invalid", 1):
+            trace = self.write(first + second + damage + third)
+            self.assertIn((name, 20, 10, count, None, None), self.gaps(trace))
+
+    def test_a_malformed_event_is_marked_at_its_time(self):
+        trace = self.write(bundle(1, switch(10, 0, 0, 7), message(2, message(1, 15, 2, 7, 4, b"\x08")), switch(20, 7, 1, 0)))
+        self.assertEqual(self.gaps(trace), [("malformed_messages", 15, 0, 1, None, 1)])
+
     def test_a_missing_bundle_is_a_gap(self):
         for previous_end, dur in [(100, 800), (500, -1)]:
             trace = self.write(bundle(0, compact([(100, 0, 7)]))

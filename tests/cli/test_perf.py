@@ -191,6 +191,10 @@ class Assembled(Case):
             self.assertEqual(self.gaps(self.write(as_file([CLOCK], [before, damage, *after]))),
                              [(name, 2, 5, count, None, None)])
 
+    def test_a_wild_time_after_damage_does_not_stretch_it(self):
+        records = [CLOCK.sample(2, 10, 10, ip=1), bytes(13), CLOCK.mmap(2**61, 10, 4096, 4096, 0, "a"), CLOCK.sample(9, 10, 10, ip=1)]
+        self.assertEqual(self.gaps(self.write(as_file([CLOCK], records))), [("perf_bytes_skipped", 2, 7, 13, None, None)])
+
     def test_refusals_name_the_cause(self):
         for data, cause in [(b"2ELIFREP" + bytes(96), "big-endian"), (b"PERFILE2\x68", "header"),
                             (as_file([CLOCK], [])[:150], "list of recorded events"),

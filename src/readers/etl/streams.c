@@ -160,6 +160,9 @@ static void mark_loss(struct tkl_etl_streams *streams, struct tkl_etl_stream *st
             tkl_gap_of_cpu(load->buffer->cpu,
                            stream->earlier_ts == INT64_MIN ? ts : stream->earlier_ts, ts));
     if (first < end) {
+        if (stream->earlier_ts == INT64_MIN && stream->early_damage)
+            tkl_builder_mark_loss(streams->builder, &tkl_stat_etl_damaged_buffers,
+                                  stream->early_damage, tkl_gap_of_cpu(load->buffer->cpu, ts, ts));
         pass_ruins(streams, stream, load->buffer->ruins_before, ts);
         stream->earlier_ts = records[end - 1].ts;
     }
@@ -167,6 +170,8 @@ static void mark_loss(struct tkl_etl_streams *streams, struct tkl_etl_stream *st
         tkl_gap_of_cpu(load->buffer->cpu, stream->earlier_ts, stream->earlier_ts);
     if (load->fault && load->buffer->is_cut)
         tkl_builder_mark_loss(streams->builder, &tkl_stat_truncated, 0, after);
+    else if (load->fault && stream->earlier_ts == INT64_MIN)
+        stream->early_damage++;
     else if (load->fault)
         tkl_builder_mark_loss(streams->builder, &tkl_stat_etl_damaged_buffers, 1, after);
 }

@@ -13,6 +13,7 @@ struct tkl_etl_stream {
     int64_t offset;                        // of that buffer
     int64_t earlier_ts;                    // of the last record in any buffer so far, or INT64_MIN
     uint32_t ruins_before;                 // the buffer of that record
+    int64_t early_damage;                  // buffers, before there was any record
     struct tkl_etl_load *current, *first_ahead, *last_ahead;
     size_t ahead_count;
     size_t next_buffer, end_buffer;

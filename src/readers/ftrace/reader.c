@@ -113,7 +113,7 @@ static bool run(struct reading *reading, struct tkl_input *input, struct tkl_bui
          tkl_embedded_read(&reading->json, tkl_embedded_json, reading->sink, err) &&
          (text->event_count || reading->json.was_readable || tkl_ftrace_text_fail(text, err));
     if (ok)
-        tkl_ftrace_timeline_apply(&reading->timeline, clock_shift(reading));
+        tkl_ftrace_timeline_apply(&reading->timeline, clock_shift(reading), text->notes.unreadable);
     if (ok && text->sync.parent_ts > 0)
         tkl_origin_add_snapshot(builder, TKL_ON_MONOTONIC,
                                 tkl_add_clamped(text->sync.ts, clock_shift(reading)),

@@ -184,7 +184,8 @@ static void apply_record(struct replay *replay, int64_t ts, struct tkl_str recor
     }
 }
 
-void tkl_ftrace_timeline_apply(struct tkl_ftrace_timeline *timeline, int64_t shift_ns)
+void tkl_ftrace_timeline_apply(struct tkl_ftrace_timeline *timeline, int64_t shift_ns,
+                               int64_t unreadable)
 {
     struct tkl_builder *builder = timeline->events.builder;
     for (size_t i = 0; i < timeline->kinds.count; i++)
@@ -199,6 +200,9 @@ void tkl_ftrace_timeline_apply(struct tkl_ftrace_timeline *timeline, int64_t shi
         first_ts = TKL_MIN(first_ts, ts);
         apply_record(&replay, ts, record);
     }
+    if (unreadable > timeline->unreadable)
+        tkl_bracket_add(&replay.unreadable, &tkl_ftrace_stat_unreadable,
+                        unreadable - timeline->unreadable);
     tkl_bracket_finish(&replay.unreadable);
     if (first_ts <= ts)
         tkl_builder_cover(builder, first_ts, ts);

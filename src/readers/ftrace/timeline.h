@@ -28,5 +28,6 @@ void tkl_ftrace_timeline_add_gap(struct tkl_ftrace_timeline *timeline, int64_t t
 void tkl_ftrace_timeline_add_unreadable(struct tkl_ftrace_timeline *timeline, int64_t ts,
                                         int64_t count);
 
-// Adds `shift_ns` to every time.
-void tkl_ftrace_timeline_apply(struct tkl_ftrace_timeline *timeline, int64_t shift_ns);
+// Adds `shift_ns` to every time. Unreadable lines that have no place yet follow the last event.
+void tkl_ftrace_timeline_apply(struct tkl_ftrace_timeline *timeline, int64_t shift_ns,
+                               int64_t unreadable);

@@ -60,6 +60,25 @@ void tkl_bundle_merge_deinit(struct tkl_bundle_merge *merge)
     tkl_buffer_deinit(&merge->head);
 }
 
+int64_t tkl_bundle_time(struct tkl_perfetto_system *system, const struct tkl_bundle *bundle,
+                        int64_t ts)
+{
+    ts += bundle->shift_ns;
+    if (bundle->clock)
+        tkl_perfetto_convert(system, bundle->clock, &ts);
+    return ts;
+}
+
+// By the clocks as they are known so far, and without settling which is the trace's.
+static void place_damage(struct tkl_perfetto_system *system, const struct tkl_bundle *bundle)
+{
+    int64_t ts = bundle->first_ts + bundle->shift_ns;
+    if (bundle->clock)
+        tkl_clocks_convert(&system->clocks, &system->cache, bundle->clock, system->trace_clock,
+                           &ts);
+    tkl_bracket_pass(&system->damage, ts);
+}
+
 void tkl_bundle_merge_add(struct tkl_bundle_merge *merge, const struct tkl_bundle *bundle)
 {
     struct tkl_builder *builder = merge->system->builder;
@@ -70,6 +89,7 @@ void tkl_bundle_merge_add(struct tkl_bundle_merge *merge, const struct tkl_bundl
         bundle->follows_loss || (queue->bundles.count && queue->loss_count != merge->loss_count);
     if (bundle->first_ts == INT64_MAX)
         return;
+    place_damage(merge->system, bundle);
     struct tkl_bundle kept = *bundle;
     kept.follows_loss = queue->lost;
     queue->lost = false;
@@ -97,10 +117,7 @@ static bool advance(struct tkl_bundle_queue *queue)
 
 static int64_t trace_time(struct run *run, const struct tkl_bundle *bundle, int64_t ts)
 {
-    ts += bundle->shift_ns;
-    if (bundle->clock)
-        tkl_perfetto_convert(run->merge->system, bundle->clock, &ts);
-    return ts;
+    return tkl_bundle_time(run->merge->system, bundle, ts);
 }
 
 static bool add_gap(struct run *run, const struct tkl_bundle *bundle, int64_t ts,

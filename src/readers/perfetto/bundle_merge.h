@@ -60,6 +60,10 @@ struct tkl_bundle {
     struct tkl_str notes, bytes; // what its reader noted when it came, and the message
 };
 
+// One of its times, on the trace's clock.
+int64_t tkl_bundle_time(struct tkl_perfetto_system *system, const struct tkl_bundle *bundle,
+                        int64_t ts);
+
 // Set `system` and leave the rest zero.
 struct tkl_bundle_merge {
     struct tkl_perfetto_system *system;

@@ -250,7 +250,8 @@ static void apply(struct tkl_bundle_reader *reader, const struct tkl_event_windo
         decode_event(tkl_event_window_message(window, bundled), bundled->cpu, &event);
         tkl_perfetto_apply_trees(replay->system, event.ts);
         if (!tkl_event_fields_decode(event.fields, &fields))
-            tkl_perfetto_malformed(replay->system, TKL_NO_OFFSET, "EtwTraceEvent");
+            tkl_perfetto_malformed_event(replay->system, TKL_NO_OFFSET, "EtwTraceEvent",
+                                         tkl_gap_of_cpu(bundled->cpu, event.ts, event.ts));
         else if (event.type == SWITCH)
             apply_switch(replay->kernel, &event, &fields);
         else if (event.type == READY_THREAD)

@@ -81,9 +81,11 @@ void tkl_ftrace_add(struct tkl_ftrace *ftrace, const struct tkl_sequence *sequen
         tkl_bundle_merge_lose(&ftrace->merge);
     ftrace->sequence = sequence;
     if (numbers[TKL_BUNDLE_CPU] >= TKL_MAX_CPUS) {
-        if (bundle.first_ts != INT64_MAX)
-            tkl_builder_report(system->builder, &tkl_stat_invalid_cpu, 1, packet->offset,
-                               "this bundle of ftrace events was dropped");
+        if (bundle.first_ts == INT64_MAX)
+            return;
+        tkl_builder_report(system->builder, &tkl_stat_invalid_cpu, 1, packet->offset,
+                           "this bundle of ftrace events was dropped");
+        tkl_bracket_add(&system->damage, &tkl_stat_invalid_cpu, 1);
         return;
     }
     bundle.cpu = (uint32_t)numbers[TKL_BUNDLE_CPU];

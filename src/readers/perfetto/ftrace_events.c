@@ -213,7 +213,8 @@ static void apply_message(struct tkl_ftrace_events *events, struct tkl_linux_ori
     tkl_name_id name = name_of(events, &event);
     tkl_builder_count_records(events->system->builder, name, 1);
     if (!tkl_event_fields_decode(event.fields, &fields)) {
-        tkl_perfetto_malformed(events->system, TKL_NO_OFFSET, "FtraceEvent");
+        tkl_perfetto_malformed_event(events->system, TKL_NO_OFFSET, "FtraceEvent",
+                                     tkl_gap_of_cpu(origin.cpu, origin.ts, origin.ts));
         return;
     }
     if (apply_task_event(events, origin, event.type, &fields, function) ||

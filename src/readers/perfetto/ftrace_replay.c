@@ -87,8 +87,11 @@ static bool decode_compact(struct replay *replay, const struct tkl_bundle *bundl
             tkl_comm_intern(&replay->comms, replay->system->builder, compact->names.items[i]);
     // Wakings first: of two events at one time, the waking is the cause.
     bool whole = decode_wakings(replay, (uint16_t)bundle->cpu, window);
-    if (!decode_switches(replay, (uint16_t)bundle->cpu, window) || !whole || message.failed)
-        tkl_perfetto_malformed(replay->system, bundle->offset, "CompactSched");
+    if (!decode_switches(replay, (uint16_t)bundle->cpu, window) || !whole || message.failed) {
+        int64_t ts = tkl_bundle_time(replay->system, bundle, bundle->first_ts);
+        tkl_perfetto_malformed_event(replay->system, bundle->offset, "CompactSched",
+                                     tkl_gap_of_cpu(bundle->cpu, ts, ts));
+    }
     return true;
 }
 

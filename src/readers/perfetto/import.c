@@ -191,8 +191,7 @@ static bool take_packet(struct tkl_packet_sink *sink, const struct tkl_packet *p
         return true;
     if (needs_time(packet) && (packet->flags & TKL_PACKET_HAS_TIMESTAMP)) {
         tkl_bracket_pass(&sequence->losses, ts);
-        if (!import->input_ended)
-            tkl_bracket_pass(&import->system.damage, ts);
+        tkl_bracket_pass(&import->system.damage, ts);
     }
     if (packet->payload_field == TKL_PACKET_TRACK_EVENT)
         tkl_track_events_read(&import->events, sequence, packet->payload, ts);
@@ -245,6 +244,7 @@ static void finish(struct import *import)
     }
     for (size_t i = 0; i < import->sequences.all.count; i++)
         tkl_bracket_finish(&import->sequences.all.items[i]->losses);
+    tkl_bracket_finish(&import->system.damage);
     tkl_ftrace_replay(&import->ftrace);
     tkl_etw_replay(&import->etw);
     tkl_perfetto_apply_trees(&import->system, INT64_MAX);

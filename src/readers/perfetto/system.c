@@ -62,11 +62,24 @@ void tkl_perfetto_count(struct tkl_perfetto_system *system, const char *name, in
                                   count);
 }
 
-void tkl_perfetto_malformed(struct tkl_perfetto_system *system, int64_t offset,
-                            const char *message_name)
+static void report_malformed(struct tkl_perfetto_system *system, int64_t offset,
+                             const char *message_name)
 {
     tkl_builder_report(system->builder, &malformed, 1, offset, "this packet's %s is malformed",
                        message_name);
+}
+
+void tkl_perfetto_malformed_event(struct tkl_perfetto_system *system, int64_t offset,
+                                  const char *message_name, struct tkl_gap gap)
+{
+    report_malformed(system, offset, message_name);
+    tkl_builder_mark_loss(system->builder, &malformed, 1, gap);
+}
+
+void tkl_perfetto_malformed(struct tkl_perfetto_system *system, int64_t offset,
+                            const char *message_name)
+{
+    report_malformed(system, offset, message_name);
     tkl_bracket_add(&system->damage, &malformed, 1);
 }
 

@@ -24,7 +24,7 @@ struct tkl_perfetto_system {
     struct tkl_map clock_units; // by global clock: its unit in nanoseconds, less 1
     uint64_t trace_clock;
     bool trace_clock_used;
-    struct tkl_bracket damage; // among the packets of all sequences, until the input ends
+    struct tkl_bracket damage; // among the packets of all sequences
 
     struct tkl_sorter trees; // process trees that are still to be applied
     struct tkl_str next_tree;
@@ -54,6 +54,9 @@ void tkl_perfetto_count(struct tkl_perfetto_system *system, const char *name, in
 // For a message inside a sound packet whose own fields are not well-formed.
 TKL_COLD void tkl_perfetto_malformed(struct tkl_perfetto_system *system, int64_t offset,
                                      const char *message_name);
+// The same for what is found in a bundle, once all packets have been read. Any thread.
+TKL_COLD void tkl_perfetto_malformed_event(struct tkl_perfetto_system *system, int64_t offset,
+                                           const char *message_name, struct tkl_gap gap);
 
 // Process trees wait until every packet has been read, since ids are reused. Whoever then replays
 // the starts and ends of threads calls this before each event, so that the trees up to that time
