@@ -190,7 +190,7 @@ static bool place_inputs(struct merger *merger, struct tkl_claims *claims, int64
 }
 
 // The result has one range, which may be wider than that of the input whose tracks start at
-// `first`.
+// `first`. They may have ranges already, from an earlier merge.
 static void confine_tracks(struct tkl_builder *builder, size_t first,
                            const struct tkl_merge_input *input)
 {
@@ -199,11 +199,14 @@ static void confine_tracks(struct tkl_builder *builder, size_t first,
         return;
     int64_t from_ts = move_limit(whole.from_ts, input->offset_ns);
     int64_t to_ts = move_limit(whole.to_ts, input->offset_ns);
+    from_ts -= from_ts == TKL_NONE;
+    to_ts += to_ts == TKL_NONE;
     for (size_t id = first; id < tkl_builder_row_count(builder, TKL_KIND_TRACK); id++) {
         struct tkl_track *track = tkl_builder_track(builder, (int64_t)id);
-        bool has_range = tkl_track_has_range(track); // from an earlier merge
-        track->from_ts = has_range ? TKL_MAX(track->from_ts, from_ts) : from_ts;
-        track->to_ts = has_range ? TKL_MIN(track->to_ts, to_ts) : to_ts;
+        if (from_ts != INT64_MIN && (track->from_ts == TKL_NONE || track->from_ts < from_ts))
+            track->from_ts = from_ts;
+        if (to_ts != INT64_MAX && (track->to_ts == TKL_NONE || track->to_ts > to_ts))
+            track->to_ts = to_ts;
     }
 }
 

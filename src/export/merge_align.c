@@ -289,7 +289,7 @@ struct tkl_merge_note tkl_merge_describe(const struct tkl_merge_input *inputs, s
     struct tkl_buffer text = {0};
     describe_clock(&text, inputs, index);
     if (input->machine_input != index)
-        tkl_buffer_printf(&text, "; threads joined with those of %s",
+        tkl_buffer_printf(&text, "; threads joined with those of %s where their lives overlap",
                           inputs[input->machine_input].name);
     else if (index)
         tkl_buffer_printf(&text, "; threads kept apart, as another machine's%s",

@@ -26,8 +26,10 @@ bool tkl_filter_narrow_to_track(struct tkl_filter *filter, struct tkl_trace *tra
     const struct tkl_track *track = tkl_trace_row(trace, TKL_KIND_TRACK, track_id);
     if (!track || !tkl_track_has_range(track))
         return true;
-    filter->from_ts = TKL_MAX(filter->from_ts, track->from_ts);
-    filter->to_ts = TKL_MIN(filter->to_ts, track->to_ts);
+    if (track->from_ts != TKL_NONE)
+        filter->from_ts = TKL_MAX(filter->from_ts, track->from_ts);
+    if (track->to_ts != TKL_NONE)
+        filter->to_ts = TKL_MIN(filter->to_ts, track->to_ts);
     return filter->from_ts < filter->to_ts;
 }
 

@@ -165,6 +165,34 @@ class Contents(MergeCase):
         self.merge("three.tkl", "whole", "--offset", "1=-5ms", "--offset", "2=0")
         check(1400, 1120)
 
+    def pieces_of_frames(self):
+        """Frames of 1 ms inside one long job; the one at 70 ms has 5 ms. The pieces share their thread."""
+        frames = [(ts, 5000 if ts == 70000 else 1000) for ts in range(0, 100000, 1000) if not 70000 < ts < 75000]
+        self.chrome("whole", ("job", 0, 100000), *(("Frame", *frame) for frame in frames),
+                    *(("Slow" if dur > 1000 else "work", ts, dur - 10) for ts, dur in frames))
+        for name, *cut in ("a.tkl", "--to", "50ms"), ("b.tkl", "--from", "49ms", "--to", "90ms"):
+            self.tickline("convert", "whole", *cut, "-o", name)
+        self.merge("a.tkl", "b.tkl", "--same-machine", "--offset", "2=0")
+
+    def test_an_open_edge_of_a_piece_is_null(self):
+        self.pieces_of_frames()
+        self.assertEqual(self.rows("select from_ts, to_ts from track order by id"),
+                         [(None, 50_000_000), (49_000_000, 90_000_000)])
+
+    def test_diff_passes_over_a_zone_that_lost_children_to_the_cut(self):
+        self.pieces_of_frames()
+        for cut in "a.tkl", "m.tkl":
+            self.assertNotIn("job", self.tickline("diff", *["whole"] * 3, "vs", *[cut] * 3, "--frame-zone", "Frame").out)
+
+    def test_why_reads_the_piece_that_has_the_frame_and_says_if_it_is_cut(self):
+        self.pieces_of_frames()
+        self.assertEqual(self.rows("select count(distinct utid) from track"), [(1,)])
+        verdict = self.tickline("why", "m.tkl", "--frame-zone", "Frame").out
+        self.assertIn("Slow", verdict)
+        self.assertNotIn("piece", verdict)
+        self.tickline("convert", "whole", "--to", "72ms", "-o", "cut.tkl")
+        self.assertIn("holds only part", self.tickline("why", "cut.tkl", "--frame-zone", "Frame").out)
+
     def test_losses_add_up(self):
         self.write("a", (FIXTURES / "json/damaged.json").read_bytes())
         lost = self.losses("a")

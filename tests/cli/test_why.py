@@ -136,6 +136,14 @@ class Scheduled(WhyCase):
         (self.tmp / "t.txt").write_text(kernel.text())
         return "t.txt", "--frame-zone", "Frame"
 
+    def test_a_loss_is_told_of_only_in_its_own_frame(self):
+        def garbled(k, start, end):
+            k.lines.append((k.start + start + 1, "junk\n"))
+
+        trace = self.write((30, garbled), (20, chain))
+        self.assertRegex(" ".join(self.why(*trace)["advice"]), "^Data was lost at this time")
+        self.assertEqual(self.why(*trace, "--frame", 11)["advice"], [])
+
     def test_wakers_are_followed_to_the_root(self):
         trace = self.write((30, chain))
         self.assertEqual(self.tickline("why", *trace).out.splitlines()[:3], [

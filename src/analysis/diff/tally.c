@@ -54,6 +54,7 @@ struct job {
     struct tkl_trace *trace;
     struct tkl_diff *diff;
     const struct layout *layout;
+    struct tkl_filter range; // the trace's own
     struct tkl_str place;
     size_t name_count;
     bool failed;
@@ -236,6 +237,21 @@ static bool add_slices(struct tkl_trace *trace, struct worker *worker, size_t ro
     return true;
 }
 
+// A zone that reaches out of an excerpt has lost children, whose time would pass for its own.
+static bool add_slices_within(struct tkl_trace *trace, struct worker *worker, size_t row,
+                              const struct tkl_slices *slices, size_t first, size_t end,
+                              const struct tkl_filter *range)
+{
+    for (size_t i = first; tkl_filter_limits_time(range) && i < end; i++) {
+        if (slices->ts[i] >= range->from_ts && slices->end_ts[i] <= range->to_ts)
+            continue;
+        if (!add_slices(trace, worker, row, slices, first, i))
+            return false;
+        first = i + 1;
+    }
+    return add_slices(trace, worker, row, slices, first, end);
+}
+
 static bool prepare_worker(struct worker *worker, size_t name_count)
 {
     if (!worker->early_of)
@@ -254,13 +270,16 @@ static bool visit_block(void *context, const struct tkl_zone_visit *visit, struc
     size_t edges = job->layout->segment_count + 1;
     if (!prepare_worker(worker, job->name_count))
         return tkl_fail_memory(err);
+    struct tkl_filter range = job->range;
+    tkl_filter_narrow_to_track(&range, job->trace, visit->stream->owner);
     for (size_t first = slices->own; first < slices->count;) {
         TKL_BISECT(next, edges, segments[at].ts > slices->ts[first])
         if (next == edges)
             break;
         TKL_BISECT(more, slices->count - first - 1, slices->ts[first + 1 + at] >= segments[next].ts)
         size_t end = first + 1 + more;
-        if (next && !add_slices(job->trace, worker, segments[next - 1].row, slices, first, end))
+        if (next && !add_slices_within(job->trace, worker, segments[next - 1].row, slices, first,
+                                       end, &range))
             return tkl_fail_memory(err);
         first = end;
     }
@@ -336,6 +355,7 @@ static bool add_place(struct tkl_diff *diff, const struct layout *layout, struct
     job->layout = layout;
     job->trace = trace;
     job->diff = diff;
+    job->range = tkl_filter_of_trace(trace);
     job->place = tkl_name_text(tkl_trace_name(trace, place));
     job->name_count = tkl_trace_name_count(trace);
     bool ok = tkl_scan_whole_zones(trace, &filter, visit_block, job, err) &&

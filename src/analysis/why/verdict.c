@@ -133,6 +133,40 @@ static void write_verdict(struct writing *writing)
         verdict->evidence_count = 0;
 }
 
+static bool is_cut(const struct tkl_subject *subject, struct tkl_window *window)
+{
+    int64_t end_ts = tkl_add_clamped(subject->ts, subject->dur);
+    tkl_window_move(window, subject->ts, end_ts);
+    struct tkl_filter range = tkl_filter_of_trace(window->trace);
+    tkl_filter_narrow_to_track(&range, window->trace,
+                               subject->track_id == TKL_NONE
+                                   ? tkl_window_track(window, subject->utid)
+                                   : subject->track_id);
+    return subject->ts < range.from_ts || end_ts > range.to_ts;
+}
+
+static bool speaks_of(const struct tkl_verdict *verdict, int64_t utid)
+{
+    for (size_t i = 0; i < verdict->turns.count; i++)
+        if (verdict->turns.items[i].utid == utid)
+            return true;
+    return utid == verdict->subject.utid;
+}
+
+// A CPU's losses show as states that are not known, which have advice of their own.
+static bool meets_a_loss(const struct tkl_verdict *verdict, struct tkl_trace *trace)
+{
+    int64_t ts = verdict->subject.ts, end_ts = tkl_add_clamped(ts, verdict->subject.dur);
+    struct tkl_row_scan scan = {trace, TKL_KIND_LOSS, ts, end_ts};
+    bool meets = false;
+    for (const struct tkl_loss *loss; !meets && (loss = tkl_row_scan_next(&scan));)
+        meets = loss->cpu == TKL_NONE && loss->ts < end_ts &&
+                tkl_add_clamped(loss->ts, loss->dur) > ts &&
+                (loss->utid == TKL_NONE || speaks_of(verdict, loss->utid));
+    tkl_rows_deinit(&scan.rows);
+    return meets;
+}
+
 static bool judge(struct tkl_verdict *verdict, struct tkl_window *window,
                   const struct tkl_usual *usual)
 {
@@ -144,8 +178,11 @@ static bool judge(struct tkl_verdict *verdict, struct tkl_window *window,
                                        verdict->subject.track_id};
     bool ok = tkl_account_of(&account, &verdict->subject, window) &&
               tkl_excess_init(&writing.excess, &account, usual);
-    if (ok)
+    if (ok) {
         write_verdict(&writing);
+        verdict->lacks |= is_cut(&verdict->subject, window) ? TKL_LACKS_WHAT_WAS_CUT : 0;
+        verdict->lacks |= meets_a_loss(verdict, window->trace) ? TKL_LACKS_WHAT_WAS_LOST : 0;
+    }
     free(writing.excess.entries);
     tkl_buffer_deinit(&writing.text);
     tkl_account_deinit(&account);

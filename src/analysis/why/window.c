@@ -6,6 +6,14 @@
 #define SAMPLED_BLOCKS 4
 #define SAMPLE_EFFORT 4
 
+// Keys of `track_of`, which gives streams, counting from 1. A thread of a merged trace has a track
+// for each piece.
+enum {
+    LARGEST,       // by utid
+    LAST_PIECE,    // by utid
+    EARLIER_PIECE, // by stream
+};
+
 struct tkl_open_zone {
     int64_t end_ts;
     uint32_t path;
@@ -69,18 +77,37 @@ static const struct tkl_stream *survey_tracks(struct tkl_window *window)
             keep(window, tkl_array_push(&window->gpu_tracks, streams[i].owner));
         if (!track || track->utid == TKL_NONE || tkl_track_place(trace, streams[i].owner))
             continue;
-        size_t rival = tkl_map_get(&window->track_of, track->utid, 0);
+        struct tkl_map *track_of = &window->track_of;
+        size_t rival = tkl_map_get(track_of, track->utid, LARGEST);
         if (!rival || streams[rival - 1].row_count < streams[i].row_count)
-            keep(window, tkl_map_set(&window->track_of, track->utid, 0, i + 1));
+            keep(window, tkl_map_set(track_of, track->utid, LARGEST, i + 1));
+        if (tkl_track_has_range(track))
+            keep(window, tkl_map_set(track_of, i + 1, EARLIER_PIECE,
+                                     tkl_map_get(track_of, track->utid, LAST_PIECE)) &&
+                             tkl_map_set(track_of, track->utid, LAST_PIECE, i + 1));
     }
     window->tracks_surveyed = true;
     return streams;
 }
 
+// How much of the window the track has in full, or -1 if none.
+static int64_t time_held(const struct tkl_window *window, const struct tkl_stream *stream)
+{
+    struct tkl_filter times = {.from_ts = window->from_ts, .to_ts = window->to_ts};
+    return tkl_filter_narrow_to_track(&times, window->trace, stream->owner)
+               ? tkl_sub_clamped(times.to_ts, times.from_ts)
+               : -1;
+}
+
 int64_t tkl_window_track(struct tkl_window *window, int64_t utid)
 {
     const struct tkl_stream *streams = survey_tracks(window);
-    size_t found = tkl_map_get(&window->track_of, utid, 0);
+    size_t found = tkl_map_get(&window->track_of, utid, LARGEST);
+    for (size_t piece = tkl_map_get(&window->track_of, utid, LAST_PIECE); piece;
+         piece = tkl_map_get(&window->track_of, piece, EARLIER_PIECE)) {
+        if (time_held(window, &streams[piece - 1]) > time_held(window, &streams[found - 1]))
+            found = piece;
+    }
     return found ? streams[found - 1].owner : TKL_NONE;
 }
 

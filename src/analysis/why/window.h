@@ -41,7 +41,7 @@ struct tkl_window {
     int64_t from_ts, to_ts;
     size_t effort; // spent so far, where reading and walking one zone is 1
     TKL_ARRAY(struct tkl_zone_path) paths;
-    struct tkl_map path_of, track_of; // by parent and site; by utid
+    struct tkl_map path_of, track_of; // by parent and site; see window.c
     struct tkl_map wakings;           // by utid and waker
     struct tkl_slots lanes, cpus;
     tkl_track_ids gpu_tracks;

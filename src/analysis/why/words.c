@@ -388,6 +388,12 @@ const char *tkl_advice_for(struct tkl_trace *trace, enum tkl_lack lack)
     case TKL_LACKS_THREAD:
         return "The trace has nothing of that thread in this frame. Record it too, or pick another "
                "of the series that `tickline frames` lists.";
+    case TKL_LACKS_WHAT_WAS_CUT:
+        return "The trace is a piece that holds only part of this. The rest shows as the time of "
+               "the zones around it; ask the whole trace.";
+    case TKL_LACKS_WHAT_WAS_LOST:
+        return "Data was lost at this time, so the cause may not be in the trace. The table `loss` "
+               "says where.";
     case TKL_LACKS_ZONES:
         return "The trace does not say what ran there. Add zones, or record stack samples.";
     default:

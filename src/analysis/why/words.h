@@ -13,6 +13,8 @@ enum tkl_lack {
     TKL_LACKS_GPU = 16,
     TKL_LACKS_THREAD = 32,
     TKL_LACKS_STATES = 64,
+    TKL_LACKS_WHAT_WAS_CUT = 128,
+    TKL_LACKS_WHAT_WAS_LOST = 256,
 };
 
 struct tkl_words {
