@@ -22,10 +22,10 @@ const char *__lsan_default_suppressions(void)
 }
 
 // libdw makes room for any register that a table names. Only a program that is being recorded is
-// ever unwound, and that could take the memory itself.
+// ever unwound, and that could take the memory itself. libFuzzer needs 20 MB in one piece.
 const char *__asan_default_options(void)
 {
-    return "allocator_may_return_null=1:max_allocation_size_mb=16";
+    return "allocator_may_return_null=1:max_allocation_size_mb=64";
 }
 
 const char *__tsan_default_options(void)
