@@ -84,6 +84,8 @@ static struct tkl_buffer request_path(const struct tkl_ticket *ticket)
 
 void tkl_ticket_remove(struct tkl_ticket *ticket)
 {
+    // Windows may keep the name for as long as another process has the file open.
+    tkl_ticket_put(ticket, "removed", "", &(struct tkl_error){0});
     struct tkl_buffer request = request_path(ticket);
     tkl_file_remove(ticket->file.path);
     tkl_file_remove(tkl_buffer_str(&request).data);
@@ -96,7 +98,7 @@ bool tkl_ticket_hold(struct tkl_ticket *ticket, bool wait)
     struct tkl_error ignored;
     ticket->held =
         ticket->held || (tkl_file_lock(&ticket->file, wait) && tkl_file_exists(ticket->file.path) &&
-                         tkl_ticket_reread(ticket, &ignored));
+                         tkl_ticket_reread(ticket, &ignored) && !tkl_ticket_get(ticket, "removed"));
     return ticket->held;
 }
 

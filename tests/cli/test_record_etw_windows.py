@@ -59,7 +59,8 @@ class WprCase(ProbeCase):
 
     def assert_only_left(self, *names):
         self.assertEqual(sorted(set(os.listdir(self.tmp)) - {"state", "wpr"}), sorted(names))
-        self.assertEqual([*self.wpr.glob("tickline-*"), *self.tmp.glob("state/tickline/*")], [])
+        self.assertEqual(list(self.wpr.glob("tickline-*")), [])
+        self.wait_until(lambda: not list(self.tmp.glob("state/tickline/*")))  # the guard may have its note open
 
 
 class Etw(WprCase):
