@@ -8,7 +8,8 @@
 // Chunks that follow on from each other form a run, and runs are merged.
 enum {
     CHUNK_BYTES = 256 << 10,
-    MOST_RUNS = 128, // at once: each may need a chunk in memory
+    FEWEST_RUNS = 16,
+    MOST_RUNS = 128,
 };
 
 struct tkl_sorted_chunk {
@@ -303,11 +304,18 @@ static bool merge_next(struct tkl_sorter *sorter, struct tkl_sort_key *key, stru
     return true;
 }
 
+// Each run may need a chunk in memory, in a buffer that grows to twice that size.
+static size_t runs_at_once(const struct tkl_sorter *sorter)
+{
+    size_t affordable = tkl_builder_buffer_budget(sorter->builder) / 2 / CHUNK_BYTES;
+    return TKL_MIN(TKL_MAX(affordable, FEWEST_RUNS), MOST_RUNS);
+}
+
 static void lengthen_runs(struct tkl_sorter *sorter)
 {
     struct tkl_sorter longer = {sorter->builder};
     for (size_t chunk = 0;
-         chunk < sorter->stored.count && start_merge(sorter, &chunk, MOST_RUNS);) {
+         chunk < sorter->stored.count && start_merge(sorter, &chunk, runs_at_once(sorter));) {
         struct tkl_sort_key key;
         for (struct tkl_str record; merge_next(sorter, &key, &record);)
             tkl_sorter_add(&longer, key, record, TKL_STR(""));
@@ -325,7 +333,7 @@ bool tkl_sorter_next(struct tkl_sorter *sorter, struct tkl_sort_key *key, struct
             return false;
         if (sorter->stored.count)
             store_chunk(sorter);
-        while (count_runs(sorter) > MOST_RUNS)
+        while (count_runs(sorter) > runs_at_once(sorter))
             lengthen_runs(sorter);
         size_t chunk = 0, runs = count_runs(sorter);
         if (!start_merge(sorter, &chunk, TKL_MAX(runs, 1)))

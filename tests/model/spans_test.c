@@ -34,6 +34,11 @@ TEST(the_sorter_is_stable_for_any_disorder_in_any_budget)
         }
         assert_int_equal(sum, count * (count + 1) / 2);
         tkl_sorter_deinit(&sorter);
+        size_t buffers = 0;
+        for (struct tkl_workspace *work = sorter.builder->trace->scratch.idle; work;
+             work = work->next)
+            buffers++;
+        require(round % 2 == 0 || buffers <= 16); // a small budget merges few runs at once
         tkl_builder_destroy(sorter.builder);
     }
 }
