@@ -82,9 +82,14 @@ static struct tkl_buffer request_path(const struct tkl_ticket *ticket)
     return path;
 }
 
+// Windows may keep the name for as long as another process has the file open.
+static bool is_removed(const struct tkl_ticket *ticket)
+{
+    return tkl_ticket_get(ticket, "removed") != NULL;
+}
+
 void tkl_ticket_remove(struct tkl_ticket *ticket)
 {
-    // Windows may keep the name for as long as another process has the file open.
     tkl_ticket_put(ticket, "removed", "", &(struct tkl_error){0});
     struct tkl_buffer request = request_path(ticket);
     tkl_file_remove(ticket->file.path);
@@ -98,7 +103,7 @@ bool tkl_ticket_hold(struct tkl_ticket *ticket, bool wait)
     struct tkl_error ignored;
     ticket->held =
         ticket->held || (tkl_file_lock(&ticket->file, wait) && tkl_file_exists(ticket->file.path) &&
-                         tkl_ticket_reread(ticket, &ignored) && !tkl_ticket_get(ticket, "removed"));
+                         tkl_ticket_reread(ticket, &ignored) && !is_removed(ticket));
     return ticket->held;
 }
 
@@ -180,7 +185,7 @@ static bool consider(void *context, const char *path, const char *name, struct t
     if (!tkl_str_starts(tkl_str_of(name), TKL_STR(PREFIX)) || !tkl_ticket_open(&ticket, name, err))
         return true;
     const char *kind = tkl_ticket_get(&ticket, "kind");
-    if (!kind || (search->kind && strcmp(kind, search->kind) != 0) ||
+    if (!kind || is_removed(&ticket) || (search->kind && strcmp(kind, search->kind) != 0) ||
         !tkl_array_push(&search->found, ticket))
         tkl_ticket_close(&ticket);
     return true;

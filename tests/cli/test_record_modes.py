@@ -216,6 +216,13 @@ class StartAndStop(ModeCase):
             [trace] = self.tmp.glob(saved)
             self.assertEqual(self.tasks(trace), [("Servant", 7)])
 
+    def test_a_note_that_outlives_its_removal_is_in_nobodys_way(self):
+        (self.tmp / "state/tickline").mkdir(parents=True)
+        (self.tmp / "state/tickline/tickline-1-1-0").write_bytes(b"kind\0tkl\0started\0\0begun\0\0removed\0\0")
+        self.assertIn("no recording has been started", self.tickline("record", "--stop", status=1).err)
+        self.start("-o", "t.tkl")
+        self.assertIn("saved", self.tickline("record", "--stop").err)
+
     def test_a_start_with_nowhere_for_its_note_names_the_remedy(self):
         (self.tmp / "file").touch()
         env = {**os.environ, "TICKLINE_STATE": str(self.tmp / "file/state")}
