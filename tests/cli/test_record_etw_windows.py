@@ -59,8 +59,11 @@ class WprCase(ProbeCase):
 
     def assert_only_left(self, *names):
         self.assertEqual(sorted(set(os.listdir(self.tmp)) - {"state", "wpr"}), sorted(names))
-        self.assertEqual(list(self.wpr.glob("tickline-*")), [])
-        self.wait_until(lambda: not list(self.tmp.glob("state/tickline/*")))  # the guard may have its note open
+        self.assertEqual([*self.wpr.glob("tickline-*"), *self.tmp.glob("state/tickline/*")], [])
+
+    def wait_for_the_guard(self):
+        """One that a quick --stop overtook has the note open for a moment, and so keeps its name."""
+        self.wait_until(lambda: not list(self.tmp.glob("state/tickline/*")))
 
 
 class Etw(WprCase):
@@ -105,6 +108,7 @@ class Etw(WprCase):
         self.assertIn("started already", self.run_record("--etw", "--start", status=1).err)
         self.assertIn("elevated", self.run_record("--stop", status=1, WPR_REFUSE="-stop 80070005").err)
         self.run_record("--stop", "-o", "t.etl")
+        self.wait_for_the_guard()
         self.assert_only_left("t.etl")
 
     def stop_once_wpr_has(self):
@@ -137,6 +141,7 @@ class Etw(WprCase):
         (self.tmp / instance.name / "part.etl").touch()
         self.assertIn("what it had written is in", self.run_record("--stop", status=1).err)
         self.assertEqual(os.listdir(self.tmp / instance.name), ["part.etl"])
+        self.wait_for_the_guard()
         self.assert_only_left(instance.name)
 
     def test_refusals_become_advice(self):

@@ -53,8 +53,8 @@ class Windows(Case):
         self.assertEqual(self.sql(on_drive(metadata), query), self.sql(metadata.parent, query))
 
     def test_standard_streams_are_binary(self):
-        done = self.tickline("sql", "--format", "tsv", KNOWN, input=b"select hex('\x1a') as x;\r\n")
-        self.assertEqual(done.stdout, b"x\n1A\n")
+        done = self.tickline("sql", "--format", "tsv", KNOWN, input=b"select hex('\x1a\r\n') as x;\r\n")
+        self.assertEqual(done.stdout, b"x\n1A0A\n")  # a script's CRLF is read as LF everywhere
         with open(KNOWN, "rb") as file:
             out = subprocess.check_output([TICKLINE, "summary", "--format", "json", "-"], stdin=file)
         self.assertEqual(json.loads(out)["zone_count"], 42)
