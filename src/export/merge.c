@@ -199,7 +199,7 @@ static void confine_tracks(struct tkl_builder *builder, size_t first,
         return;
     int64_t from_ts = move_limit(whole.from_ts, input->offset_ns);
     int64_t to_ts = move_limit(whole.to_ts, input->offset_ns);
-    from_ts -= from_ts == TKL_NONE;
+    from_ts -= from_ts == TKL_NONE; // a time of -1 would read as an open edge
     to_ts += to_ts == TKL_NONE;
     for (size_t id = first; id < tkl_builder_row_count(builder, TKL_KIND_TRACK); id++) {
         struct tkl_track *track = tkl_builder_track(builder, (int64_t)id);

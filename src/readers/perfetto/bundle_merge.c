@@ -115,16 +115,11 @@ static bool advance(struct tkl_bundle_queue *queue)
     return true;
 }
 
-static int64_t trace_time(struct run *run, const struct tkl_bundle *bundle, int64_t ts)
-{
-    return tkl_bundle_time(run->merge->system, bundle, ts);
-}
-
 static bool add_gap(struct run *run, const struct tkl_bundle *bundle, int64_t ts,
                     enum tkl_bundled_kind kind)
 {
-    struct tkl_bundled_event event = {trace_time(run, bundle, ts), .cpu = (uint16_t)bundle->cpu,
-                                      .kind = (uint16_t)kind};
+    struct tkl_bundled_event event = {tkl_bundle_time(run->merge->system, bundle, ts),
+                                      .cpu = (uint16_t)bundle->cpu, .kind = (uint16_t)kind};
     return tkl_array_push(&run->pending.events, event);
 }
 
@@ -145,14 +140,14 @@ static bool decode_earliest(struct run *run)
         int64_t *ts = &run->pending.events.items[i].ts;
         last_ts = TKL_MAX(last_ts, *ts);
         if (converts)
-            *ts = trace_time(run, &bundle, *ts);
+            *ts = tkl_bundle_time(run->merge->system, &bundle, *ts);
     }
     if (!advance(queue)) {
         tkl_heap_pop(&run->queues);
         return true;
     }
     struct tkl_bundle *next = &queue->next;
-    tkl_heap_update(&run->queues, trace_time(run, next, next->first_ts));
+    tkl_heap_update(&run->queues, tkl_bundle_time(run->merge->system, next, next->first_ts));
     next->follows_loss |= next->previous_end_ts > last_ts;
     return !next->follows_loss || add_gap(run, &bundle, last_ts, TKL_BUNDLED_GAP_BEGINS);
 }
@@ -243,7 +238,7 @@ static bool add_first_gaps(struct run *run)
             &run->merge->queues.items[run->queues.items[i].source].next;
         int64_t whole_ts = TKL_MIN(first->whole_from_ts, first->first_ts);
         if (whole_ts > 0 && !first->follows_loss &&
-            trace_time(run, first, whole_ts) > run->queues.items[0].key &&
+            tkl_bundle_time(run->merge->system, first, whole_ts) > run->queues.items[0].key &&
             !add_gap(run, first, whole_ts, TKL_BUNDLED_GAP_ENDS))
             return false;
     }
@@ -258,7 +253,8 @@ void tkl_bundle_merge_run(struct tkl_bundle_merge *merge, struct tkl_bundle_read
     for (size_t cpu = 0; ok && cpu < merge->queues.count; cpu++) {
         struct tkl_bundle_queue *queue = &merge->queues.items[cpu];
         if (advance(queue))
-            ok = tkl_heap_push(&run.queues, trace_time(&run, &queue->next, queue->next.first_ts),
+            ok = tkl_heap_push(&run.queues,
+                               tkl_bundle_time(merge->system, &queue->next, queue->next.first_ts),
                                cpu);
     }
     ok = ok && add_first_gaps(&run);
