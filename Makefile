@@ -67,7 +67,7 @@ node_modules: package-lock.json
 
 test-page: all node_modules
 	@scripts/packages page
-	TICKLINE_BUILD=$(BUILD) node --test-reporter=spec tests/view/page.test.js
+	TICKLINE_BUILD=$(BUILD) node --test --test-reporter=spec tests/view/*.test.js
 
 windows:
 	@scripts/packages windows
