@@ -264,3 +264,56 @@ test('states, CPUs and wakings are drawn where they happened', async (t) => {
   await until(async () => (await ends())[0] !== '3da56fff');
   assert.equal((await ends())[1], '3da56fff');
 });
+
+test("a GPU ring's jobs and async zones are drawn, and a click gives their arguments", async (t) => {
+  const edge = (ph, ts) => ({ ph, ts, name: 'Load', cat: 'io', id: 1, pid: 1, args: { level: 3 } });
+  for (const [trace, name] of [
+    [path.join(ROOT, 'tests/fixtures/ftrace/gpuvis.txt'), 'gfx job'],
+    [write('async.json', [edge('b', 0), edge('e', 100)]), 'Load'],
+  ]) {
+    const [[id, track, middle, key, value]] = sql(
+      trace,
+      `select slice.id, track_id, ts + dur / 2, key, display_value from slice
+      join args using (arg_set_id) where name = '${name}' limit 1`,
+    );
+    const page = await view(t, trace);
+    await page.inside((m, stream) => m.reveal(stream, 0), `z${track}`);
+    await page.rest();
+    const place = await page.point(`z${track}`, middle);
+    assert.equal((await page.pixel(place))[3], 255);
+    await page.mouse.click(...place);
+    await page.rest();
+    assert.deepEqual([await page.field('id'), await page.field(key)], [id, value]);
+  }
+});
+
+test('a flow is drawn from zone to zone while arrows are on', async (t) => {
+  const zone = (tid, ts, flow) => ({
+    ph: 'X',
+    name: 'a',
+    pid: 1,
+    tid,
+    ts,
+    dur: 10,
+    bind_id: 1,
+    [flow]: true,
+  });
+  const page = await view(t, write('flow.json', [zone(1, 0, 'flow_out'), zone(2, 90, 'flow_in')]));
+  const [[x, top], [, bottom]] = [await page.point('z0', 53000), await page.point('z1', 53000)];
+  const between = () =>
+    page.inside(
+      ({ canvas }, [x, top, bottom]) => {
+        const box = canvas.getBoundingClientRect();
+        return canvas
+          .getContext('2d')
+          .getImageData(x - box.left, top - box.top, 1, bottom - top)
+          .data.join();
+      },
+      [x, top, bottom],
+    );
+  const bare = await between();
+  await press(page, 'e');
+  await until(async () => (await between()) !== bare, 'an arrow', 10);
+  await press(page, 'e');
+  await until(async () => (await between()) === bare, 'no arrow', 10);
+});
