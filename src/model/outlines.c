@@ -7,6 +7,7 @@
 enum {
     CELLS_SHIFT = 10, // an outline starts with 1,024 to 2,048 cells, and is coarsened to fit:
     MOST_RUNS = 768,
+    RUNS_A_LANE = 48, // if that is more: a deep track's outlines would be too coarse ever to serve
     ROWS_A_RUN = 32,
 };
 
@@ -165,10 +166,11 @@ static bool keep(struct tkl_outlines *outlines, struct tkl_outline_work *work,
                  struct tkl_bounds keys, int64_t row_count)
 {
     struct tkl_sketch *sketch = &work->sketch;
-    size_t most_runs = TKL_MIN((size_t)row_count / ROWS_A_RUN, MOST_RUNS);
-    unsigned one_cell_shift = tkl_outline_least_shift(keys) + CELLS_SHIFT;
     tkl_sketch_finish(sketch);
-    while (sketch->runs.count > (sketch->shift < one_cell_shift ? most_runs : MOST_RUNS) &&
+    size_t room = TKL_MAX((size_t)sketch->depth * RUNS_A_LANE, MOST_RUNS);
+    size_t most_runs = TKL_MIN((size_t)row_count / ROWS_A_RUN, room);
+    unsigned one_cell_shift = tkl_outline_least_shift(keys) + CELLS_SHIFT;
+    while (sketch->runs.count > (sketch->shift < one_cell_shift ? most_runs : room) &&
            sketch->shift < TKL_MOST_SHIFT)
         tkl_sketch_coarsen(sketch);
     struct tkl_block block;

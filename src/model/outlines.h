@@ -26,7 +26,7 @@ struct tkl_outline_work {
 
 void tkl_outline_work_deinit(struct tkl_outline_work *work);
 
-// Makes the stream's next outline, and those above it that this completes, in under a millisecond.
+// Makes the stream's next outline, and those above it that this completes: a short step.
 // False if all are made or being made, or if the trace has failed.
 bool tkl_outlines_advance(struct tkl_outlines *outlines, struct tkl_outline_work *work,
                           struct tkl_trace *trace, const struct tkl_stream *stream);
