@@ -21,8 +21,17 @@ static TKL_PROBE_OUT_OF_LINE void put_slowly(struct tkl_probe_site *site, enum t
     hand_on(site, EVENT(kind, argument, text, text_size, value));
 }
 
+// These are matched by time with another thread's mark, so they must not seem to come before it.
+static TKL_PROBE_INLINE bool takes_over(enum tkl_wire_kind kind)
+{
+    return kind == TKL_WIRE_FLOW_IN || kind == TKL_WIRE_ASYNC_END || kind == TKL_WIRE_WAIT_END ||
+           kind == TKL_WIRE_FIBER_ENTER;
+}
+
 static TKL_PROBE_INLINE void put_event(struct tkl_probe_site *site, struct tkl_probe_event event)
 {
+    if (takes_over(event.kind))
+        tkl_wire_order_counter();
     if (TKL_PROBE_LIKELY((!site || event.argument) && tkl_ring_put_quickly(event)))
         return;
     if (event.kind == TKL_WIRE_SPAN)

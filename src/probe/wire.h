@@ -41,6 +41,18 @@ static inline uint64_t tkl_wire_counter(void)
 #endif
 }
 
+// A CPU may read its counter while it still waits for a lock's memory. After this it may not.
+static inline void tkl_wire_order_counter(void)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("lfence" ::: "memory");
+#elif defined(_M_X64) && !defined(_M_ARM64EC)
+    _mm_lfence();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb" ::: "memory");
+#endif
+}
+
 // The counter and the monotonic clock at one moment.
 struct tkl_wire_reading {
     uint64_t ticks, ns;
